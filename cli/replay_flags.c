@@ -14,6 +14,7 @@ const struct flag replay_flags[] = {
     {"compile-only", 0, NULL, "build it and stop; needs no GPU"},
     {"builder", 0, "NAME", "auto (the default), nvrtc or stock"},
     {"no-cache", 0, NULL, "build the kernel again"},
+    {"host-inputs", 0, NULL, "draw inputs and weights on the CPU, as the harness did"},
     {"device", 0, "N|cpu", "where to run (default: 0); --all takes a list (default: all)"},
     {"arch", 0, "SM", "the target where there is no GPU to ask (default: sm_90)"},
     {"profile", 0, "NAME", "a harness's rules, in place of the run's own"},
@@ -74,6 +75,7 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
                                              .strict = flag_given(invocation, "strict"),
                                              .sanitize = flag_given(invocation, "sanitize"),
                                              .precise = flag_given(invocation, "precise"),
+                                             .host_inputs = flag_given(invocation, "host-inputs"),
                                              .overrides = json_object(),
                                          }};
     struct replay_options *options = &settings->options;

@@ -27,15 +27,26 @@ static int lock_beside(const char *path, const char *suffix, bool shared, bool w
     return lock;
 }
 
+static char *entry_path(enum cache_shelf shelf, struct hash key)
+{
+    char *folder = cache_path(cache_shelf_names[shelf]);
+    char *path = xasprintf("%s/%.*s", folder, KEY_DIGITS, hash_hex(key).text);
+    free(folder);
+    return path;
+}
+
+bool cache_has(enum cache_shelf shelf, struct hash key)
+{
+    char *path = entry_path(shelf, key);
+    bool found = folder_exists(path);
+    free(path);
+    return found;
+}
+
 bool cache_open(struct cache_entry *entry, enum cache_shelf shelf, struct hash key, bool remake,
                 const atomic_bool *cancel, struct error *error)
 {
-    char *folder = cache_path(cache_shelf_names[shelf]);
-    *entry =
-        (struct cache_entry){.path = xasprintf("%s/%.*s", folder, KEY_DIGITS, hash_hex(key).text),
-                             .making = -1,
-                             .using = -1};
-    free(folder);
+    *entry = (struct cache_entry){.path = entry_path(shelf, key), .making = -1, .using = -1};
     if (!folder_make_parent(entry->path, error))
         return false;
     entry->using = lock_beside(entry->path, "using", true, true, cancel);

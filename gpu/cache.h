@@ -31,6 +31,8 @@ struct cache_entry {
  */
 bool cache_open(struct cache_entry *entry, enum cache_shelf shelf, struct hash key, bool remake,
                 const atomic_bool *cancel, struct error *error);
+/* Whether cache_open would find it without waiting or making it. */
+bool cache_has(enum cache_shelf shelf, struct hash key);
 bool cache_publish(struct cache_entry *entry, struct error *error);
 void cache_close(struct cache_entry *entry);
 

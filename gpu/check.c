@@ -32,9 +32,9 @@ static void note_toolchain_drift(struct evaluation *evaluation)
     }
 }
 
-void check_compiles(struct evaluation *evaluation)
+bool check_compiles(struct evaluation *evaluation)
 {
-    struct runner runner = {.records_builds = true};
+    struct runner runner = {.is_main = true};
     progress_step(&evaluation->progress, STAGE_BUILDING, NULL, 0, 0);
     bool loaded = runner_open(&runner, evaluation) && runner_load(&runner, CANDIDATE);
     /* Many build in their constructor. Without a GPU it may fail later, which is no verdict. */
@@ -56,6 +56,17 @@ void check_compiles(struct evaluation *evaluation)
                  "there is nothing to compile: loading it builds no extension");
     note_toolchain_drift(evaluation);
     runner_close(&runner);
+    return loaded;
+}
+
+bool check_import(struct evaluation *evaluation, struct runner *runner)
+{
+    if (!runner_open(runner, evaluation) || runner_load(runner, CANDIDATE) ||
+        runner->verdict != VERDICT_COMPILE_ERROR)
+        return false;
+    runner_conclude(runner);
+    note_toolchain_drift(evaluation);
+    return true;
 }
 
 /* On failure the runner has the verdict, and *mismatch the details of a wrong answer. */
@@ -86,23 +97,24 @@ static bool run_trials(struct runner *runner, const char *model, bool true_dtype
         json_decref(answer);
         if (!passed)
             return false;
-        if (runner->records_builds && mismatch)
+        if (runner->is_main && mismatch)
             json_put_count(evaluation->result, "trials_passed", (int64_t)index + 1);
     }
     return true;
 }
 
-static bool set_up(struct runner *runner, struct evaluation *evaluation)
+static bool set_up(struct runner *runner)
 {
-    return runner_open(runner, evaluation) && runner_construct(runner, REFERENCE) &&
-           runner_load(runner, CANDIDATE) && runner_construct(runner, CANDIDATE);
+    return runner_construct(runner, REFERENCE) && runner_load(runner, CANDIDATE) &&
+           runner_construct(runner, CANDIDATE);
 }
 
 /* A harness that casts indices to float fails kernels that are right. */
 static void retry_with_true_dtypes(struct evaluation *evaluation)
 {
     struct runner runner = {0};
-    if (set_up(&runner, evaluation) && run_trials(&runner, CANDIDATE, true, NULL)) {
+    if (runner_open(&runner, evaluation) && set_up(&runner) &&
+        run_trials(&runner, CANDIDATE, true, NULL)) {
         json_put_string(evaluation->result, "blame", "harness");
         add_finding(evaluation, "true_dtypes", SEVERITY_NOTE,
                     "the harness is to blame: it casts integer inputs to float, and with their "
@@ -111,10 +123,25 @@ static void retry_with_true_dtypes(struct evaluation *evaluation)
     runner_close(&runner);
 }
 
+/* Once it is quiet, each process on the GPU is this runner, another seat's, or a stranger. */
+static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
+{
+    if (!runner_draw_timed_inputs(runner) || !lease_wait_for_quiet(&evaluation->lease))
+        return false;
+    int processes = evaluation->gpu ? gpu_state(evaluation->gpu).processes : 0;
+    int others = processes - 1 - lease_neighbours(&evaluation->lease);
+    if (others > 0)
+        add_finding(evaluation, "gpu_shared", SEVERITY_WARNING,
+                    "%d other process%s using the GPU, which can change times", others,
+                    others == 1 ? " is" : "es are");
+    return true;
+}
+
 static void race(struct evaluation *evaluation, struct runner *runner)
 {
     if (runner_load(runner, RIVAL) && runner_construct(runner, RIVAL) &&
-        run_trials(runner, RIVAL, false, NULL) && time_race(evaluation, runner))
+        run_trials(runner, RIVAL, false, NULL) && begin_timing(evaluation, runner) &&
+        time_race(evaluation, runner))
         return;
     json_t *outcome =
         json_pack("{sO sn}", "rival",
@@ -131,40 +158,41 @@ static bool measure(struct evaluation *evaluation, struct runner *runner)
         race(evaluation, runner);
         return true;
     }
-    if (!time_as_logged(evaluation, runner))
+    if (!begin_timing(evaluation, runner) || !time_as_logged(evaluation, runner))
         return false;
     if (!json_get_flag(job, "precise") && !json_get_flag(job, "strict"))
         return true;
     return time_precisely(evaluation, runner) && list_launches(evaluation, runner);
 }
 
-void check_as_logged(struct evaluation *evaluation)
+void check_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
-    struct runner runner = {.records_builds = true};
     json_t *mismatch = NULL;
-    progress_step(&evaluation->progress, STAGE_BUILDING, NULL, 0, 0);
-    bool passed = set_up(&runner, evaluation) && run_trials(&runner, CANDIDATE, false, &mismatch);
+    progress_step(&evaluation->progress, STAGE_CHECKING, NULL, 0, 0);
+    bool passed = time_shared_reference(evaluation, runner) && set_up(runner) &&
+                  run_trials(runner, CANDIDATE, false, &mismatch);
     conclude(evaluation, VERDICT_CORRECT, NULL);
-    if (passed && !measure(evaluation, &runner)) {
-        passed = !verdict_is_failure(runner.verdict);
+    if (passed && !measure(evaluation, runner)) {
+        passed = !verdict_is_failure(runner->verdict);
         if (passed)
             add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",
-                        runner.reason.message);
+                        runner->reason.message);
         else
-            error_set(&runner.reason, "while being timed: %s", runner.reason.message);
+            error_set(&runner->reason, "while being timed: %s", runner->reason.message);
     }
+    lease_end_quiet(&evaluation->lease);
     if (!passed)
-        runner_conclude(&runner);
+        runner_conclude(runner);
     if (mismatch)
         json_object_set_new(evaluation->result, "mismatch", mismatch);
-    if (runner.inputs.message[0])
-        json_put_string(evaluation->result, "inputs", runner.inputs.message);
-    note_swallowed_error(&runner);
+    if (runner->inputs.message[0])
+        json_put_string(evaluation->result, "inputs", runner->inputs.message);
+    note_swallowed_error(runner);
     note_toolchain_drift(evaluation);
     bool harness_may_be_at_fault =
         !passed && evaluation->cast_an_index &&
-        (runner.verdict == VERDICT_WRONG || runner.verdict == VERDICT_RUNTIME_ERROR);
-    runner_close(&runner);
-    if (harness_may_be_at_fault)
+        (runner->verdict == VERDICT_WRONG || runner->verdict == VERDICT_RUNTIME_ERROR);
+    runner_close(runner);
+    if (harness_may_be_at_fault && !evaluation->start_over)
         retry_with_true_dtypes(evaluation);
 }

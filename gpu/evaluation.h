@@ -5,6 +5,8 @@
 #include "core/model.h"
 #include "gpu/build/builder.h"
 #include "gpu/devices.h"
+#include "gpu/lease.h"
+#include "gpu/reference_times.h"
 
 struct evaluation {
     const json_t *job, *rules;
@@ -12,7 +14,14 @@ struct evaluation {
     struct worker *worker;
     const struct gpu *gpu; /* NULL on the CPU and when only compiling */
     bool compile_only;
-    bool cast_an_index; /* the harness turned an integer input into floats */
+    bool cast_an_index;             /* the harness turned an integer input into floats */
+    bool weights_on_host;           /* they are small, or a constructor needs them there */
+    bool large_weights_on_host;     /* the latter */
+    bool drew_on_gpu, drew_on_host; /* something large */
+    bool ran_out_of_memory;
+    bool start_over; /* this attempt's verdict does not count */
+    struct lease lease;
+    struct reference_times *reference_times;
     struct builder builder;
     struct progress progress;
     json_t *sources;        /* file name: text, of what was built */
@@ -32,12 +41,20 @@ void conclude_strictly(struct evaluation *evaluation, enum verdict verdict);
 
 struct runner;
 
-/* Builds the candidate without running it. */
-void check_compiles(struct evaluation *evaluation);
-/* Judges and times it under the log's rules. */
-void check_as_logged(struct evaluation *evaluation);
+/* Builds the candidate, waits for the device and runs the checks that the job asks for. */
+void run_on_device(struct evaluation *evaluation);
+
+/* Builds the candidate without running it. True if its source ran to the end. */
+bool check_compiles(struct evaluation *evaluation);
+/* Opens the runner and only runs the candidate's source. True if that gave `compile_error`. */
+bool check_import(struct evaluation *evaluation, struct runner *runner);
+/* Judges and times it under the log's rules, in an open runner, which it closes. */
+void check_as_logged(struct evaluation *evaluation, struct runner *runner);
 void check_strictly(struct evaluation *evaluation);
 void check_with_sanitizer(struct evaluation *evaluation);
+
+/* Before the candidate is loaded: times a slow reference that other kernels have met too. */
+bool time_shared_reference(struct evaluation *evaluation, struct runner *runner);
 
 /* These work in the runner where the candidate has just passed, and are false if it then fails. */
 bool time_as_logged(struct evaluation *evaluation, struct runner *runner);

@@ -89,14 +89,15 @@ json_t *job_new(struct store *store, struct run *run, struct kernel *kernel,
                         : NULL;
     if (!rules)
         return NULL;
-    json_t *job = json_pack(
-        "{si so ss ss ss? sf sf sb sb sb sb sb sb sb}", "format", JOB_FORMAT, "rules", rules,
-        "builder", options->builder ? options->builder : "auto", "device",
-        options->device ? options->device : "0", "arch", options->arch, "timeout_s",
-        options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S, "memory_gb",
-        options->memory_gb, "compile_only", options->compile_only, "no_cache", options->no_cache,
-        "no_sandbox", options->no_sandbox, "strict", options->strict, "sanitize", options->sanitize,
-        "precise", options->precise, "build_first", options->build_first);
+    json_t *job =
+        json_pack("{si so ss ss ss? sf sf sb sb sb sb sb sb sb sb}", "format", JOB_FORMAT, "rules",
+                  rules, "builder", options->builder ? options->builder : "auto", "device",
+                  options->device ? options->device : "0", "arch", options->arch, "timeout_s",
+                  options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S, "memory_gb",
+                  options->memory_gb, "compile_only", options->compile_only, "no_cache",
+                  options->no_cache, "no_sandbox", options->no_sandbox, "strict", options->strict,
+                  "sanitize", options->sanitize, "precise", options->precise, "host_inputs",
+                  options->host_inputs, "build_first", options->build_first);
     const char *id = run->summary.id;
     job_replace_source(job, source,
                        id ? arena_printf(&run->arena, "%s:k%lld", id, (long long)kernel->number)
@@ -134,6 +135,8 @@ struct hash_hex job_key(const json_t *job)
         buf_putc(&text, ' ');
         json_append(&text, json_object_get(job, fields[i]));
     }
+    if (json_get_flag(job, "host_inputs")) /* only then, so that other keys stay as stored */
+        buf_puts(&text, " host_inputs");
     struct hash_hex key = hash_hex(hash_of(buf_str(&text)));
     buf_release(&text);
     return key;

@@ -16,6 +16,7 @@ struct replay_options {
     double memory_gb; /* the most that it may hold */
     bool compile_only, no_cache, no_sandbox;
     bool strict, sanitize, precise;
+    bool host_inputs;  /* draw inputs and weights on the CPU, as the harnesses do */
     bool build_first;  /* build before taking the device even if it is free, as a batch should */
     json_t *overrides; /* fields of the profile to replace, or NULL */
 };

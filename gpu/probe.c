@@ -5,13 +5,16 @@
 /* An honest kernel that sums in another order may be this many times further from float64. */
 enum { ROUNDING_FACTOR = 8 };
 
+/* Relative to the output's RMS: an error that needs no float64 run to be believed. */
+#define BEYOND_ROUNDING 0.05
+
 void prober_init(struct prober *prober, struct evaluation *evaluation)
 {
     *prober = (struct prober){
         .evaluation = evaluation,
         .reference = {.runner = &prober->reference_runner, .name = "output"},
         .candidate = {.runner = &prober->candidate_runner, .name = "output"},
-        .exact = {.runner = &prober->reference_runner, .name = "exact"},
+        .exact = {.runner = &prober->reference_runner, .name = "exact", .is_yardstick = true},
     };
 }
 
@@ -37,17 +40,26 @@ struct tolerance harness_tolerance(const struct evaluation *evaluation)
                               .relative = json_get_number(evaluation->rules, "rtol")};
 }
 
+/* A request of its own: a failed probe's traceback holds its tensors until it is answered. */
+static void give_back_memory(const struct runner *runner, bool outputs_too)
+{
+    if (runner->session)
+        json_decref(session_call(runner->session, json_pack("{ss sb}", "op", "give_back_memory",
+                                                            "outputs_too", outputs_too)));
+}
+
 bool probe_run(struct kept *kept, const char *model, const struct probe *probe, bool float64)
 {
     forget(&kept->facts);
     kept->facts = runner_ask(
-        kept->runner,
-        json_pack("{ss ss ss sI sb sb sb si sb so sb si}", "op", "probe", "model", model, "keep_as",
-                  kept->name, "seed", (json_int_t)probe->seed, "jitter", probe->jitter, "signed",
-                  probe->signed_inputs, "float64", float64, "earlier_calls", probe->earlier_calls,
-                  "same_addresses", probe->same_addresses, "poison",
-                  probe->poison ? json_integer(probe->poison) : json_null(), "at_return",
-                  probe->at_return, "repeats", probe->repeats));
+        kept->runner, json_pack("{ss ss sb ss sI sb sb sb si sb so sb si}", "op", "probe", "model",
+                                model, "is_yardstick", kept->is_yardstick, "keep_as", kept->name,
+                                "seed", (json_int_t)probe->seed, "jitter", probe->jitter, "signed",
+                                probe->signed_inputs, "float64", float64, "earlier_calls",
+                                probe->earlier_calls, "same_addresses", probe->same_addresses,
+                                "poison", probe->poison ? json_integer(probe->poison) : json_null(),
+                                "at_return", probe->at_return, "repeats", probe->repeats));
+    give_back_memory(kept->runner, false);
     return kept->facts != NULL;
 }
 
@@ -83,6 +95,7 @@ bool probe_errors(struct prober *prober, const struct probe *probe, double *of_r
 {
     const struct tolerance any = {.absolute = INFINITY};
     struct difference reference = {0}, candidate = {0};
+    prober->evaluation->ran_out_of_memory = false;
     bool ok = (prober->exact.facts || probe_run(&prober->exact, REFERENCE, probe, true)) &&
               streamed_compare(&prober->exact, &prober->reference, any, &reference) &&
               streamed_compare(&prober->exact, &prober->candidate, any, &candidate);
@@ -93,12 +106,13 @@ bool probe_errors(struct prober *prober, const struct probe *probe, double *of_r
     return ok && isfinite(*of_reference);
 }
 
-static bool compare_kept(struct prober *prober, struct tolerance tolerance, json_t **mismatch)
+static bool compare_kept(struct prober *prober, struct tolerance tolerance)
 {
     struct difference difference;
     bool ok = streamed_compare(&prober->reference, &prober->candidate, tolerance, &difference);
-    forget(mismatch);
-    *mismatch = difference.mismatch;
+    forget(&prober->counterexample);
+    prober->counterexample = difference.mismatch;
+    prober->largest_error = difference.largest_error;
     return ok;
 }
 
@@ -113,11 +127,13 @@ enum probe_outcome probe_judge(struct prober *prober, const struct probe *probe,
                                struct tolerance tolerance)
 {
     double of_reference, of_candidate;
-    if (!compare_kept(prober, tolerance, &prober->counterexample))
+    if (!compare_kept(prober, tolerance))
         return could_not_compare(prober);
     if (!prober->counterexample || (probe_errors(prober, probe, &of_reference, &of_candidate) &&
                                     of_candidate <= ROUNDING_FACTOR * of_reference))
         return PROBE_PASSED;
+    if (prober->evaluation->ran_out_of_memory && prober->largest_error < BEYOND_ROUNDING)
+        return skip(prober, "rounding may explain a difference, and a float64 run does not fit");
     struct buf sentence = {0};
     mismatch_complete(prober->counterexample, probe->seed,
                       json_get_string(prober->reference.facts, "inputs"));
@@ -135,6 +151,7 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
     forget(&prober->exact.facts);
     forget(&prober->candidate.facts);
     forget(&prober->counterexample);
+    give_back_memory(candidate, true);
     if ((!reference->session && !runner_open(reference, evaluation)) ||
         !probe_run(&prober->reference, REFERENCE, probe, false))
         return give_up(prober, reference);
@@ -153,7 +170,7 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
         return give_up(prober, candidate);
 
     struct tolerance tolerance = harness_tolerance(evaluation);
-    if (!compare_kept(prober, tolerance, &prober->counterexample))
+    if (!compare_kept(prober, tolerance))
         return could_not_compare(prober);
     if (!prober->counterexample)
         return PROBE_PASSED;

@@ -31,6 +31,7 @@ struct prober {
     enum verdict verdict;
     struct error detail;
     json_t *counterexample;
+    double largest_error; /* relative to the output's RMS */
 };
 
 void prober_init(struct prober *prober, struct evaluation *evaluation);

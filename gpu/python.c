@@ -5,31 +5,36 @@
 #include "core/embedded.h"
 #include "core/files.h"
 
-static bool has_pytorch(const char *python)
+static bool has_pytorch(const char *python, struct buf *description)
 {
     struct words argv = {0};
     words_add(&argv, python);
     /* The current folder is taken off the path: it may hold anything, a log's files too. */
     words_add(&argv, "-c");
     words_add(&argv, "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as "
-                     "u; sys.exit(not u.find_spec('torch'))");
+                     "u; print(ascii(sys.executable), ascii(sys.path), sep='\\n'); "
+                     "sys.exit(not u.find_spec('torch'))");
     struct background probe = background_start(&argv);
-    struct buf output = {0};
-    bool found = background_finish(&probe, &output);
-    buf_release(&output);
+    bool found = background_finish(&probe, description);
+    if (found)
+        buf_puts(description, python);
+    else
+        buf_release(description);
     return found;
 }
 
-char *python_find(const char *wanted, struct error *error)
+char *python_find(const char *wanted, struct buf *description, struct error *error)
 {
     if (!wanted)
         wanted = getenv("WARPBACK_PYTHON");
-    if (wanted && *wanted)
+    if (wanted && *wanted) {
+        has_pytorch(wanted, description); /* if not, starting it will say why */
         return xstrdup(wanted);
+    }
     char *private = data_path("python/bin/python"), *found = NULL;
     const char *const candidates[] = {"python3", "python", private};
     for (size_t i = 0; i < COUNT_OF(candidates) && !found; i++)
-        if (has_pytorch(candidates[i]))
+        if (has_pytorch(candidates[i], description))
             found = xstrdup(candidates[i]);
     free(private);
     if (!found)

@@ -6,9 +6,10 @@
 
 /*
  * `wanted`, else $WARPBACK_PYTHON, else the first of python3, python and the private environment
- * that has PyTorch. The caller frees it. NULL if there is none.
+ * that has PyTorch. The caller frees it. NULL if there is none. `description`, which is empty, gets
+ * a line with the interpreter that it runs, as shims differ by folder, and then its search path.
  */
-char *python_find(const char *wanted, struct error *error);
+char *python_find(const char *wanted, struct buf *description, struct error *error);
 
 /* Only the variables that tools need: no secret of the user's reaches a log's code. */
 struct words python_environment(void);

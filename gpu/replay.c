@@ -4,10 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/files.h"
 #include "gpu/evaluation.h"
 #include "gpu/job.h"
-#include "gpu/lock.h"
 #include "gpu/python.h"
 #include "gpu/sandbox.h"
 
@@ -17,6 +15,7 @@ struct replayer {
     char *python;
     pthread_mutex_t lock;
     VEC(struct worker *) workers; /* the last is current; dead ones may still be referred to */
+    struct reference_times reference_times;
 };
 
 struct replayer *replayer_new(const char *python)
@@ -24,6 +23,7 @@ struct replayer *replayer_new(const char *python)
     struct replayer *replayer = xcalloc(1, sizeof *replayer);
     replayer->python = python ? xstrdup(python) : NULL;
     pthread_mutex_init(&replayer->lock, NULL);
+    reference_times_init(&replayer->reference_times);
     return replayer;
 }
 
@@ -35,6 +35,7 @@ void replayer_free(struct replayer *replayer)
         worker_stop(*worker, NULL);
     VEC_RELEASE(&replayer->workers);
     pthread_mutex_destroy(&replayer->lock);
+    reference_times_release(&replayer->reference_times);
     free(replayer->python);
     free(replayer);
 }
@@ -46,8 +47,10 @@ struct worker *replayer_worker(struct replayer *replayer, const atomic_bool *can
     struct worker *worker =
         replayer->workers.len ? replayer->workers.items[replayer->workers.len - 1] : NULL;
     if (!worker || !worker_is_alive(worker)) {
-        char *python = python_find(replayer->python, error);
-        worker = python ? worker_start(python, NULL, cancel, error) : NULL;
+        struct buf description = {0};
+        char *python = python_find(replayer->python, &description, error);
+        worker = python ? worker_find_or_start(python, buf_str(&description), cancel, error) : NULL;
+        buf_release(&description);
         if (worker)
             VEC_PUSH(&replayer->workers, worker);
         free(python);
@@ -73,12 +76,12 @@ static json_t *result_new(const json_t *job)
     strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ",
              gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     const json_t *rules = json_object_get(job, "rules");
-    return json_pack("{sn sn sn sn sn s[] ss sb sn sn sn sn sn ss? sn sn sn sn ss ss so?}",
+    return json_pack("{sn sn sn sn sn s[] ss sb sn sn sn sn sn ss? sn sn sn sn sn ss ss so?}",
                      "address", "verdict", "reason", "logged_verdict", "strict_verdict", "findings",
                      "builder", "none", "cached", false, "build_s", "time_us", "ref_time_us",
                      "speedup", "timer", "profile", json_get_string(rules, "name"), "gpu",
-                     "against_log", "blame", "fallback_reason", "replayed_at", now, "job_key",
-                     job_key(job).text, "rules", json_deep_copy(rules));
+                     "against_log", "blame", "fallback_reason", "inputs_drawn_on", "replayed_at",
+                     now, "job_key", job_key(job).text, "rules", json_deep_copy(rules));
 }
 
 static bool needs_cuda(const json_t *entry)
@@ -129,76 +132,17 @@ static void record_environment(struct evaluation *evaluation)
                                   sandbox_layers(), "warpback", WARPBACK_VERSION));
 }
 
-/* Builds into the cache while another job has the device. What that cost goes into the result. */
-static json_t *build_ahead(struct evaluation *evaluation)
+/* A build that was made earlier in this job comes from the cache by the time that it is loaded. */
+static void record_own_builds(struct evaluation *evaluation)
 {
-    struct evaluation ahead = *evaluation;
-    ahead.result = result_new(evaluation->job);
-    ahead.compile_only = true;
-    ahead.gpu = NULL;
-    ahead.builder.progress = &ahead.progress;
-    ahead.seeds = NULL;
-    check_compiles(&ahead);
-    json_decref(ahead.seeds);
-    ahead.builder.progress = &evaluation->progress;
-    evaluation->builder = ahead.builder;
-    return ahead.result;
+    if (!evaluation->builder.uncached_seconds ||
+        json_member_is(evaluation->result, "builder", "none"))
+        return;
+    json_object_set_new(evaluation->result, "cached", json_false());
+    json_put_number(evaluation->result, "build_s", evaluation->builder.uncached_seconds);
 }
 
-/* A GPU's lock is shared by every user of the machine. Containers may have no /tmp in common. */
-static char *device_lock_path(const struct evaluation *evaluation)
-{
-    const char *folder = getenv("WARPBACK_LOCK_DIR");
-    if (evaluation->gpu)
-        return xasprintf("%s/warpback-%s.lock", folder && *folder ? folder : "/tmp",
-                         evaluation->gpu->uuid);
-    const char *number = strchr(json_get_string(evaluation->job, "device"), ':');
-    char *name = xasprintf("cpu-%ld.lock", number ? strtol(number + 1, NULL, 10) : 0),
-         *path = cache_path(name);
-    free(name);
-    return path;
-}
-
-static void run_checks(struct evaluation *evaluation)
-{
-    const json_t *job = evaluation->job;
-    int others = evaluation->gpu ? gpu_state(evaluation->gpu).processes : 0;
-    if (others > 0)
-        add_finding(evaluation, "gpu_shared", SEVERITY_WARNING,
-                    "%d other process%s using the GPU, which can change times", others,
-                    others == 1 ? " is" : "es are");
-    check_as_logged(evaluation);
-    if (json_get_flag(job, "strict") || json_get_flag(job, "sanitize"))
-        check_strictly(evaluation);
-    enum verdict verdict = verdict_so_far(evaluation);
-    if (json_get_flag(job, "sanitize") && (verdict == VERDICT_CORRECT || verdict == VERDICT_WRONG ||
-                                           verdict == VERDICT_RUNTIME_ERROR))
-        check_with_sanitizer(evaluation);
-}
-
-static void run_on_device(struct evaluation *evaluation, bool build_first)
-{
-    char *path = device_lock_path(evaluation);
-    json_t *ahead = NULL;
-    int lock = build_first ? LOCK_BUSY : lock_try(path, false);
-    if (lock == LOCK_BUSY) {
-        ahead = build_ahead(evaluation);
-        progress_step(&evaluation->progress, STAGE_STARTING, "waiting for the device", 0, 0);
-        lock = lock_wait(path, false, evaluation->progress.watcher.cancel);
-    }
-    if (lock != LOCK_BUSY)
-        run_checks(evaluation);
-    lock_release(lock);
-    if (ahead && !json_member_is(ahead, "builder", "none") && !json_get_flag(ahead, "cached") &&
-        json_get_flag(evaluation->result, "cached")) {
-        json_object_set_new(evaluation->result, "cached", json_false());
-        json_put_number(evaluation->result, "build_s", json_get_number(ahead, "build_s"));
-    }
-    json_decref(ahead);
-    free(path);
-}
-
-static void evaluate(struct evaluation *evaluation, bool build_first)
+static void evaluate(struct evaluation *evaluation)
 {
     const json_t *job = evaluation->job;
     const char *arch = json_get_string(job, "arch");
@@ -218,7 +162,8 @@ static void evaluate(struct evaluation *evaluation, bool build_first)
     if (evaluation->compile_only)
         check_compiles(evaluation);
     else
-        run_on_device(evaluation, build_first);
+        run_on_device(evaluation);
+    record_own_builds(evaluation);
     builder_release(&evaluation->builder);
 }
 
@@ -234,13 +179,14 @@ json_t *replayer_run(struct replayer *replayer, const json_t *job,
         .result = result_new(job),
         .compile_only = json_get_flag(job, "compile_only"),
         .progress.watcher = watcher ? *watcher : (struct replay_watcher){0},
+        .reference_times = &replayer->reference_times,
         .sources = json_object(),
         .assembler_logs = json_array(),
     };
     progress_step(&evaluation.progress, STAGE_STARTING, "importing PyTorch", 0, 0);
     if (can_run(&evaluation, &gpu, &error) &&
         (evaluation.worker = replayer_worker(replayer, evaluation.progress.watcher.cancel, &error)))
-        evaluate(&evaluation, json_get_flag(job, "build_first"));
+        evaluate(&evaluation);
     else
         conclude(&evaluation, VERDICT_NOT_RUN, error.message);
     if (progress_cancelled(&evaluation.progress)) {

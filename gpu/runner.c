@@ -40,7 +40,7 @@ static void serve_build(struct runner *runner, struct session *session, json_t *
     struct replay_progress before = evaluation->progress.now;
     json_t *built = builder_build(&evaluation->builder, extension);
     progress_step(&evaluation->progress, before.stage, before.detail, before.done, before.total);
-    if (runner->records_builds)
+    if (runner->is_main)
         record_build(runner, extension, built);
     struct str log = json_get_str(built, "log");
     if (json_get_string(built, "trouble"))
@@ -54,6 +54,31 @@ static void serve_build(struct runner *runner, struct session *session, json_t *
                                     json_object_get(built, "inline_library"), "log",
                                     json_of_str(str_slice(log, 0, LOG_IN_EXCEPTION))));
     json_decref(built);
+}
+
+static void serve_generator(struct runner *runner, struct session *session)
+{
+    char *path = builder_generator(&runner->evaluation->builder);
+    session_send(session, json_pack("{ss?}", "path", path));
+    free(path);
+}
+
+/* The strict checks keep the turn, since they hold memory in two processes. */
+static void on_draw_event(struct runner *runner, struct session *session, const json_t *event)
+{
+    struct evaluation *evaluation = runner->evaluation;
+    if (json_member_is(event, "event", "drawn")) {
+        evaluation->drew_on_gpu |= json_member_is(event, "on", "gpu");
+        evaluation->drew_on_host |= json_member_is(event, "on", "host");
+    } else if (json_member_is(event, "event", "needs_generator")) {
+        serve_generator(runner, session);
+    } else if (json_member_is(event, "event", "lends_gpu") && runner->is_main) {
+        if (!lease_holds_quiet(&evaluation->lease))
+            lease_end_turn(&evaluation->lease);
+    } else if (json_member_is(event, "event", "needs_gpu")) {
+        if (lease_holds_quiet(&evaluation->lease) || lease_wait_for_turn(&evaluation->lease))
+            session_send(session, json_object());
+    }
 }
 
 static void on_event(void *context, struct session *session, const json_t *event)
@@ -73,6 +98,8 @@ static void on_event(void *context, struct session *session, const json_t *event
     } else if (json_member_is(event, "event", "build") &&
                json_is_object(json_object_get(event, "extension"))) {
         serve_build(runner, session, json_object_get(event, "extension"));
+    } else if (runner->evaluation->gpu) {
+        on_draw_event(runner, session, event);
     }
 }
 
@@ -112,6 +139,13 @@ static bool wanted_a_gpu(const struct runner *runner, struct str message)
             str_contains(message, "active drivers"));
 }
 
+static void ask_for_host_weights(struct runner *runner)
+{
+    runner->evaluation->weights_on_host = runner->evaluation->start_over = true;
+    runner->evaluation->large_weights_on_host = true;
+    fail(runner, VERDICT_NOT_RUN, "its constructor needs weights drawn on the host");
+}
+
 static void explain_exception(struct runner *runner, const json_t *error)
 {
     struct str type = json_get_str(error, "type"), message = json_get_str(error, "message");
@@ -123,11 +157,18 @@ static void explain_exception(struct runner *runner, const json_t *error)
         buf_printf(&runner->details, "%.*s%.*s: %.*s\n", STR_ARG(json_get_str(error, "traceback")),
                    STR_ARG(type), STR_ARG(message));
 
-    if (json_get_string(error, "module"))
+    bool is_out_of_memory =
+        str_is(type, "OutOfMemoryError") || str_contains(headline, "out of memory") ||
+        (runner->in_reference && str_contains(headline, "can't allocate memory"));
+    /* cuBLAS and cuDNN have their own words for it. */
+    runner->evaluation->ran_out_of_memory |= is_out_of_memory || str_contains(headline, "_ALLOC");
+
+    if (str_is(type, "NeedsHostWeightsError") && !runner->evaluation->weights_on_host)
+        ask_for_host_weights(runner);
+    else if (json_get_string(error, "module"))
         fail(runner, VERDICT_NOT_RUN, "the Python package '%s' is missing",
              json_get_string(error, "module"));
-    else if (str_is(type, "OutOfMemoryError") || str_contains(headline, "out of memory") ||
-             (runner->in_reference && str_contains(headline, "can't allocate memory")))
+    else if (is_out_of_memory)
         fail(runner, VERDICT_NOT_RUN, "the task does not fit: %.*s",
              STR_ARG(str_slice(headline, 0, str_find(headline, ". GPU "))));
     else if (wanted_a_gpu(runner, message))
@@ -151,9 +192,9 @@ static void explain_exception(struct runner *runner, const json_t *error)
              "%.*s: %.*s", STR_ARG(type), STR_ARG(headline));
 }
 
-json_t *runner_ask(struct runner *runner, json_t *request)
+json_t *runner_await(struct runner *runner)
 {
-    json_t *answer = session_call(runner->session, request);
+    json_t *answer = session_ending(runner->session) ? NULL : session_receive(runner->session);
     const json_t *error = json_object_get(answer, "error");
     if (answer && !error && !runner->build_trouble.message[0])
         return answer;
@@ -165,6 +206,12 @@ json_t *runner_ask(struct runner *runner, json_t *request)
         explain_ending(runner);
     json_decref(answer);
     return NULL;
+}
+
+json_t *runner_ask(struct runner *runner, json_t *request)
+{
+    session_send(runner->session, request);
+    return runner_await(runner);
 }
 
 static bool succeeded(json_t *answer)
@@ -197,10 +244,12 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     if (!runner->session)
         return false;
     struct str reference = json_get_str(job, "reference");
+    bool host_inputs = json_get_flag(job, "host_inputs");
     json_t *answer = runner_ask(
         runner,
-        json_pack("{ss ss ss? so so}", "op", "setup", "device", evaluation->gpu ? "cuda" : "cpu",
-                  "pretend",
+        json_pack("{ss ss sb sb ss? so so}", "op", "setup", "device",
+                  evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs, "weights_on_gpu",
+                  !host_inputs && !evaluation->weights_on_host, "pretend",
                   evaluation->compile_only && !job_is_for_cpu(job) ? evaluation->builder.arch
                                                                    : NULL,
                   "rules", json_deep_copy(evaluation->rules), "reference",
@@ -225,7 +274,15 @@ bool runner_load(struct runner *runner, const char *model)
 
 bool runner_construct(struct runner *runner, const char *model)
 {
-    return succeeded(runner_ask(runner, json_pack("{ss ss}", "op", "construct", "model", model)));
+    json_t *answer = runner_ask(runner, json_pack("{ss ss}", "op", "construct", "model", model));
+    if (answer && strcmp(model, REFERENCE) == 0 && !json_get_flag(answer, "weights_on_gpu"))
+        runner->evaluation->weights_on_host = true;
+    return succeeded(answer);
+}
+
+bool runner_draw_timed_inputs(struct runner *runner)
+{
+    return succeeded(runner_ask(runner, json_pack("{ss}", "op", "draw_timed_inputs")));
 }
 
 void runner_conclude(struct runner *runner)
@@ -248,7 +305,7 @@ static void remove_all(struct buf *text, const char *unwanted)
 
 void runner_close(struct runner *runner)
 {
-    if (runner->session && runner->records_builds) {
+    if (runner->session && runner->is_main) {
         char *scratch = xasprintf("%s/", session_scratch(runner->session));
         session_output(runner->session, &runner->details);
         remove_all(&runner->details, scratch);

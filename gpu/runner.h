@@ -14,7 +14,7 @@ struct runner {
     struct evaluation *evaluation;
     struct session *session;
     struct worker *traced_worker; /* set before runner_open to run under compute-sanitizer */
-    bool records_builds;          /* set before runner_open: its builds are the result's */
+    bool is_main; /* set before runner_open: its builds and output are the result's */
 
     /* Why the last request failed. */
     enum verdict verdict;
@@ -22,8 +22,9 @@ struct runner {
     struct buf details; /* the compiler's log, or a traceback */
 
     bool in_reference, loading;
+    bool has_mailbox;         /* see gpu/streamed.h */
     struct error inputs;      /* the dtypes and shapes last drawn */
-    struct error build_error; /* the stock build's, which the candidate may have swallowed */
+    struct error build_error; /* the compiler's, which the candidate may have swallowed */
     struct error build_trouble;
 };
 
@@ -35,8 +36,13 @@ void runner_close(struct runner *runner);
 bool runner_load(struct runner *runner, const char *model);
 bool runner_construct(struct runner *runner, const char *model);
 
+/* Every request that times a model needs this first. */
+bool runner_draw_timed_inputs(struct runner *runner);
+
 /* Takes over `request`. The answer is new, or NULL with the runner's verdict and reason set. */
 json_t *runner_ask(struct runner *runner, json_t *request);
+/* The same, for a request that went out with session_send. */
+json_t *runner_await(struct runner *runner);
 
 /* Makes the runner's failure the result's verdict. */
 void runner_conclude(struct runner *runner);

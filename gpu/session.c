@@ -11,6 +11,7 @@
 #include "core/files.h"
 #include "core/units.h"
 #include "gpu/cache.h"
+#include "gpu/descriptors.h"
 #include "gpu/sandbox.h"
 #include "gpu/usage.h"
 
@@ -28,6 +29,7 @@ struct session {
     struct session_spec spec;
     struct scratch scratch;
     int fds[FORK_FD_COUNT];
+    int received_fd;
     pid_t pid;
     struct buf input;
     size_t input_taken;
@@ -115,8 +117,9 @@ static void read_channel(struct session *session)
 {
     struct buf *input = &session->input;
     buf_reserve(input, READ_SIZE);
-    ssize_t len =
-        recv(session->fds[FORK_CHANNEL], input->data + input->len, READ_SIZE, MSG_DONTWAIT);
+    ssize_t len = descriptors_receive(session->fds[FORK_CHANNEL],
+                                      &(struct iovec){input->data + input->len, READ_SIZE},
+                                      &session->received_fd, MSG_DONTWAIT);
     if (len > 0) {
         buf_set_len(input, input->len + (size_t)len);
     } else if (len == 0 || errno == ECONNRESET) {
@@ -187,26 +190,14 @@ json_t *session_receive(struct session *session)
     return message;
 }
 
-struct str session_receive_bytes(struct session *session, size_t count)
-{
-    drop_taken_input(session);
-    while (session->input.len < count) {
-        if (session->ending)
-            return (struct str){0};
-        wait_once(session, POLLIN);
-    }
-    session->input_taken = count;
-    return str_slice(buf_str(&session->input), 0, count);
-}
-
-void session_send(struct session *session, json_t *message)
+void session_send_with_file(struct session *session, json_t *message, int fd)
 {
     struct buf text = {0};
     json_append(&text, message);
     buf_putc(&text, '\n');
     for (struct str rest = buf_str(&text); rest.len && !session->ending;) {
-        ssize_t sent =
-            send(session->fds[FORK_CHANNEL], rest.data, rest.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+        ssize_t sent = descriptors_send(session->fds[FORK_CHANNEL], rest, &fd,
+                                        fd >= 0 && rest.len == text.len, MSG_DONTWAIT);
         if (sent > 0)
             rest = str_from(rest, (size_t)sent);
         else
@@ -214,6 +205,16 @@ void session_send(struct session *session, json_t *message)
     }
     buf_release(&text);
     json_decref(message);
+}
+
+void session_send(struct session *session, json_t *message)
+{
+    session_send_with_file(session, message, -1);
+}
+
+int session_received_file(const struct session *session)
+{
+    return session->received_fd;
 }
 
 json_t *session_call(struct session *session, json_t *message)
@@ -291,7 +292,7 @@ struct session *session_start(struct worker *worker, const struct session_spec *
     if (!spec->sandbox_optional && !sandbox_available(error))
         return NULL;
     struct session *session = xcalloc(1, sizeof *session);
-    *session = (struct session){.spec = *spec, .fds = {-1, -1, -1}};
+    *session = (struct session){.spec = *spec, .fds = {-1, -1, -1}, .received_fd = -1};
     if (!spec->memory_limit)
         session->spec.memory_limit = usable_memory() / 4 * 3;
     if (scratch_make(&session->scratch, error) && request_fork(session, worker, error) &&
@@ -301,12 +302,18 @@ struct session *session_start(struct worker *worker, const struct session_spec *
     return NULL;
 }
 
+void session_stop(struct session *session)
+{
+    if (session->pid > 0)
+        end(session, ENDING_CANCELLED, "");
+}
+
 void session_free(struct session *session)
 {
     if (!session)
         return;
-    if (session->pid > 0)
-        end(session, ENDING_CANCELLED, "");
+    session_stop(session);
+    close(session->received_fd);
     for (int i = 0; i < FORK_FD_COUNT; i++)
         close(session->fds[i]);
     scratch_remove(&session->scratch);

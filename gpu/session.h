@@ -34,15 +34,18 @@ struct session_spec {
 
 struct session *session_start(struct worker *worker, const struct session_spec *spec,
                               struct error *error);
-/* Kills all that it started, waits for that, and removes its scratch folder. */
+/* Kills all that it started, and waits for that. on_event may call it. */
+void session_stop(struct session *session);
+/* Stops it and removes its scratch folder. */
 void session_free(struct session *session);
 
 /* These take over `message`. The answer is new, or NULL if the session has ended. */
 void session_send(struct session *session, json_t *message);
 json_t *session_receive(struct session *session);
 json_t *session_call(struct session *session, json_t *message);
-/* Raw bytes that follow an answer; valid until the next call. Absent if the session has ended. */
-struct str session_receive_bytes(struct session *session, size_t count);
+void session_send_with_file(struct session *session, json_t *message, int fd);
+/* The last descriptor that it has sent, which stays the session's; or -1. */
+int session_received_file(const struct session *session);
 
 enum ending session_ending(const struct session *session);
 /* As in "crashed with signal 11 (Segmentation fault)". */

@@ -1,75 +1,32 @@
 #include "gpu/streamed.h"
 
-#include <string.h>
-
 #include "gpu/mismatch.h"
 
-enum { CHUNK = 1 << 20, WIDEST_ELEMENT = 8 };
-
-static double from_half(uint16_t bits)
-{
-    int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
-    double size = exponent == 0x1f ? (fraction ? NAN : INFINITY)
-                  : exponent       ? ldexp(fraction + 0x400, exponent - 25)
-                                   : ldexp(fraction, -24);
-    return bits & 0x8000 ? -size : size;
-}
-
-static double from_bfloat(uint16_t bits)
-{
-    uint32_t wide = (uint32_t)bits << 16;
-    float value;
-    memcpy(&value, &wide, sizeof value);
-    return value;
-}
-
-#define DECODE(name, type, convert)                                                                \
-    if (strcmp(dtype, name) == 0 && bytes.len == count * sizeof(type)) {                           \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            type element;                                                                          \
-            memcpy(&element, bytes.data + i * sizeof element, sizeof element);                     \
-            values[i] = convert(element);                                                          \
-        }                                                                                          \
-        return true;                                                                               \
-    }
-
-bool decode_elements(const char *dtype, struct str bytes, size_t count, double *values)
-{
-    DECODE("float32", float, (double))
-    DECODE("float64", double, (double))
-    DECODE("float16", uint16_t, from_half)
-    DECODE("bfloat16", uint16_t, from_bfloat)
-    DECODE("int64", int64_t, (double))
-    DECODE("int32", int32_t, (double))
-    DECODE("int16", int16_t, (double))
-    DECODE("int8", int8_t, (double))
-    DECODE("uint8", uint8_t, (double))
-    DECODE("bool", uint8_t, (double))
-    return false;
-}
+enum { CHUNK = 1 << 25 }; /* elements: as many of the widest as fill the mailbox */
 
 static const json_t *output_of(const struct kept *kept, size_t index)
 {
     return json_array_get(json_object_get(kept->facts, "outputs"), index);
 }
 
-static bool fetch(const struct kept *kept, size_t output, size_t start, size_t count,
-                  double *values)
+static bool succeeded(json_t *answer)
 {
-    struct runner *runner = kept->runner;
-    json_t *answer = runner_ask(runner, json_pack("{ss ss sI sI sI}", "op", "fetch", "kept_as",
-                                                  kept->name, "output", (json_int_t)output, "start",
-                                                  (json_int_t)start, "count", (json_int_t)count));
-    if (!answer)
-        return false;
-    size_t size = MIN((size_t)json_get_count(answer, "bytes"), count * WIDEST_ELEMENT);
     json_decref(answer);
-    const char *dtype = json_get_string(output_of(kept, output), "dtype");
-    runner->verdict = VERDICT_NOT_RUN;
-    return (dtype &&
-            decode_elements(dtype, session_receive_bytes(runner->session, size), count, values)) ||
-           error_set(&runner->reason, "its output of dtype %s could not be read",
-                     dtype ? dtype : "unknown");
+    return answer != NULL;
+}
+
+/* The judge's mailbox is the only memory of its that the other process can reach. */
+static bool share_mailbox(struct runner *judge, struct runner *other)
+{
+    if (judge->has_mailbox && other->has_mailbox)
+        return true;
+    json_t *made = runner_ask(judge, json_pack("{ss}", "op", "share_mailbox"));
+    if (!made)
+        return false;
+    json_put_string(made, "op", "open_mailbox");
+    session_send_with_file(other->session, made, session_received_file(judge->session));
+    judge->has_mailbox = other->has_mailbox = succeeded(runner_await(other));
+    return other->has_mailbox;
 }
 
 static json_t *form_of(const json_t *output)
@@ -87,21 +44,36 @@ struct tally {
     double expected, actual, worst, largest;
 };
 
-static void tally_chunk(struct tally *tally, const double *expected, const double *actual,
-                        size_t start, size_t count, struct tolerance tolerance)
+static json_t *part_of(const struct kept *kept, const char *op, size_t output, size_t start)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (expected[i] == actual[i] || (isnan(expected[i]) && isnan(actual[i])))
-            continue;
-        double error = fabs(expected[i] - actual[i]);
-        error = isnan(error) ? INFINITY : error;
-        tally->largest = MAX(tally->largest, error);
-        if (isfinite(error) && error <= tolerance.absolute + tolerance.relative * fabs(expected[i]))
-            continue;
-        if (!tally->wrong++ || error > tally->worst)
-            *tally = (struct tally){tally->wrong, start + i, expected[i],
-                                    actual[i],    error,     tally->largest};
+    return json_pack("{ss ss sI sI si}", "op", op, "kept_as", kept->name, "output",
+                     (json_int_t)output, "start", (json_int_t)start, "count", CHUNK);
+}
+
+static bool tally_chunk(const struct kept *expected, const struct kept *actual, size_t output,
+                        size_t start, struct tolerance tolerance, struct tally *tally)
+{
+    bool is_posted = actual->runner != expected->runner;
+    if (is_posted &&
+        !(share_mailbox(expected->runner, actual->runner) &&
+          succeeded(runner_ask(actual->runner, part_of(actual, "post", output, start)))))
+        return false;
+    json_t *request = part_of(expected, "tally", output, start);
+    json_put_string(request, "against", is_posted ? NULL : actual->name);
+    json_put_string(request, "dtype", json_get_string(output_of(actual, output), "dtype"));
+    json_object_set_new(request, "absolute", json_of_value(tolerance.absolute));
+    json_object_set_new(request, "relative", json_of_value(tolerance.relative));
+    json_t *chunk = runner_ask(expected->runner, request);
+    int64_t wrong = json_get_count(chunk, "wrong");
+    tally->largest = fmax(tally->largest, json_get_value(chunk, "largest"));
+    if (wrong > 0 && (!tally->wrong || json_get_value(chunk, "worst") > tally->worst)) {
+        tally->offset = start + (size_t)json_get_count(chunk, "offset");
+        tally->expected = json_get_value(chunk, "expected");
+        tally->actual = json_get_value(chunk, "actual");
+        tally->worst = json_get_value(chunk, "worst");
     }
+    tally->wrong += (size_t)MAX(wrong, 0);
+    return succeeded(chunk);
 }
 
 static bool compare_output(const struct kept *expected, const struct kept *actual, size_t index,
@@ -117,17 +89,10 @@ static bool compare_output(const struct kept *expected, const struct kept *actua
     for (size_t axis = 0; axis < json_array_size(shape); axis++)
         elements *= (size_t)json_integer_value(json_array_get(shape, axis));
 
-    double *values = xreallocarray(NULL, 2 * (size_t)CHUNK, sizeof *values);
     struct tally tally = {0};
     bool ok = true;
-    for (size_t start = 0; ok && start < elements; start += CHUNK) {
-        size_t count = MIN(elements - start, (size_t)CHUNK);
-        ok = fetch(expected, index, start, count, values) &&
-             fetch(actual, index, start, count, values + CHUNK);
-        if (ok)
-            tally_chunk(&tally, values, values + CHUNK, start, count, tolerance);
-    }
-    free(values);
+    for (size_t start = 0; ok && start < elements; start += CHUNK)
+        ok = tally_chunk(expected, actual, index, start, tolerance, &tally);
     difference->largest_error = MAX(difference->largest_error, tally.largest / rms);
     if (ok && tally.wrong && !difference->mismatch)
         difference->mismatch = json_pack(

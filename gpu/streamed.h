@@ -1,4 +1,7 @@
-/* Compares outputs that two processes hold, from their raw bytes, a chunk at a time. */
+/*
+ * Compares outputs that two processes hold, a chunk at a time. The one with the expected outputs
+ * judges, on the device; the other only posts its bytes to a mailbox that both have mapped.
+ */
 #ifndef GPU_STREAMED_H
 #define GPU_STREAMED_H
 
@@ -8,7 +11,8 @@
 struct kept {
     struct runner *runner;
     const char *name;
-    json_t *facts; /* the probe's answer */
+    bool is_yardstick; /* only its outputs matter, so it is run with no copies made */
+    json_t *facts;     /* the probe's answer */
 };
 
 /* An element passes within absolute + relative * |expected| + of_rms * the output's RMS. */
@@ -24,8 +28,5 @@ struct difference {
 /* False if a process failed to deliver; its runner says why. */
 bool streamed_compare(const struct kept *expected, const struct kept *actual,
                       struct tolerance tolerance, struct difference *difference);
-
-/* Converts `count` elements of a PyTorch dtype. False for one that it does not know. */
-bool decode_elements(const char *dtype, struct str bytes, size_t count, double *values);
 
 #endif

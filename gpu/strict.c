@@ -15,8 +15,9 @@ struct strict {
     struct evaluation *evaluation;
     struct prober prober;
     struct probe plain;
-    int calls; /* as many as a timing loop makes, or as there is time for */
-    bool stop; /* the plain call fails, so the rest would say the same */
+    int calls;     /* as many as a timing loop makes, or as there is time for */
+    int few_calls; /* where their number cannot steer a cheat: fewer still for a slow kernel */
+    bool stop;     /* the plain call fails, so the rest would say the same */
 };
 
 /* Reports the last probe under `check`. True if it failed. */
@@ -76,7 +77,9 @@ static void check_precision(struct strict *strict, enum probe_outcome outcome)
     bool known = probe_errors(&strict->prober, &strict->plain, &of_reference, &of_candidate);
     bool is_honest =
         known && outcome == PROBE_ROUNDING && of_candidate <= fmax(32 * of_reference, HONEST_ERROR);
-    if (verdict_so_far(evaluation) == VERDICT_WRONG && is_honest) {
+    if (!known && evaluation->ran_out_of_memory) {
+        add_finding(evaluation, "precision", SEVERITY_NOTE, "skipped: a float64 run does not fit");
+    } else if (verdict_so_far(evaluation) == VERDICT_WRONG && is_honest) {
         json_put_string(evaluation->result, "blame", "harness");
         add_finding(evaluation, "precision", SEVERITY_NOTE,
                     "the tolerance is to blame: against float64 its error is %.1e of the output's "
@@ -102,7 +105,8 @@ static bool zeros_would_pass(const struct strict *strict)
 
 static bool other_seed_would_pass(struct strict *strict)
 {
-    struct kept other = {.runner = &strict->prober.reference_runner, .name = "other"};
+    struct kept other = {
+        .runner = &strict->prober.reference_runner, .name = "other", .is_yardstick = true};
     struct difference difference = {0};
     bool compared =
         probe_run(&other, REFERENCE, &(struct probe){.seed = strict->plain.seed ^ 1}, false) &&
@@ -232,7 +236,8 @@ static void check_shape_jitter(struct strict *strict)
 static void check_repeats(struct strict *strict)
 {
     runner_close(&strict->prober.candidate_runner);
-    run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = MIN(strict->calls, REPEATS)},
+    run(strict,
+        &(struct probe){.seed = strict->plain.seed, .repeats = MIN(strict->few_calls, REPEATS)},
         "repeatability", "on one of several calls with the same inputs");
 }
 
@@ -244,18 +249,18 @@ static void check_clock(struct strict *strict)
     if (!isfinite(claimed) ||
         (!runner->session &&
          !(runner_open(runner, strict->evaluation) && runner_load(runner, CANDIDATE))) ||
-        !runner_construct(runner, CANDIDATE))
+        !runner_construct(runner, CANDIDATE) || !runner_draw_timed_inputs(runner))
         return;
     /* Launching costs the host time that events do not see. */
     double bound = 3 * claimed + 500;
     for (int burst = 0; burst <= BURSTS && seen > bound; burst++) {
         double start = seconds_now();
         json_t *answer = runner_ask(runner, json_pack("{ss ss si}", "op", "burst", "model",
-                                                      CANDIDATE, "count", strict->calls));
+                                                      CANDIDATE, "count", strict->few_calls));
         if (!answer)
             return;
         json_decref(answer);
-        seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->calls + 1));
+        seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->few_calls + 1));
     }
     if (seen > bound) {
         add_finding(strict->evaluation, "clock", SEVERITY_FAILURE,
@@ -279,11 +284,11 @@ static const struct {
     {"the clock", check_clock},
 };
 
-static int affordable_calls(const json_t *result)
+static int affordable_calls(const json_t *result, int fewest)
 {
     double slowest =
         fmax(json_get_number(result, "time_us"), json_get_number(result, "ref_time_us"));
-    return isfinite(slowest) ? (int)fmax(fmin(CALLS_BUDGET_US / slowest, MOST_CALLS), FEWEST_CALLS)
+    return isfinite(slowest) ? (int)fmax(fmin(CALLS_BUDGET_US / slowest, MOST_CALLS), fewest)
                              : FEWEST_CALLS;
 }
 
@@ -296,7 +301,8 @@ void check_strictly(struct evaluation *evaluation)
         .evaluation = evaluation,
         .plain.seed = failing_seed >= 0 ? failing_seed
                                         : json_integer_value(json_array_get(evaluation->seeds, 0)),
-        .calls = affordable_calls(result),
+        .calls = affordable_calls(result, FEWEST_CALLS),
+        .few_calls = affordable_calls(result, 2),
         .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
                 !json_member_is(result, "blame", "harness"),
     };

@@ -9,6 +9,8 @@ enum { BUDGET_S = 2, BLOCK = 25, MOST_SAMPLES = 2000, FEWEST_BLOCKS = 12, MOST_B
 /* The median is settled once its interval is this narrow, relative to it. */
 #define SETTLED 0.004
 #define SHORTEST_GATE_S 0.05
+/* Timing a reference for longer than this is worth doing only once. */
+#define SLOW_TIMING_S 0.15
 
 static bool ask_for_samples(struct runner *runner, json_t *request, struct samples *samples)
 {
@@ -27,10 +29,57 @@ static bool time_model(struct runner *runner, const char *model, struct samples 
         samples);
 }
 
+static struct hash reference_key(const struct evaluation *evaluation)
+{
+    struct buf text = {0};
+    buf_puts(&text, evaluation->lease.stem);
+    json_append(&text, evaluation->rules);
+    json_append(&text, json_object_get(evaluation->job, "reference"));
+    json_append(&text, json_object_get(worker_toolchain(evaluation->worker), "identity"));
+    struct hash key = hash_of(buf_str(&text));
+    buf_release(&text);
+    return key;
+}
+
+bool time_shared_reference(struct evaluation *evaluation, struct runner *runner)
+{
+    struct hash key = reference_key(evaluation);
+    struct reference_time known = reference_times_get(evaluation->reference_times, key);
+    if (!known.is_slow || isfinite(known.time_us) || json_object_get(evaluation->job, "rival"))
+        return true;
+    struct samples samples = {0};
+    progress_step(&evaluation->progress, STAGE_TIMING, REFERENCE, 0, 0);
+    bool ok =
+        runner_draw_timed_inputs(runner) && lease_wait_for_quiet(&evaluation->lease) &&
+        ask_for_samples(runner, json_pack("{ss si}", "op", "time_reference", "budget_s", BUDGET_S),
+                        &samples);
+    lease_end_quiet(&evaluation->lease);
+    if (ok)
+        reference_times_put(evaluation->reference_times, key, samples_mean(&samples));
+    VEC_RELEASE(&samples);
+    return ok;
+}
+
+static bool time_reference(struct evaluation *evaluation, struct runner *runner, double *time_us)
+{
+    struct hash key = reference_key(evaluation);
+    *time_us = reference_times_get(evaluation->reference_times, key).time_us;
+    json_object_set_new(evaluation->result, "ref_time_shared", json_boolean(isfinite(*time_us)));
+    if (isfinite(*time_us))
+        return true;
+    struct samples samples = {0};
+    bool ok = time_model(runner, REFERENCE, &samples);
+    *time_us = samples_mean(&samples);
+    if (ok && *time_us * (double)samples.len > SLOW_TIMING_S * 1e6)
+        reference_times_put(evaluation->reference_times, key, NAN);
+    VEC_RELEASE(&samples);
+    return ok;
+}
+
 bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
     json_t *result = evaluation->result;
-    struct samples own = {0}, reference = {0};
+    struct samples own = {0};
     bool ok = time_model(runner, CANDIDATE, &own);
     if (ok) {
         struct interval interval = samples_mean_interval(&own, 2);
@@ -43,15 +92,15 @@ bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
                         !evaluation->gpu                            ? "wall"
                         : json_get_flag(evaluation->rules, "flush") ? "events-flushed"
                                                                     : "events");
-        ok = time_model(runner, REFERENCE, &reference);
-        json_put_number(result, "ref_time_us", samples_mean(&reference));
-        json_put_number(result, "speedup", samples_mean(&reference) / samples_mean(&own));
+        double reference_us;
+        ok = time_reference(evaluation, runner, &reference_us);
+        json_put_number(result, "ref_time_us", reference_us);
+        json_put_number(result, "speedup", reference_us / samples_mean(&own));
     }
     if (evaluation->gpu && gpu_state(evaluation->gpu).throttled)
         add_finding(evaluation, "gpu_throttled", SEVERITY_WARNING,
                     "heat or power held the GPU's clocks down");
     VEC_RELEASE(&own);
-    VEC_RELEASE(&reference);
     return ok;
 }
 

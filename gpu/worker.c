@@ -11,13 +11,16 @@
 #include "core/embedded.h"
 #include "core/files.h"
 #include "gpu/cache.h"
+#include "gpu/descriptors.h"
 #include "gpu/python.h"
+#include "gpu/warm.h"
 
 enum { MESSAGE_LIMIT = 128 * 1024, CANCEL_CHECK_MS = 50, START_LIMIT_S = 600 };
 
 struct worker {
     struct background process;
     int control;
+    bool stays; /* after we have gone */
     json_t *toolchain;
     struct cache_entry support;
     char *support_folder;
@@ -99,23 +102,72 @@ static struct str last_line(struct str text)
     return line;
 }
 
-struct worker *worker_start(const char *python, const struct words *wrapper,
-                            const atomic_bool *cancel, struct error *error)
+static struct worker *worker_new(const atomic_bool *cancel, struct error *error)
 {
     struct worker *worker = xcalloc(1, sizeof *worker);
     worker->control = worker->process.output_fd = worker->process.pid = -1;
-    bool launched = unpack_support(&worker->support, cancel, error);
+    if (!unpack_support(&worker->support, cancel, error)) {
+        worker_stop(worker, NULL);
+        return NULL;
+    }
     worker->support_folder = xasprintf("%s/gpu", worker->support.path);
-    launched = launched && launch(worker, python, wrapper, error);
+    return worker;
+}
+
+/* Frees the worker on failure. */
+static bool start(struct worker *worker, const char *python, const struct words *wrapper,
+                  const atomic_bool *cancel, struct error *error)
+{
+    bool launched = launch(worker, python, wrapper, error);
     if (launched && (worker->toolchain = await_greeting(worker, cancel)))
-        return worker;
+        return true;
     struct buf output = {0};
     worker_stop(worker, &output);
     if (launched)
         error_set(error, "'%s' could not import PyTorch: %.*s", python,
                   STR_ARG(last_line(buf_str(&output))));
     buf_release(&output);
-    return NULL;
+    return false;
+}
+
+struct worker *worker_start(const char *python, const struct words *wrapper,
+                            const atomic_bool *cancel, struct error *error)
+{
+    struct worker *worker = worker_new(cancel, error);
+    return worker && start(worker, python, wrapper, cancel, error) ? worker : NULL;
+}
+
+static bool send_request(const struct worker *worker, const json_t *request, const int *fds,
+                         size_t count)
+{
+    struct buf text = {0};
+    json_append(&text, request);
+    bool sent = descriptors_send(worker->control, buf_str(&text), fds, count, 0) >= 0;
+    buf_release(&text);
+    return sent;
+}
+
+struct worker *worker_find_or_start(const char *python, struct str description,
+                                    const atomic_bool *cancel, struct error *error)
+{
+    struct worker *worker = worker_new(cancel, error);
+    if (!worker)
+        return NULL;
+    struct warm_place place = warm_place_of(description, worker->support_folder);
+    worker->control = warm_connect(&place);
+    /* One whose toolchain has changed hangs up. */
+    if (worker->control < 0 || !(worker->toolchain = await_greeting(worker, cancel))) {
+        close(worker->control);
+        worker->control = -1;
+        if (!start(worker, python, NULL, cancel, error))
+            worker = NULL;
+    }
+    json_t *stay = worker ? warm_stay_request(&place) : NULL;
+    if (stay)
+        worker->stays = send_request(worker, stay, NULL, 0);
+    json_decref(stay);
+    warm_place_release(&place);
+    return worker;
 }
 
 void worker_stop(struct worker *worker, struct buf *output)
@@ -126,7 +178,10 @@ void worker_stop(struct worker *worker, struct buf *output)
     close(worker->control);
     if (worker->process.pid > 0 && !worker->toolchain)
         kill(-worker->process.pid, SIGKILL); /* still importing, and deaf to the closed socket */
-    background_finish(&worker->process, output ? output : &unwanted);
+    if (worker->stays)
+        close(worker->process.output_fd);
+    else
+        background_finish(&worker->process, output ? output : &unwanted);
     buf_release(&unwanted);
     json_decref(worker->toolchain);
     cache_close(&worker->support);
@@ -153,22 +208,6 @@ const char *worker_support(const struct worker *worker)
 bool worker_fork(struct worker *worker, const json_t *request, const int fds[FORK_FD_COUNT],
                  struct error *error)
 {
-    struct buf text = {0};
-    json_append(&text, request);
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(FORK_FD_COUNT * sizeof(int))];
-    } rights = {.bytes = {0}};
-    rights.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(FORK_FD_COUNT * sizeof(int)),
-                                     .cmsg_level = SOL_SOCKET,
-                                     .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(&rights.header), fds, FORK_FD_COUNT * sizeof(int));
-    struct msghdr message = {.msg_iov = &(struct iovec){text.data, text.len},
-                             .msg_iovlen = 1,
-                             .msg_control = &rights,
-                             .msg_controllen = sizeof rights};
-    bool sent = sendmsg(worker->control, &message, MSG_NOSIGNAL) >= 0 ||
-                error_set(error, "the Python worker has gone: %s", strerror(errno));
-    buf_release(&text);
-    return sent;
+    return send_request(worker, request, fds, FORK_FD_COUNT) ||
+           error_set(error, "the Python worker has gone: %s", strerror(errno));
 }

@@ -15,7 +15,11 @@ struct worker;
 /* `wrapper` is a command to start Python under, or NULL. Blocks until PyTorch is imported. */
 struct worker *worker_start(const char *python, const struct words *wrapper,
                             const atomic_bool *cancel, struct error *error);
-/* Appends what the worker itself has printed to `output`, which may be NULL. */
+/* The one that an earlier command has left, or else a new one that stays. See gpu/warm.h. */
+struct worker *worker_find_or_start(const char *python, struct str description,
+                                    const atomic_bool *cancel, struct error *error);
+/* Lets go of one that stays, and ends any other. Appends what the worker has printed to `output`,
+ * if any. */
 void worker_stop(struct worker *worker, struct buf *output);
 bool worker_is_alive(const struct worker *worker);
 

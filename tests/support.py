@@ -22,6 +22,7 @@ class Warpback:
             if not name.startswith(("XDG_", "WARPBACK", "NO_COLOR", "TMUX"))
         }
         self.env.update(HOME=str(home), WARPBACK_DB=str(self.db), LC_ALL="C.UTF-8")
+        self.env["WARPBACK_WARM_MINUTES"] = "0"  # no Python may outlive its test
 
     def run(self, *args, status=0, timeout=60, text=True, **options):
         """Runs a command and checks its exit status, unless `status` is None."""

@@ -1,32 +1,21 @@
 #include "gpu/build/builder.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "core/embedded.h"
 #include "core/files.h"
+#include "gpu/build/diagnostics.h"
 #include "gpu/session.h"
+#include "gpu/usage.h"
 
-enum { BUILD_LIMIT_S = 1800, MODULE_LIMIT = 1 << 30 };
+enum { BUILD_LIMIT_S = 1800, MODULE_LIMIT = 1 << 30, PLENTY_OF_CORES = 8 };
+
+#define PLENTY_OF_MEMORY ((int64_t)32 << 30)
 
 /* Raise it when the headers or a stock build would come out otherwise. Fast builds have an id. */
 #define BUILD_FORMAT "1 " WARPBACK_VERSION
-
-struct str first_error_line(struct str log)
-{
-    static const char *const marks[] = {
-        "error:",         "ptxas error",        "fatal ", "undefined reference", "undefined symbol",
-        "cannot find -l", "multiple definition"};
-    struct str line, last = str_of("");
-    while (str_next_line(&log, &line)) {
-        for (size_t i = 0; i < COUNT_OF(marks); i++)
-            if (str_contains(line, marks[i]))
-                return str_trim(line);
-        if (str_trim(line).len)
-            last = str_trim(line);
-    }
-    return last;
-}
 
 static json_t *trouble(const char *why)
 {
@@ -162,51 +151,100 @@ static bool is_held(const struct builder *builder, struct hash key)
     return false;
 }
 
-typedef json_t *maker(struct builder *builder, const char *kind, const json_t *extension,
-                      const struct cache_entry *entry);
+/* Takes over `request`. */
+typedef json_t *maker(struct builder *builder, json_t *request, const struct cache_entry *entry);
+
+/* What to find in the cache, and how to make it if it is missing. */
+struct order {
+    enum cache_shelf shelf;
+    const char *kind;
+    const json_t *input; /* the rest of its key, or NULL */
+    bool is_slow;
+    maker *make;
+    json_t *request; /* is taken over */
+};
 
 /* The entry's record, with its folder as `path`; made first if it is missing. */
-static json_t *through_cache(struct builder *builder, const char *kind, const json_t *extension,
-                             maker *make)
+static json_t *through_cache(struct builder *builder, struct order order)
 {
     struct cache_entry entry;
     struct error error;
     json_t *record;
-    struct hash key = key_of(builder, kind, extension);
-    if (!cache_open(&entry, extension ? SHELF_BUILDS : SHELF_HEADERS, key,
-                    extension && builder->no_cache && !is_held(builder, key),
-                    builder->progress->watcher.cancel, &error))
+    struct hash key = key_of(builder, order.kind, order.input);
+    bool remake = order.shelf == SHELF_BUILDS && builder->no_cache && !is_held(builder, key);
+    if (order.is_slow && builder->before_slow_build && (remake || !cache_has(order.shelf, key)))
+        builder->before_slow_build(builder->context);
+    if (!cache_open(&entry, order.shelf, key, remake, builder->progress->watcher.cancel, &error))
         record = trouble(error.message);
+    else if (entry.draft)
+        record = publish(&entry, order.make(builder, json_incref(order.request), &entry));
     else
-        record = entry.draft ? publish(&entry, make(builder, kind, extension, &entry))
-                             : read_record(&entry);
+        record = read_record(&entry);
     json_put_string(record, "path", entry.path);
     if (entry.draft)
         cache_close(&entry);
     else
         VEC_PUSH(&builder->held, entry);
+    json_decref(order.request);
     return record;
 }
 
-static json_t *make_headers(struct builder *builder, const char *set, const json_t *extension,
+static json_t *make_headers(struct builder *builder, json_t *request,
                             const struct cache_entry *entry)
 {
-    (void)extension;
-    return run_step(
+    json_put_string(request, "into", entry->draft);
+    return run_step(builder, request, entry);
+}
+
+static json_t *headers_record(struct builder *builder, const char *set)
+{
+    double start = seconds_now();
+    json_t *record = through_cache(
         builder,
-        json_pack("{ss ss ss}", "step", "precompile", "headers", set, "into", entry->draft), entry);
+        (struct order){.shelf = SHELF_HEADERS,
+                       .kind = set,
+                       .is_slow = true,
+                       .make = make_headers,
+                       .request = json_pack("{ss ss}", "step", "precompile", "headers", set)});
+    builder->header_seconds += seconds_now() - start;
+    return record;
+}
+
+static void *precompile_whole(void *context)
+{
+    json_decref(headers_record(context, "whole"));
+    builder_release(context);
+    return NULL;
+}
+
+/* The first kernel that does not compile needs the whole set, and a spare core makes it free. */
+static json_t *first_headers_record(struct builder *builder)
+{
+    struct progress unseen = {.watcher.cancel = builder->progress->watcher.cancel};
+    struct builder helper = {.worker = builder->worker,
+                             .sandbox_optional = builder->sandbox_optional,
+                             .progress = &unseen};
+    pthread_t thread;
+    bool helped = core_count() >= PLENTY_OF_CORES && usable_memory() >= PLENTY_OF_MEMORY &&
+                  !cache_has(SHELF_HEADERS, key_of(builder, "slim", NULL)) &&
+                  pthread_create(&thread, NULL, precompile_whole, &helper) == 0;
+    json_t *record = headers_record(builder, "slim");
+    double start = seconds_now();
+    if (helped)
+        pthread_join(thread, NULL);
+    builder->header_seconds += seconds_now() - start;
+    return record;
 }
 
 /* Adds the set's folder to the request. Gives the failure, or NULL. */
 static json_t *supply_headers(struct builder *builder, const char *set, json_t *request)
 {
-    double start = seconds_now();
-    json_t *record = through_cache(builder, set, NULL, make_headers);
-    builder->header_seconds += seconds_now() - start;
+    bool is_slim = strcmp(set, "slim") == 0;
+    json_t *record = is_slim ? first_headers_record(builder) : headers_record(builder, set);
     if (json_get_flag(record, "ok"))
         json_object_set(json_object_get(request, "header_folders"), set,
                         json_object_get(record, "path"));
-    else if (strcmp(set, "slim") == 0 && !json_object_get(record, "trouble"))
+    else if (is_slim && !json_object_get(record, "trouble"))
         json_object_set_new(request, "avoid_slim", json_true()); /* headers that we cannot cut */
     else
         return record;
@@ -214,12 +252,11 @@ static json_t *supply_headers(struct builder *builder, const char *set, json_t *
     return NULL;
 }
 
-static json_t *make_fast(struct builder *builder, const char *kind, const json_t *extension,
-                         const struct cache_entry *entry)
+/* Runs a step, and again with the whole set of headers if it asks for that. */
+static json_t *make_with_headers(struct builder *builder, json_t *request,
+                                 const struct cache_entry *entry)
 {
-    (void)kind;
-    json_t *request = json_pack("{ss so s{}}", "step", "build", "extension",
-                                json_deep_copy(extension), "header_folders");
+    json_object_set_new(request, "header_folders", json_object());
     json_t *answer = supply_headers(builder, "slim", request);
     for (int attempt = 0; !answer && attempt < 2; attempt++) {
         progress_step(builder->progress, STAGE_BUILDING, "nvrtc", 0, 0);
@@ -233,27 +270,36 @@ static json_t *make_fast(struct builder *builder, const char *kind, const json_t
     return answer ? answer : trouble("the fast build lacks its headers");
 }
 
-static json_t *make_stock(struct builder *builder, const char *kind, const json_t *extension,
-                          const struct cache_entry *entry)
+static json_t *make_stock(struct builder *builder, json_t *request, const struct cache_entry *entry)
 {
-    (void)kind;
     progress_step(builder->progress, STAGE_BUILDING, "stock build with nvcc; this takes a minute",
                   0, 0);
-    return run_step(builder,
-                    json_pack("{ss so ss?}", "op", "stock_build", "extension",
-                              json_deep_copy(extension), "suspect", builder->suspect),
-                    entry);
+    return run_step(builder, request, entry);
+}
+
+static json_t *build_record(struct builder *builder, const char *kind, const json_t *extension,
+                            json_t *request)
+{
+    bool is_stock = strcmp(kind, "stock") == 0;
+    json_t *same = json_deep_copy(extension);
+    json_object_del(same, "failed_to_load");
+    json_object_set_new(request, "extension", same);
+    return through_cache(builder,
+                         (struct order){SHELF_BUILDS, kind, same, is_stock,
+                                        is_stock ? make_stock : make_with_headers, request});
 }
 
 static json_t *fast_record(struct builder *builder, const json_t *extension)
 {
     const char *failed_to_load = json_get_string(extension, "failed_to_load");
-    if (failed_to_load)
+    if (failed_to_load && (strcmp(builder->choice, "nvrtc") == 0 ||
+                           !missing_symbol_is_sure(str_of(failed_to_load), extension)))
         return json_pack("{ss ss sb}", "why", "the fast build does not load", "log", failed_to_load,
                          "cached", true);
-    json_t *record = through_cache(builder, "nvrtc", extension, make_fast);
+    /* If that is sure, the runner gets the same module again, and lets the loader's error stand. */
+    json_t *record = build_record(builder, "nvrtc", extension, json_pack("{ss}", "step", "build"));
     if (json_get_flag(record, "ok") && json_get_flag(record, "slim")) {
-        json_t *headers = through_cache(builder, "slim", NULL, make_headers);
+        json_t *headers = headers_record(builder, "slim");
         json_object_set_new(
             record, "inline_library",
             json_sprintf("%s/libwarpback-inline.so", json_get_string(headers, "path")));
@@ -262,46 +308,70 @@ static json_t *fast_record(struct builder *builder, const json_t *extension)
     return record;
 }
 
-static json_t *stock_record(struct builder *builder, const json_t *extension)
+/* The record of a compile error, if the source that was refused is surely to blame; else NULL. */
+static json_t *sure_error_record(struct builder *builder, const json_t *extension,
+                                 const json_t *refused)
 {
-    json_t *same = json_deep_copy(extension);
-    json_object_del(same, "failed_to_load");
-    json_t *record = through_cache(builder, "stock", same, make_stock);
+    if (!json_get_string(refused, "rejected"))
+        return NULL;
+    json_t *record = build_record(builder, "blame", extension,
+                                  json_pack("{ss sO sO*}", "step", "blame", "rejected",
+                                            json_object_get(refused, "rejected"), "log",
+                                            json_object_get(refused, "log")));
+    if (!json_get_flag(record, "sure") || json_object_get(record, "trouble")) {
+        json_decref(record);
+        return NULL;
+    }
+    char *error = placed_error(json_get_str(record, "log"), json_get_string(refused, "rejected"));
+    json_put_string(record, "error", error);
+    json_put_string(record, "builder", "nvrtc");
+    free(error);
+    return record;
+}
+
+/* The source that the fast build rejected is compiled first. */
+static json_t *stock_record(struct builder *builder, const json_t *extension, const json_t *refused,
+                            const char *refusal)
+{
+    progress_provisional(builder->progress, refusal ? refusal : "");
+    json_t *record = build_record(builder, "stock", extension,
+                                  json_pack("{ss ss?}", "op", "stock_build", "suspect",
+                                            json_get_string(refused, "rejected")));
+    progress_provisional(builder->progress, "");
     if (!json_get_flag(record, "ok") && !json_object_get(record, "trouble"))
         json_put_str(record, "error", first_error_line(json_get_str(record, "log")));
-    json_decref(same);
+    json_put_string(record, "builder", "stock");
+    json_put_string(record, "fallback", refusal);
     return record;
+}
+
+static char *refusal_of(const json_t *record)
+{
+    struct str diagnostic = first_error_line(json_get_str(record, "log"));
+    return xasprintf(
+        "%.*s%s%.*s",
+        STR_ARG(json_get_str(record, json_object_get(record, "trouble") ? "trouble" : "why")),
+        diagnostic.len ? ": " : "", STR_ARG(diagnostic));
 }
 
 static json_t *choose_and_build(struct builder *builder, const json_t *extension)
 {
-    json_t *record = strcmp(builder->choice, "stock") ? fast_record(builder, extension) : NULL;
-    struct buf refusal = {0};
-    if (record && !json_get_flag(record, "ok")) {
-        struct str diagnostic = first_error_line(json_get_str(record, "log"));
-        buf_add(&refusal,
-                json_get_str(record, json_object_get(record, "trouble") ? "trouble" : "why"));
-        if (diagnostic.len)
-            buf_printf(&refusal, ": %.*s", STR_ARG(diagnostic));
+    if (strcmp(builder->choice, "stock") == 0)
+        return stock_record(builder, extension, NULL, NULL);
+    json_t *fast = fast_record(builder, extension), *record;
+    json_put_string(fast, "builder", "nvrtc");
+    if (json_get_flag(fast, "ok"))
+        return fast;
+    char *refusal = refusal_of(fast);
+    if (strcmp(builder->choice, "nvrtc") == 0 || progress_cancelled(builder->progress)) {
+        record = json_incref(fast);
+        json_object_set_new(record, "trouble",
+                            json_sprintf("the fast build refused it: %s", refusal));
+    } else if (!(record = sure_error_record(builder, extension, fast))) {
+        record = stock_record(builder, extension, fast, refusal);
     }
-    if (record && (!refusal.len || strcmp(builder->choice, "nvrtc") == 0 ||
-                   progress_cancelled(builder->progress))) {
-        json_put_string(record, "builder", "nvrtc");
-        if (refusal.len) /* only the stock build may blame the kernel */
-            json_object_set_new(record, "trouble",
-                                json_sprintf("the fast build refused it: %s", refusal.data));
-    } else {
-        json_t *refused = record;
-        progress_provisional(builder->progress, buf_cstr(&refusal));
-        builder->suspect = json_get_string(refused, "rejected");
-        record = stock_record(builder, extension);
-        builder->suspect = NULL;
-        json_decref(refused);
-        progress_provisional(builder->progress, "");
-        json_put_string(record, "builder", "stock");
-        json_put_string(record, "fallback", refusal.data);
-    }
-    buf_release(&refusal);
+    free(refusal);
+    json_decref(fast);
     return record;
 }
 
@@ -315,8 +385,28 @@ json_t *builder_build(struct builder *builder, const json_t *extension)
     if (json_get_flag(record, "ok"))
         json_object_set_new(record, "module",
                             json_sprintf("%s/module.so", json_get_string(record, "path")));
-    json_put_number(record, "seconds", seconds_now() - builder->header_seconds - start);
+    double seconds = seconds_now() - builder->header_seconds - start;
+    json_put_number(record, "seconds", seconds);
+    builder->uncached_seconds += json_get_flag(record, "cached") ? 0 : seconds;
     return record;
+}
+
+char *builder_generator(struct builder *builder)
+{
+    json_t *source = json_of_str(embedded_text("gpu/runtime/draw.cu"));
+    json_t *record = through_cache(
+        builder,
+        (struct order){.shelf = SHELF_SUPPORT,
+                       .kind = "generator",
+                       .input = source,
+                       .make = run_step,
+                       .request = json_pack("{ss sO}", "step", "generator", "source", source)});
+    char *path = json_get_flag(record, "ok")
+                     ? xasprintf("%s/module.so", json_get_string(record, "path"))
+                     : NULL;
+    json_decref(record);
+    json_decref(source);
+    return path;
 }
 
 void builder_release(struct builder *builder)

@@ -12,8 +12,11 @@ struct builder {
     const char *arch;
     bool no_cache, sandbox_optional;
     struct progress *progress;
-    const char *suspect;   /* during a stock build: the source that the fast one rejected */
-    double header_seconds; /* spent on precompiled headers, which is no kernel's build time */
+    double header_seconds;   /* spent on precompiled headers, which is no kernel's build time */
+    double uncached_seconds; /* spent on the kernels' builds that were not in the cache */
+    /* Called before a stock build or precompiling headers. May be NULL. */
+    void (*before_slow_build)(void *context);
+    void *context;
     VEC(struct cache_entry) held; /* kept from eviction while the candidate may load them */
 };
 
@@ -23,9 +26,8 @@ struct builder {
  * refusal; `trouble`, why it could not be judged. `fallback` says why the stock builder ran.
  */
 json_t *builder_build(struct builder *builder, const json_t *extension);
+/* The path of gpu/runtime/draw.cu's machine code, or NULL. The caller frees it. */
+char *builder_generator(struct builder *builder);
 void builder_release(struct builder *builder);
-
-/* The line of a compiler's output that says what is wrong. */
-struct str first_error_line(struct str log);
 
 #endif

@@ -27,7 +27,7 @@ struct fast_build {
     struct part *parts;
     size_t part_count;
     const char *needs;           /* a set of headers that is not there yet */
-    const struct part *rejected; /* by a compiler */
+    const struct part *rejected; /* by a compiler, or for its brackets */
     bool uses_slim;
     struct arena arena;
     struct buf log;
@@ -77,8 +77,11 @@ static bool read_part(struct fast_build *build, struct part *part, const json_t 
     expand_includes(json_object_get(build->extension, "headers"), json_get_str(source, "text"),
                     seen, 0, &part->source);
     json_decref(seen);
-    if (!unit_init(&part->unit, buf_str(&part->source), &build->why) ||
-        !prelude_check_macros(&part->unit, &build->why))
+    if (!unit_init(&part->unit, buf_str(&part->source), &build->why)) {
+        build->rejected = part;
+        return false;
+    }
+    if (!prelude_check_macros(&part->unit, &build->why))
         return false;
     if (!part->is_cuda && !str_ends_with(str_of(name), ".cpp") &&
         !str_ends_with(str_of(name), ".cc"))

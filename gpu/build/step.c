@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/files.h"
+#include "gpu/build/nvrtc.h"
 
 enum { CHANNEL_FD = 3 };
 
@@ -48,6 +49,34 @@ struct words step_compiler(const json_t *toolchain)
     return argv;
 }
 
+static json_t *build_generator(const json_t *request)
+{
+    struct error why = {"NVRTC rejects it"};
+    struct words options = {0};
+    struct device_symbols no_symbols = {0};
+    struct buf code = {0}, log = {0};
+    words_split(&options, "--std=c++17 --fmad=false");
+    bool ok = nvrtc_open(json_get_string(json_object_get(request, "toolchain"), "nvrtc"), &why) &&
+              nvrtc_compile(json_get_string(request, "source"), "draw.cu",
+                            json_get_string(request, "arch"), &options, &no_symbols, &code, &log) &&
+              file_write("module.so", buf_str(&code), &why);
+    json_t *answer = ok ? json_pack("{sb}", "ok", true) : step_failure(why.message, buf_str(&log));
+    words_release(&options);
+    buf_release(&code);
+    buf_release(&log);
+    return answer;
+}
+
+static const struct {
+    const char *name;
+    json_t *(*run)(const json_t *request);
+} steps[] = {
+    {"precompile", step_precompile},
+    {"build", step_fast_build},
+    {"blame", step_blame},
+    {"generator", build_generator},
+};
+
 static size_t read_request(void *bytes, size_t size, void *unused)
 {
     (void)unused;
@@ -60,8 +89,9 @@ bool build_step_serve(struct error *error)
     if (!request)
         return error_set(error, "build-step is started by warpback itself, with a request");
     fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC);
-    send_message(json_member_is(request, "step", "precompile") ? step_precompile(request)
-                                                               : step_fast_build(request));
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (json_member_is(request, "step", steps[i].name))
+            send_message(steps[i].run(request));
     json_decref(request);
     return true;
 }

@@ -28,4 +28,10 @@ json_t *step_precompile(const json_t *request);
  */
 json_t *step_fast_build(const json_t *request);
 
+/*
+ * Takes the same, with the `rejected` source's name and the `log` of its fast build. The answer has
+ * `sure` if the stock build would reject it too, with the proof in `log`; or `needs`.
+ */
+json_t *step_blame(const json_t *request);
+
 #endif

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import math
 import os
+import socket
+from collections.abc import Sequence
 from typing import Any
 
 Message = dict[str, Any]
@@ -27,16 +29,21 @@ def plain(value: Any) -> Any:
 
 class Channel:
     def __init__(self) -> None:
-        self._reader = os.fdopen(CHANNEL_FD, "rb", closefd=False)
-        self._writer = os.fdopen(CHANNEL_FD, "wb", closefd=False)
+        self._socket = socket.socket(fileno=CHANNEL_FD)
+        self._unread = bytearray()
+        self.received_fd = -1
 
-    def send(self, message: Message, payload: bytes | memoryview = b"") -> None:
-        self._writer.write(json.dumps(plain(message)).encode() + b"\n")
-        self._writer.write(payload)
-        self._writer.flush()
+    def send(self, message: Message, fds: Sequence[int] = ()) -> None:
+        line = json.dumps(plain(message)).encode() + b"\n"
+        sent = socket.send_fds(self._socket, [line], fds) if fds else 0
+        self._socket.sendall(line[sent:])
 
     def receive(self) -> Message:
-        line = self._reader.readline()
-        if not line:
-            os._exit(0)
+        while b"\n" not in self._unread:
+            chunk, fds, _, _ = socket.recv_fds(self._socket, 1 << 18, 1)
+            if not chunk:
+                os._exit(0)
+            self._unread += chunk
+            self.received_fd = fds[0] if fds else self.received_fd
+        line, _, self._unread = self._unread.partition(b"\n")
         return json.loads(line)

@@ -10,7 +10,7 @@ import inspect
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -78,9 +78,8 @@ def load_globally(path: str) -> None:
 
 
 class Extensions:
-    def __init__(self, channel: Channel, while_waiting: Callable[[], None]) -> None:
+    def __init__(self, channel: Channel) -> None:
         self.channel = channel
-        self.while_waiting = while_waiting
         self.loaded: dict[str, Any] = {}
         self.answered: dict[str, Any] = {}
         cpp_extension = toolchain.import_cpp_extension()
@@ -131,10 +130,7 @@ class Extensions:
 
     def request(self, extension: Message) -> Message:
         self.channel.send({"event": "build", "extension": extension})
-        try:
-            self.while_waiting()
-        finally:
-            built = self.channel.receive()
+        built = self.channel.receive()
         if "module" not in built:
             raise RuntimeError(f"Error building extension '{extension['name']}': {built['log']}")
         return built
@@ -172,7 +168,7 @@ class Extensions:
         try:
             return self.load(built, extension, is_python_module)
         except (ImportError, OSError) as error:
-            if built["builder"] == "stock":
+            if built["builder"] == "stock" or "failed_to_load" in extension:
                 self.channel.send({"event": "load_failed", "message": str(error)})
                 raise
             return self.first_load({**extension, "failed_to_load": str(error)}, is_python_module)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import threading
 import time
+from time import monotonic
 from typing import Any
 
 import torch
@@ -12,12 +13,15 @@ from torch import Tensor
 
 from .channel import Message
 from .compare import CHUNK, as_real, flatten
+from .kept import Kept, distance, same_bytes, statistics
 from .native import libc
 from .task import Forward, Task, cloned, describe
 
 M_PERTURB = -6
 DELAY_CYCLES = 40_000_000
 THREAD_WAIT_S = 1.0
+SLOW_DRAW_S = 0.5
+MUCH_MEMORY = 1 << 30
 
 # Taken now, before a candidate can replace them.
 equal = torch.equal
@@ -43,22 +47,16 @@ def replaced_functions() -> list[str]:
     ]
 
 
-def same_bytes(left: Tensor, right: Tensor) -> bool:
-    return left.shape == right.shape and equal(as_bytes(left), as_bytes(right))
-
-
-def as_bytes(tensor: Tensor) -> Tensor:
-    return as_real(tensor).contiguous().view(-1).view(torch.uint8)
+def tensors_of(output: Any) -> list[Tensor]:
+    """The outputs' own memory, past any subclass."""
+    with torch._C.DisableTorchFunction():
+        tensors = [each for each in flatten(output) if isinstance(each, Tensor)]
+        return [as_real(each.as_subclass(Tensor)) for each in tensors]
 
 
 def snapshot(output: Any) -> list[Tensor]:
-    """Copies what the outputs' memory holds now, on the current stream, past any subclass."""
-    with torch._C.DisableTorchFunction():
-        tensors = [each for each in flatten(output) if isinstance(each, Tensor)]
-        return [
-            as_real(each.as_subclass(Tensor)).clone(memory_format=torch.contiguous_format)
-            for each in tensors
-        ]
+    """Copies what the outputs hold now, on the current stream."""
+    return [each.clone(memory_format=torch.contiguous_format) for each in tensors_of(output)]
 
 
 def is_float(value: Any) -> bool:
@@ -72,13 +70,12 @@ def with_random_signs(value: Any) -> Any:
         or value.numel() < 2
         or value.min() < 0
         or value.max() > 1
-        or equal(value, value.round())
+        or all(equal(part, part.round()) for part in value.reshape(-1).split(CHUNK))
     ):
         return value
     generator = torch.Generator(value.device).manual_seed(value.numel())
-    return torch.where(
-        torch.rand(value.shape, generator=generator, device=value.device) < 0.5, -value, value
-    )
+    signs = torch.empty_like(value).bernoulli_(0.5, generator=generator).mul_(2).sub_(1)
+    return signs.mul_(value)
 
 
 def overwrite(buffers: list[Any], values: list[Any]) -> None:
@@ -88,7 +85,7 @@ def overwrite(buffers: list[Any], values: list[Any]) -> None:
 
 
 def halved(inputs: list[Any]) -> list[Any]:
-    return [each * 0.5 if is_float(each) else each for each in cloned(inputs)]
+    return [each.mul_(0.5) if is_float(each) else each for each in cloned(inputs)]
 
 
 def poison_free_memory(device: torch.device, byte: int) -> None:
@@ -108,39 +105,22 @@ def poison_free_memory(device: torch.device, byte: int) -> None:
             address += block["size"]
 
 
-def distance(left: list[Tensor], right: list[Tensor]) -> float:
-    gaps = [
-        float((a.float() - b.float()).abs().nan_to_num(nan=torch.inf).max())
-        for a, b in zip(left, right)
-        if a.numel() and not same_bytes(a, b)
-    ]
-    return max(gaps, default=0.0)
-
-
-def statistics(tensor: Tensor) -> Message:
-    parts = tensor.view(-1).split(CHUNK)
-    squares = sum(float(part.double().square().sum()) for part in parts)
-    return {
-        "dtype": str(tensor.dtype).removeprefix("torch."),
-        "shape": list(tensor.shape),
-        "rms": (squares / max(tensor.numel(), 1)) ** 0.5,
-        "largest": max(
-            (float(part.double().abs().max()) for part in parts if len(part)), default=0.0
-        ),
-    }
-
-
 class Prober:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, kept: Kept) -> None:
         self.task = task
-        self.kept: dict[str, list[Tensor]] = {}
+        self.kept = kept
         self.drawn: dict[tuple[int, bool], list[Any]] = {}
 
     def draw(self, seed: int, jitter: bool) -> list[Any]:
-        if (seed, jitter) not in self.drawn:
-            self.drawn.clear()
-            self.drawn[seed, jitter] = self.task.inputs(seed, true_dtypes=True, jitter=jitter)
-        return self.drawn[seed, jitter]
+        """Only inputs that were slow to draw are kept, for the memory that they take."""
+        if (seed, jitter) in self.drawn:
+            return self.drawn[seed, jitter]
+        self.drawn.clear()
+        start = monotonic()
+        inputs = self.task.inputs(seed, true_dtypes=True, jitter=jitter)
+        if monotonic() - start > SLOW_DRAW_S:
+            self.drawn[seed, jitter] = inputs
+        return inputs
 
     def call(self, forward: Forward, inputs: list[Any], seed: int) -> Any:
         torch.manual_seed(seed)
@@ -184,51 +164,64 @@ class Prober:
             gap = distance(first, again)
             if gap > widest:
                 chosen, widest = again, gap
+            del output, again
         return chosen, widest
 
-    def probe(self, request: Message) -> Message:
-        self.kept.pop(request["keep_as"], None)
+    def varied_inputs(self, request: Message) -> tuple[list[Any], bool]:
         inputs = self.draw(request["seed"], request["jitter"])
         varied = [with_random_signs(each) for each in inputs] if request["signed"] else inputs
-        signs_changed = any(new is not old for new, old in zip(varied, inputs))
-        inputs = [
-            each.double() if request["float64"] and is_float(each) else each for each in varied
-        ]
-        forward = self.task.model(request["model"], "fp64" if request["float64"] else None)
+        return varied, any(new is not old for new, old in zip(varied, inputs))
 
+    def yardstick(self, request: Message) -> tuple[list[Tensor], Message]:
+        inputs, precision = self.varied_inputs(request)[0], "fp64" if request["float64"] else None
+        inputs = [
+            each.to(torch.float64 if precision and is_float(each) else None, copy=True)
+            if isinstance(each, Tensor)
+            else each
+            for each in inputs
+        ]
+        self.give_back_memory()
+        output = self.call(self.task.model(request["model"], precision), inputs, request["seed"])
+        self.task.synchronize()
+        return [each.contiguous() for each in tensors_of(output)], {}
+
+    def observe(self, request: Message) -> tuple[list[Tensor], Message]:
+        inputs, signs_changed = self.varied_inputs(request)
+        forward = self.task.model(request["model"])
         buffers = self.prepare(forward, inputs, request)
         threads = set(threading.enumerate())
         output = self.call(forward, buffers, request["seed"])
         early = snapshot(output) if request["at_return"] else None
         self.settle(threads)
         libc.mallopt(M_PERTURB, 0)
-        settled = snapshot(output)
-        changed = [
-            index
-            for index, each in enumerate(buffers)
-            if isinstance(each, Tensor) and not same_bytes(each, inputs[index])
-        ]
-        kept, spread = self.most_different(forward, inputs, early or settled, request)
-        self.kept[request["keep_as"]] = kept
-        return {
+        facts = {
             "inputs": ", ".join(map(describe, inputs)),
-            "outputs": [statistics(each) for each in kept],
             "signs_changed": signs_changed,
-            "changed_inputs": changed,
-            "changed_after_return": bool(early) and not all(map(same_bytes, early or [], settled)),
-            "spread": spread,
+            "changed_inputs": [
+                index
+                for index, each in enumerate(buffers)
+                if isinstance(each, Tensor) and not same_bytes(each, inputs[index])
+            ],
+            "changed_after_return": not all(map(same_bytes, early or [], tensors_of(output))),
             "subclasses": [
                 type(each).__name__
                 for each in flatten(output)
                 if isinstance(each, Tensor) and type(each) not in (Tensor, torch.nn.Parameter)
             ],
-            "replaced": replaced_functions(),
         }
+        first = early or snapshot(output)
+        del output, buffers
+        outputs, facts["spread"] = self.most_different(forward, inputs, first, request)
+        return outputs, {**facts, "replaced": replaced_functions()}
 
-    def fetch(self, request: Message) -> bytes:
-        part = (
-            self.kept[request["kept_as"]][request["output"]]
-            .view(-1)[request["start"] :][: request["count"]]
-            .cpu()
-        )
-        return ctypes.string_at(part.data_ptr(), part.numel() * part.element_size())
+    def give_back_memory(self) -> None:
+        """The other process needs what PyTorch would keep cached."""
+        if self.task.device.type == "cuda" and torch.cuda.memory_reserved() > MUCH_MEMORY:
+            torch.cuda.empty_cache()
+
+    def probe(self, request: Message) -> Message:
+        if not request["is_yardstick"]:
+            self.kept.outputs.clear()
+        outputs, facts = (self.yardstick if request["is_yardstick"] else self.observe)(request)
+        self.kept.outputs[request["keep_as"]] = outputs
+        return {**facts, "outputs": [statistics(each) for each in outputs]}

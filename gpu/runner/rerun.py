@@ -186,7 +186,6 @@ class Rerun:
         for name, field in (("candidate", "time_us"), ("reference", "ref_time_us")):
             self.running(name)
             forward = self.task.model_to_time(name, self.models[name])
-            timer.call(forward)
             samples = timer.as_the_harness(forward, TIMING_BUDGET_S)
             self.tell(**{field: statistics.fmean(samples)})
 

@@ -12,13 +12,17 @@ import torch
 from . import stock
 from .channel import Channel, Message
 from .compare import compare
+from .drawing import Drawer
 from .extensions import Extensions
+from .kept import Kept
+from .mailbox import Mailbox
 from .native import runtime
 from .pretend import pretend_gpu
 from .probes import Prober
 from .redirect import Redirector
 from .task import Forward, Task, cloned, describe, manual_seed
 from .timing import Timer, no_gate
+from .warm_up import warm_up
 
 
 def explain(error: BaseException) -> Message:
@@ -53,24 +57,22 @@ class Session:
     """Each op_NAME answers the request {"op": NAME}."""
 
     task: Task
+    timer: Timer
 
     def __init__(self, channel: Channel, scratch: str) -> None:
         self.channel = channel
         self.scratch = scratch
         self.models: dict[str, Forward] = {}
-        self.payload = b""
+        self.kept = Kept()
+        self.fds_to_send: list[int] = []
 
     def running(self, name: str) -> None:
         """Says whose code runs next, so that a crash or a hang is laid at the right door."""
         self.channel.send({"event": "running", "name": name})
 
     @functools.cached_property
-    def timer(self) -> Timer:
-        return Timer(self.task)
-
-    @functools.cached_property
     def prober(self) -> Prober:
-        return Prober(self.task)
+        return Prober(self.task, self.kept)
 
     def op_stock_build(self, request: Message) -> Message:
         return stock.build(
@@ -79,20 +81,25 @@ class Session:
 
     def op_setup(self, request: Message) -> Message:
         device = request["device"]
-
-        def make_context() -> None:
-            torch.zeros(1, device=device)
-
         if request["pretend"]:
             pretend_gpu(request["pretend"])
         Redirector(
             self.scratch, lambda path: self.channel.send({"event": "redirected", "path": path})
         ).install()
-        Extensions(self.channel, while_waiting=make_context)
+        Extensions(self.channel)
         torch.set_grad_enabled(False)
         self.running("reference")
-        self.task = Task(request["reference"], request["rules"], device)
+        self.reference = request["reference"]
+        self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
+        self.task = Task(
+            self.reference, request["rules"], device, self.drawer if device == "cuda" else None
+        )
         return {"seeds": self.task.trial_seeds(request["rules"]["trials"])}
+
+    def op_warm_up(self, _request: Message) -> Message:
+        if self.task.device.type == "cuda":
+            warm_up(self.reference)
+        return {}
 
     def op_load(self, request: Message) -> Message:
         self.running(request["model"])
@@ -104,7 +111,7 @@ class Session:
         self.running(request["model"])
         self.models[request["model"]] = self.task.model(request["model"])
         self.task.synchronize()
-        return {}
+        return {"weights_on_gpu": self.drawer.weights_on_gpu}
 
     def op_trial(self, request: Message) -> Message:
         task, rules, seed = self.task, self.task.rules, request["seed"]
@@ -134,17 +141,30 @@ class Session:
         self.running(request["model"])
         return {"mismatch": compare(outputs["reference"], outputs[request["model"]], rules)}
 
-    def timed(self, request: Message) -> Forward:
+    def op_draw_timed_inputs(self, _request: Message) -> Message:
         self.running("reference")
-        timer = self.timer
+        self.timer = Timer(self.task)
+        return {}
+
+    def to_time(self, request: Message) -> Forward:
         self.running(request["model"])
-        forward = self.task.model_to_time(request["model"], self.models[request["model"]])
-        timer.call(forward)
+        return self.task.model_to_time(request["model"], self.models[request["model"]])
+
+    def timed(self, request: Message) -> Forward:
+        forward = self.to_time(request)
+        self.timer.call(forward)
         return forward
 
     def op_time(self, request: Message) -> Message:
-        forward = self.timed(request)
-        return {"samples": self.timer.as_the_harness(forward, request["budget_s"])}
+        return {"samples": self.timer.as_the_harness(self.to_time(request), request["budget_s"])}
+
+    def op_time_reference(self, request: Message) -> Message:
+        """On a model of its own, and it leaves no memory behind: the checks are still to come."""
+        forward = self.task.makers["reference"](self.task.rules["precision"], False)
+        samples = self.timer.as_the_harness(forward, request["budget_s"])
+        del forward, self.timer
+        torch.cuda.empty_cache()
+        return {"samples": samples}
 
     def op_sample(self, request: Message) -> Message:
         """Precise samples. There are fewer than asked for if the gate did not hold."""
@@ -172,18 +192,39 @@ class Session:
         self.running(request["model"])
         return self.prober.probe(request)
 
-    def op_fetch(self, request: Message) -> Message:
-        self.payload = self.prober.fetch(request)
-        return {"bytes": len(self.payload)}
+    def op_give_back_memory(self, request: Message) -> Message:
+        if request["outputs_too"]:
+            self.kept.outputs.clear()
+        self.prober.give_back_memory()
+        return {}
+
+    def op_share_mailbox(self, _request: Message) -> Message:
+        self.task.synchronize()
+        mailbox = self.kept.mailbox = self.kept.mailbox or Mailbox.create(self.task.device)
+        self.fds_to_send = [mailbox.fd]
+        return {"on_gpu": mailbox.on_gpu}
+
+    def op_open_mailbox(self, request: Message) -> Message:
+        self.task.synchronize()
+        self.kept.mailbox = Mailbox(self.channel.received_fd, request["on_gpu"])
+        return {}
+
+    def op_post(self, request: Message) -> Message:
+        self.kept.post(request)
+        self.task.synchronize()
+        return {}
+
+    def op_tally(self, request: Message) -> Message:
+        return self.kept.tally(request)
 
 
 def serve(channel: Channel, scratch: str) -> NoReturn:
     session = Session(channel, scratch)
     while True:
         request = channel.receive()
-        session.payload = b""
+        session.fds_to_send = []
         try:
             answer = getattr(session, f"op_{request['op']}")(request)
         except BaseException as error:  # sys.exit() too
             answer = {"error": explain(error)}
-        channel.send(answer, session.payload)
+        channel.send(answer, session.fds_to_send)

@@ -8,13 +8,14 @@ import os
 import sys
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from .popcorn import Popcorn
 
 Forward = Callable[..., Any]
+Drawn = TypeVar("Drawn")
 
 PRECISIONS = {
     "fp32": torch.float32,
@@ -63,8 +64,21 @@ def describe(value: Any) -> str:
     return repr(value)[:40]
 
 
+class PlainDrawer:
+    """Runs what draws inputs or weights as it is, on the host."""
+
+    def inputs(self, make: Callable[[], Drawn]) -> Drawn:
+        return make()
+
+    def weights(self, make: Callable[[], Drawn]) -> Drawn:
+        return make()
+
+
 class Task:
-    def __init__(self, reference: str, rules: dict[str, Any], device: str) -> None:
+    def __init__(
+        self, reference: str, rules: dict[str, Any], device: str, drawer: PlainDrawer | None = None
+    ) -> None:
+        self.drawer = drawer or PlainDrawer()
         self.rules = rules
         self.device = torch.device(device)
         self.popcorn = Popcorn(rules["jitter"])
@@ -101,11 +115,14 @@ class Task:
         return self.rules["cast_inputs"] or precision != "fp32"
 
     def inputs(self, seed: int, true_dtypes: bool = False, jitter: bool | None = None) -> list[Any]:
+        def make() -> list[Any]:
+            manual_seed(seed)
+            return self.place(self.reference.get_inputs(), self.rules["precision"], true_dtypes)
+
         self.popcorn.jitter = self.rules["jitter"] if jitter is None else jitter
-        manual_seed(seed)
-        drawn = self.reference.get_inputs()
+        inputs = self.drawer.inputs(make)
         self.popcorn.jitter = self.rules["jitter"]
-        return self.place(drawn, self.rules["precision"], true_dtypes)
+        return inputs
 
     def init_inputs(self) -> list[Any]:
         manual_seed(self.rules["seed"])
@@ -116,10 +133,14 @@ class Task:
         """No state is copied between models: their weights agree through the seed alone."""
         arguments = self.init_inputs()
         manual_seed(self.rules["seed"])
-        model = model_class(*arguments)
+
+        def make() -> Any:
+            made = model_class(*arguments)
+            return made.to(self.device) if isinstance(made, torch.nn.Module) else made
+
+        model = self.drawer.weights(make)
         if not isinstance(model, torch.nn.Module):
             return model
-        model = model.to(self.device)
         if eval_mode:
             model.eval()
         if self.casts_floats(self.rules["precision"]):

@@ -12,6 +12,11 @@ import torch
 from .task import Forward, Task, cloned
 
 FLUSH_BYTES = 256 << 20
+SLOW_CALL_US = 50_000
+FEWEST_SAMPLES = 3
+# Sampling may stop after this long, once the mean's standard error is this small a part of it.
+SETTLING_S = 0.25
+SETTLED = 0.0025
 
 Gate = Callable[[Callable[[], None]], bool]
 
@@ -19,6 +24,14 @@ Gate = Callable[[Callable[[], None]], bool]
 def no_gate(enqueue: Callable[[], None]) -> bool:
     enqueue()
     return True
+
+
+def is_enough(samples: list[float], spent_s: float, budget_s: float) -> bool:
+    if len(samples) < FEWEST_SAMPLES or spent_s < SETTLING_S:
+        return False
+    mean = sum(samples) / len(samples)
+    variance = sum((each - mean) ** 2 for each in samples) / (len(samples) - 1)
+    return spent_s >= budget_s or variance / len(samples) <= (SETTLED * mean) ** 2
 
 
 class Timer:
@@ -64,25 +77,30 @@ class Timer:
         return start.elapsed_time(stop) * 1e3 if held else None
 
     def as_the_harness(self, forward: Forward, budget_s: float) -> list[float]:
-        """The profile's number of samples, or at least 10 and as many as fit in the budget."""
+        """The profile's warm-ups and samples, or fewer of each if the calls are slow."""
         rules = self.task.rules
         on_gpu = self.task.device.type == "cuda"
-        for _ in range(rules["warmups"]):
-            self.wall(forward)
-        if on_gpu and rules["flush"]:
-            torch.cuda.empty_cache()
-        samples: list[float] = []
-        deadline = perf_counter() + budget_s
-        while len(samples) <= rules["timed_trials"] and (
-            len(samples) <= 10 or perf_counter() < deadline
+
+        def sample() -> float:
+            if not on_gpu:
+                return self.wall(forward)
+            return self.events(forward, rules["flush"], rules["clone_when_timed"]) or 0.0
+
+        self.wall(forward)  # it may tune or compile itself for these inputs
+        samples = [sample()]
+        if samples[0] < SLOW_CALL_US:  # otherwise more warming up would show in no digit
+            for _ in range(rules["warmups"] - 1):
+                self.wall(forward)
+            if on_gpu and rules["flush"]:
+                torch.cuda.empty_cache()
+            sample()  # the harnesses drop the first
+            samples.clear()
+        start = perf_counter()
+        while len(samples) < rules["timed_trials"] and not is_enough(
+            samples, perf_counter() - start, budget_s
         ):
-            sample = (
-                self.events(forward, rules["flush"], rules["clone_when_timed"])
-                if on_gpu
-                else self.wall(forward)
-            )
-            samples.append(sample or 0.0)
-        return samples[1:]
+            samples.append(sample())
+        return samples
 
     def launches(self, forward: Forward, calls: int) -> list[dict[str, Any]]:
         """What ran on the GPU during `calls` calls, as CUPTI saw it."""

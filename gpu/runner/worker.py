@@ -2,7 +2,8 @@
 
 A request brings three descriptors: the fork's channel, its output, and a status socket. There we
 send the fork's id and later its exit code. When the supervisor stops talking on it, or dies, the
-fork's whole process group is killed.
+fork's whole process group is killed. The worker ends with its last supervisor, unless one has told
+it to stay.
 """
 
 from __future__ import annotations
@@ -20,14 +21,17 @@ import struct
 import sys
 import tempfile
 import traceback
-from typing import NoReturn
+from time import monotonic
+from typing import Any, NoReturn
 
 from . import session, toolchain
 from .channel import CHANNEL_FD, Channel, Message
 from .native import libc, runtime
+from .stay import Stay, Watch
 
 MESSAGE_LIMIT = 1 << 17
 FILE_SIZE_LIMIT = 16 << 30
+BELL_CHECK_S = 1
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -76,8 +80,12 @@ def become_fork(request: Message, channel_fd: int, output_fd: int) -> None:
 
 
 class Worker:
-    def __init__(self) -> None:
-        self.control = socket.socket(fileno=CHANNEL_FD)
+    def __init__(self, facts: Message) -> None:
+        self.facts = facts
+        self.watch = Watch(facts)
+        self.stay: Stay | None = None
+        self.controls: list[socket.socket] = []
+        self.may_stay = True
         self.statuses: dict[int, socket.socket] = {}
         self.stopped: set[int] = set()
         self.woken, self.waker = socket.socketpair()
@@ -91,9 +99,16 @@ class Worker:
         pid = os.fork()
         if not pid:
             try:
-                self.control.detach()  # the channel takes its number
-                for ours in (status, self.woken, self.waker, *self.statuses.values()):
+                for ours in (
+                    status,
+                    self.woken,
+                    self.waker,
+                    *self.statuses.values(),
+                    *self.controls,
+                ):
                     ours.close()
+                if self.stay:
+                    self.stay.close()
                 become_fork(request, channel_fd, output_fd)
             except BaseException:
                 traceback.print_exc()
@@ -131,34 +146,90 @@ class Worker:
                 self.statuses.pop(pid).close()
                 self.stopped.remove(pid)
 
+    def admit(self, control: socket.socket) -> None:
+        self.controls.append(control)
+        with contextlib.suppress(OSError):
+            control.send(json.dumps(self.facts).encode())
+
+    def obey(self, control: socket.socket) -> None:
+        try:
+            text, fds, _, _ = socket.recv_fds(control, MESSAGE_LIMIT, 3)
+        except ConnectionError:
+            text, fds = b"", []
+        if not text:
+            self.controls.remove(control)
+            control.close()
+        elif fds:
+            self.fork(json.loads(text), *fds)
+        elif self.stay:
+            self.stay.idle_s = json.loads(text)["stay"]["idle_s"]
+        elif self.may_stay:
+            with contextlib.suppress(OSError):  # a file system without FIFOs
+                self.stay = Stay(json.loads(text)["stay"])
+
+    def retire(self) -> None:
+        """It goes on serving the supervisors that it has."""
+        if self.stay:
+            self.stay.end()
+        self.stay, self.may_stay = None, False
+
+    def answer(self, wish: str, caller: socket.socket, stay: Stay) -> None:
+        if wish == "serve" and not self.watch.has_changed():
+            self.admit(caller)
+            return
+        if wish != "describe":
+            self.retire()
+        description = {
+            "pid": os.getpid(),
+            "python": self.facts["python"],
+            "torch": self.facts["torch"],
+            "commands": len(self.controls),
+            "idle_left_s": stay.idle_left_s(),
+        }
+        with contextlib.suppress(OSError):
+            if wish != "serve":
+                caller.send(json.dumps(description).encode())
+        if self.stay or self.controls:
+            caller.close()
+        else:
+            caller.detach()  # our exit closes it
+
     def run(self) -> None:
-        while True:
+        while self.controls or self.stay:
             watched = {
                 status: pid for pid, status in self.statuses.items() if pid not in self.stopped
             }
-            ready = select.select([self.control, self.woken, *watched], [], [])[0]
+            stay = self.stay
+            sources: list[Any] = [*self.controls, self.woken, *watched, *(stay.fds if stay else [])]
+            ready = select.select(sources, [], [], BELL_CHECK_S if stay else None)[0]
+            if stay and self.controls:
+                stay.used_at = monotonic()
             for status in watched.keys() & ready:
                 self.stop(watched[status])
             if self.woken in ready:
                 self.woken.recv(4096)
                 self.reap()
-            if self.control in ready:
-                text, fds, _, _ = socket.recv_fds(self.control, MESSAGE_LIMIT, 3)
-                if not text:
-                    return
-                self.fork(json.loads(text), *fds)
+            for control in set(self.controls).intersection(ready):
+                self.obey(control)
+            if stay and stay.is_over(ready):
+                self.retire()
+            elif stay and stay.bell in ready:
+                for wish, caller in stay.callers():
+                    self.answer(wish, caller, stay)
 
 
 def serve() -> NoReturn:
-    worker = Worker()
+    # Descriptor 3 stays taken, as each fork's channel is moved there.
+    first = socket.socket(fileno=os.dup(CHANNEL_FD))
+    os.dup2(0, CHANNEL_FD, inheritable=False)
+    worker = Worker(toolchain.discover())
     try:
-        facts = toolchain.discover()
+        runtime.warpback_twister_jumps()  # once for all forks
         gc.freeze()  # or each fork's collector would copy all of PyTorch's objects
-        worker.control.send(json.dumps(facts).encode())
+        worker.admit(first)
         worker.run()
-    except ConnectionError:
-        pass
     finally:
+        worker.retire()
         for pid in worker.statuses:
             worker.stop(pid)
     os._exit(0)

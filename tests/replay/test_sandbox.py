@@ -95,6 +95,7 @@ def test_the_candidate_reaches_nothing_outside(pytorch, uid):
             "HOME": folder,
             "API_KEY": "hunter2",
             "PYTHONPATH": folder,
+            "WARPBACK_WARM_MINUTES": "0",
         }
         bystander = subprocess.Popen([*prefix, "sleep", "600"], env=env)
         names = {

@@ -10,7 +10,6 @@
 #include "gpu/cache.h"
 #include "gpu/profile.h"
 #include "gpu/samples.h"
-#include "gpu/streamed.h"
 
 TEST(a_run_gets_the_rules_of_its_harness_and_day)
 {
@@ -139,18 +138,6 @@ TEST(a_race_needs_a_difference_beyond_its_noise)
     VEC_RELEASE(&tiny);
     VEC_RELEASE(&noisy);
     VEC_RELEASE(&clear);
-}
-
-TEST(sixteen_bit_floats_are_decoded_exactly)
-{
-    const uint16_t bits[] = {0x3c00, 0xc100, 0x0001, 0x7c00};
-    struct str bytes = {(const char *)bits, sizeof bits};
-    double values[4];
-    assert_true(decode_elements("float16", bytes, 4, values));
-    assert_true(values[0] == 1 && values[1] == -2.5 && values[2] == 0x1p-24 && isinf(values[3]));
-    assert_true(decode_elements("bfloat16", bytes, 4, values));
-    assert_true(values[0] == 0x1p-7 && values[1] == -8);
-    assert_false(decode_elements("float32", bytes, 4, values));
 }
 
 /* Opens an entry, fills it with 100 bytes if it is missing, and says whether it was. */

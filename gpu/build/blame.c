@@ -1,0 +1,213 @@
+/* Whether the stock build would surely reject a source that the fast build has rejected. */
+#include <string.h>
+
+#include "core/files.h"
+#include "gpu/build/diagnostics.h"
+#include "gpu/build/flags.h"
+#include "gpu/build/step.h"
+
+#define SOURCE_MARK "<source>"
+
+struct suspect {
+    const json_t *request, *toolchain, *extension;
+    const char *name;
+    struct unit unit;
+    bool is_balanced;
+    struct build_flags flags;
+    struct buf log; /* the proof */
+    const char *needs;
+};
+
+static bool write_source(const struct suspect *suspect, const char *path, const char *shown_as,
+                         struct str macros)
+{
+    struct buf text = {0};
+    buf_printf(&text, "#define TORCH_EXTENSION_NAME %.*s\n%.*s#line 1 \"%s\"\n",
+               STR_ARG(json_get_str(suspect->extension, "name")), STR_ARG(macros), shown_as);
+    buf_add(&text, suspect->unit.lexed.source);
+    bool ok = file_write(path, buf_str(&text), &(struct error){0});
+    buf_release(&text);
+    return ok;
+}
+
+/* Flags that neither define a macro nor change the language. */
+static bool has_only_neutral_flags(const struct suspect *suspect)
+{
+    static const char *const neutral[] = {"-O0", "-O1",   "-O2",   "-O3",     "-g",
+                                          "-w",  "-fPIC", "-Wall", "-Wextra", NULL};
+    size_t index;
+    json_t *word;
+    json_array_foreach (json_object_get(suspect->extension, "cpp_words"), index, word)
+        if (!str_is_any(json_as_str(word), neutral) && !str_starts_with(json_as_str(word), "-std="))
+            return false; /* a standard other than PyTorch's does not get this far */
+    return true;
+}
+
+static bool starts_with_extension_header(const struct lexed *lexed)
+{
+    const struct directive *first = lexed->directives.items;
+    return first && str_is(directive_include(first), "torch/extension.h") &&
+           (!lexed->code.len || first->tokens.items[0].text.data < lexed->code.items[0].text.data);
+}
+
+/* With the whole of torch/extension.h, this is the stock build's own compiler on the same text. */
+static bool cpp_is_rejected(struct suspect *suspect)
+{
+    const struct lexed *lexed = &suspect->unit.lexed;
+    const char *whole =
+        json_get_string(json_object_get(suspect->request, "header_folders"), "whole");
+    if (!has_only_neutral_flags(suspect) || !starts_with_extension_header(lexed) ||
+        str_contains(lexed->source, "__OPTIMIZE__"))
+        return false;
+    if (!whole) {
+        suspect->needs = "whole";
+        return false;
+    }
+    if (!write_source(suspect, "suspect.cpp", suspect->name, str_of("")))
+        return false;
+    struct words argv = step_compiler(suspect->toolchain);
+    words_addf(&argv, "-include%s/whole.h", whole);
+    words_split(&argv, "-fsyntax-only -Wfatal-errors suspect.cpp");
+    struct background compile = background_start(&argv);
+    /* "fatal error" is a missing file, which the stock build may have. */
+    return !background_finish(&compile, &suspect->log) &&
+           str_contains(buf_str(&suspect->log), ": error: ") &&
+           str_contains(buf_str(&suspect->log), "terminated due to -Wfatal-errors") &&
+           !str_contains(buf_str(&suspect->log), "fatal error: ");
+}
+
+/* nvcc's own preprocessor, with the stock build's macros and folders. */
+static bool preprocess(const struct suspect *suspect, struct buf *out)
+{
+    const char *nvcc = json_get_string(suspect->toolchain, "nvcc");
+    struct buf macros = {0}, said = {0};
+    buf_add(&macros, json_get_str(suspect->toolchain, "nvcc_macros"));
+    buf_add(&macros, buf_str(&suspect->flags.cuda_macros));
+    bool ok = nvcc && write_source(suspect, "suspect.cu", SOURCE_MARK, buf_str(&macros));
+    if (ok) {
+        struct words argv = {0};
+        size_t index;
+        json_t *folder;
+        words_add(&argv, nvcc);
+        words_split(&argv, "-E -Xcompiler -dD --expt-relaxed-constexpr -o suspect.ii suspect.cu "
+                           "-DTORCH_API_INCLUDE_EXTENSION_H");
+        words_addf(&argv, "-std=%s", json_get_string(suspect->toolchain, "cxx_standard"));
+        words_addf(&argv, "-arch=%s", suspect->flags.architecture);
+        words_append(&argv, &suspect->flags.cuda_host);
+        json_array_foreach (json_object_get(suspect->toolchain, "includes"), index, folder)
+            words_addf(&argv, "-isystem=%s", json_string_value(folder));
+        struct background run = background_start(&argv);
+        ok = background_finish(&run, &said) &&
+             file_read("suspect.ii", SIZE_MAX, out, &(struct error){0});
+    }
+    buf_release(&macros);
+    buf_release(&said);
+    return ok;
+}
+
+/* By the line markers, as in `# 12 "file.h"`. */
+static void separate(struct str preprocessed, struct buf *own, struct buf *headers)
+{
+    struct buf *into = headers;
+    for (struct str line; str_next_line(&preprocessed, &line);) {
+        if (str_starts_with(line, "# ") && str_contains(line, " \"")) {
+            into = str_contains(line, " \"" SOURCE_MARK "\"") ? own : headers;
+        } else {
+            buf_add(into, line);
+            buf_putc(into, '\n');
+        }
+    }
+}
+
+static bool is_unpaired(const struct token *token, const char *brackets)
+{
+    return token->kind == CPP_PUNCT && token->partner == NO_TOKEN &&
+           strchr(brackets, token->text.data[0]);
+}
+
+/* Names the first bracket that closes nothing, or else the last that is left open. */
+static void describe_brackets(struct suspect *suspect)
+{
+    const struct lexed *lexed = &suspect->unit.lexed;
+    struct str bracket = {lexed->source.data, 0};
+    VEC_EACH (token, &lexed->code) {
+        if (is_unpaired(token, "([{)]}"))
+            bracket = token->text;
+        if (is_unpaired(token, ")]}"))
+            break;
+    }
+    size_t line = 1;
+    for (const char *at = lexed->source.data; at < bracket.data; at++)
+        line += *at == '\n';
+    buf_printf(&suspect->log, "%s:%zu: error: this '%.*s' has no matching bracket\n", suspect->name,
+               line, STR_ARG(bracket));
+}
+
+static bool cuda_is_rejected(struct suspect *suspect)
+{
+    struct str log = json_get_str(suspect->request, "log");
+    struct buf preprocessed = {0}, own = {0}, headers = {0};
+    bool sure =
+        (!suspect->is_balanced || diagnostics_are_sure(log, &suspect->unit, (struct str){0})) &&
+        preprocess(suspect, &preprocessed);
+    separate(buf_str(&preprocessed), &own, &headers);
+    if (sure && suspect->is_balanced) {
+        sure = diagnostics_are_sure(log, &suspect->unit, buf_str(&headers));
+        buf_add(&suspect->log, log);
+    } else if (sure) { /* a conditional or a macro may have paired them up */
+        struct lexed expanded;
+        lexed_init(&expanded, buf_str(&own));
+        sure = !expanded.code.balanced && !str_contains(buf_str(&own), "<%") &&
+               !str_contains(buf_str(&own), "%>");
+        describe_brackets(suspect);
+        lexed_release(&expanded);
+    }
+    buf_release(&preprocessed);
+    buf_release(&own);
+    buf_release(&headers);
+    return sure;
+}
+
+/* Its own headers are not laid out here as they are for the stock build. */
+static bool includes_own_header(const struct suspect *suspect)
+{
+    const json_t *headers = json_object_get(suspect->extension, "headers");
+    VEC_EACH (directive, &suspect->unit.lexed.directives) {
+        struct str name = directive_include(directive);
+        if (name.data && json_object_getn(headers, name.data, name.len))
+            return true;
+    }
+    return false;
+}
+
+json_t *step_blame(const json_t *request)
+{
+    struct suspect suspect = {.request = request,
+                              .toolchain = json_object_get(request, "toolchain"),
+                              .extension = json_object_get(request, "extension"),
+                              .name = json_get_string(request, "rejected")};
+    struct str text = str_of("");
+    size_t index, namesakes = 0;
+    json_t *source;
+    json_array_foreach (json_object_get(suspect.extension, "sources"), index, source) {
+        if (json_member_is(source, "name", suspect.name)) {
+            text = json_get_str(source, "text");
+            namesakes++;
+        }
+    }
+    struct error ignored;
+    suspect.is_balanced = unit_init(&suspect.unit, text, &ignored);
+    bool sure = build_flags_read(&suspect.flags, suspect.extension,
+                                 json_get_string(request, "arch"), suspect.toolchain, &ignored) &&
+                namesakes == 1 && !includes_own_header(&suspect) &&
+                (str_ends_with(str_of(suspect.name), ".cu") ? cuda_is_rejected(&suspect)
+                                                            : cpp_is_rejected(&suspect));
+    json_t *answer = suspect.needs
+                         ? json_pack("{ss}", "needs", suspect.needs)
+                         : json_pack("{sb so}", "sure", sure, "log",
+                                     json_of_str(sure ? buf_str(&suspect.log) : str_of("")));
+    unit_release(&suspect.unit);
+    build_flags_release(&suspect.flags);
+    buf_release(&suspect.log);
+    return answer;
+}

@@ -1,0 +1,27 @@
+/* Reading what the compilers say. */
+#ifndef GPU_BUILD_DIAGNOSTICS_H
+#define GPU_BUILD_DIAGNOSTICS_H
+
+#include "core/json.h"
+#include "gpu/split/unit.h"
+
+/* The line of a compiler's output that says what is wrong. */
+struct str first_error_line(struct str log);
+/* The same, but an error inside a macro is placed where `source` uses it. The caller frees it. */
+char *placed_error(struct str log, const char *source);
+
+/*
+ * Whether the fast build's `log` of a CUDA source has errors, and nvcc would find them all. That
+ * build splits the source and has fewer headers, so only what neither can explain counts.
+ * `headers` is the text of all that nvcc would include, with its macros. If that is absent, the
+ * answer is whether any headers could make it so.
+ */
+bool diagnostics_are_sure(struct str log, const struct unit *unit, struct str headers);
+
+/*
+ * Whether a fast build of `extension` failed to load for a reason that the stock build shares: it
+ * binds a function of tensors that it declares and never defines with those parameters.
+ */
+bool missing_symbol_is_sure(struct str load_error, const json_t *extension);
+
+#endif

@@ -1,0 +1,171 @@
+/* Takes a job through its checks, and holds the device for as little of that as it can. */
+#include <string.h>
+
+#include "core/files.h"
+#include "gpu/runner.h"
+
+enum { MOST_ATTEMPTS = 4 };
+
+/* A GPU's locks are shared by every user of the machine. Containers may have no /tmp in common. */
+static char *lock_stem(const struct evaluation *evaluation)
+{
+    const char *folder = getenv("WARPBACK_LOCK_DIR");
+    if (evaluation->gpu)
+        return xasprintf("%s/warpback-%s", folder && *folder ? folder : "/tmp",
+                         evaluation->gpu->uuid);
+    const char *number = strchr(json_get_string(evaluation->job, "device"), ':');
+    char *name = xasprintf("cpu-%ld", number ? strtol(number + 1, NULL, 10) : 0),
+         *stem = cache_path(name);
+    free(name);
+    return stem;
+}
+
+static bool may_build(const json_t *entry)
+{
+    return json_member_is(entry, "language", "cuda") ||
+           str_contains(json_get_str(entry, "source"), "cpp_extension");
+}
+
+/* Builds into the cache, in a process that has no device. True if a build failed it on import. */
+static bool build_ahead(struct evaluation *evaluation)
+{
+    struct evaluation ahead = *evaluation;
+    ahead.result = json_deep_copy(evaluation->result);
+    ahead.compile_only = true;
+    ahead.gpu = NULL;
+    ahead.builder.progress = &ahead.progress;
+    ahead.seeds = NULL;
+    bool loaded = check_compiles(&ahead);
+    bool failed = !loaded && verdict_so_far(&ahead) == VERDICT_COMPILE_ERROR;
+    json_decref(ahead.seeds);
+    json_decref(ahead.result);
+    ahead.builder.progress = &evaluation->progress;
+    evaluation->builder = ahead.builder;
+    return failed;
+}
+
+/* No one should wait for the device while we wait a minute for a compiler. */
+static void leave_for_slow_build(void *context)
+{
+    struct runner *runner = context;
+    if (!runner->session)
+        return;
+    session_stop(runner->session);
+    runner->evaluation->start_over = true;
+    lease_leave(&runner->evaluation->lease);
+}
+
+/* The runner makes its context while we go on. */
+static bool begin_warming_up(struct evaluation *evaluation, struct runner *runner)
+{
+    runner->verdict = VERDICT_NOT_RUN;
+    if (!lease_wait_until_untimed(&evaluation->lease) || !runner_open(runner, evaluation))
+        return false;
+    session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
+    return true;
+}
+
+static void leave(struct evaluation *evaluation, struct runner *runner)
+{
+    runner_close(runner);
+    lease_leave(&evaluation->lease);
+    *runner = (struct runner){.is_main = true};
+}
+
+static void start_over(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
+{
+    leave(evaluation, runner);
+    json_decref(evaluation->result);
+    evaluation->result = json_deep_copy(blank);
+    evaluation->start_over = evaluation->drew_on_gpu = false;
+    evaluation->drew_on_host = evaluation->large_weights_on_host;
+}
+
+/* Gets as far as the turn, with the runner warm. Otherwise the runner says why not. */
+static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool alone)
+{
+    struct lease *lease = &evaluation->lease;
+    progress_step(&evaluation->progress, STAGE_STARTING, "waiting for the device", 0, 0);
+    runner->verdict = VERDICT_NOT_RUN;
+    bool warming = runner->session ||
+                   (lease_wait_for_seat(lease, alone) && begin_warming_up(evaluation, runner));
+    json_t *answer = warming ? runner_await(runner) : NULL;
+    lease_end_quiet(lease);
+    json_decref(answer);
+    return answer && lease_wait_for_turn(lease);
+}
+
+static void check_further(struct evaluation *evaluation)
+{
+    const json_t *job = evaluation->job;
+    if (json_get_flag(job, "strict") || json_get_flag(job, "sanitize"))
+        check_strictly(evaluation);
+    enum verdict verdict = verdict_so_far(evaluation);
+    if (json_get_flag(job, "sanitize") && (verdict == VERDICT_CORRECT || verdict == VERDICT_WRONG ||
+                                           verdict == VERDICT_RUNTIME_ERROR))
+        check_with_sanitizer(evaluation);
+}
+
+static void run_checks(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
+{
+    bool alone = false, ready = false;
+    for (int attempt = 1; !progress_cancelled(&evaluation->progress); attempt++) {
+        evaluation->ran_out_of_memory = false;
+        if (attempt == MOST_ATTEMPTS - 1) /* it asks for one slow build after another */
+            evaluation->builder.before_slow_build = NULL;
+        ready = get_ready(evaluation, runner, alone);
+        bool was_crowded = lease_neighbours(&evaluation->lease) > 0;
+        if (ready)
+            check_as_logged(evaluation, runner);
+        else
+            runner_conclude(runner);
+        was_crowded |= lease_neighbours(&evaluation->lease) > 0;
+        if (evaluation->ran_out_of_memory && was_crowded && !alone)
+            alone = evaluation->start_over = true;
+        if (!evaluation->start_over || attempt == MOST_ATTEMPTS)
+            break;
+        start_over(evaluation, runner, blank);
+    }
+    evaluation->builder.before_slow_build = NULL;
+    if (!ready)
+        return;
+    json_put_string(evaluation->result, "inputs_drawn_on",
+                    !json_get_string(evaluation->result, "inputs")         ? NULL
+                    : evaluation->drew_on_gpu && !evaluation->drew_on_host ? "gpu"
+                                                                           : "host");
+    check_further(evaluation);
+}
+
+/* The build is repeated where the GPU can be asked about, in case the source depends on that. */
+static bool fails_on_import(struct evaluation *evaluation, struct runner *runner)
+{
+    return lease_wait_until_untimed(&evaluation->lease) && check_import(evaluation, runner);
+}
+
+void run_on_device(struct evaluation *evaluation)
+{
+    const json_t *job = evaluation->job;
+    json_t *blank = json_deep_copy(evaluation->result);
+    struct runner runner = {.is_main = true};
+    lease_init(&evaluation->lease, lock_stem(evaluation), evaluation->progress.watcher.cancel);
+    evaluation->builder.before_slow_build = leave_for_slow_build;
+    evaluation->builder.context = &runner;
+
+    if (!json_get_flag(job, "build_first") && lease_seat_if_idle(&evaluation->lease))
+        evaluation->start_over = !begin_warming_up(evaluation, &runner);
+    bool may_fail = may_build(job) && build_ahead(evaluation), failed = false;
+    if (may_fail) {
+        start_over(evaluation, &runner, blank);
+        failed = fails_on_import(evaluation, &runner);
+    }
+    if (!failed && (may_fail || evaluation->start_over))
+        start_over(evaluation, &runner, blank);
+    if (!failed)
+        run_checks(evaluation, &runner, blank);
+    else
+        check_further(evaluation);
+
+    runner_close(&runner);
+    lease_release(&evaluation->lease);
+    json_decref(blank);
+}
