@@ -165,6 +165,24 @@ static bool measure(struct evaluation *evaluation, struct runner *runner)
     return time_precisely(evaluation, runner) && list_launches(evaluation, runner);
 }
 
+/*
+ * A context takes 0.1 s to die. That would disturb the next job's timing, but neither its checks
+ * nor our result need wait for it.
+ */
+static void pass_turn_on(struct evaluation *evaluation, struct runner *runner)
+{
+    struct lease *lease = &evaluation->lease;
+    if (!evaluation->gpu)
+        return;
+    json_t *answer = lease_neighbours(lease)
+                         ? session_call(runner->session, json_pack("{ss}", "op", "vacate"))
+                         : NULL;
+    if (json_get_flag(answer, "holds_little") && lease_wait_until_untimed(lease))
+        lease_end_turn(lease);
+    session_stop_holding(runner->session, lease_holds_quiet(lease) ? lease->quiet : lease->turn);
+    json_decref(answer);
+}
+
 void check_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
     json_t *mismatch = NULL;
@@ -192,6 +210,9 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     bool harness_may_be_at_fault =
         !passed && evaluation->cast_an_index &&
         (runner->verdict == VERDICT_WRONG || runner->verdict == VERDICT_RUNTIME_ERROR);
+    if (!harness_may_be_at_fault && !json_get_flag(evaluation->job, "strict") &&
+        !json_get_flag(evaluation->job, "sanitize"))
+        pass_turn_on(evaluation, runner);
     runner_close(runner);
     if (harness_may_be_at_fault && !evaluation->start_over)
         retry_with_true_dtypes(evaluation);

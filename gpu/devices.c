@@ -49,6 +49,19 @@ int gpu_count(struct error *error)
     return visible;
 }
 
+static void *wake(void *unused)
+{
+    gpu_count(&(struct error){0});
+    return unused;
+}
+
+bool gpu_start_waking(void)
+{
+    pthread_t thread;
+    return dlopen("libcuda.so.1", RTLD_LAZY) && pthread_create(&thread, NULL, wake, NULL) == 0 &&
+           pthread_detach(thread) == 0;
+}
+
 static void write_selector(int index, struct gpu *gpu)
 {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");

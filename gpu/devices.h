@@ -12,6 +12,8 @@ struct gpu {
     char driver[96];   /* its version; empty if unknown */
 };
 
+/* Wakes the driver on another thread, as that takes 0.1 s. False if there is none. */
+bool gpu_start_waking(void);
 /* How many are visible. For 0, the error says why. */
 int gpu_count(struct error *error);
 /* `index` counts the visible ones. */

@@ -95,25 +95,39 @@ static bool needs_cuda(const json_t *entry)
 }
 
 /* Whatever rules the job out, found before anything slow is started. */
-static bool can_run(struct evaluation *evaluation, struct gpu *gpu, struct error *error)
+static bool can_run(const struct evaluation *evaluation, struct error *error)
 {
     const json_t *job = evaluation->job;
-    const char *device = json_get_string(job, "device");
-    if (!device || !json_get_string(job, "builder") || !json_is_object(evaluation->rules))
+    if (!json_get_string(job, "device") || !json_get_string(job, "builder") ||
+        !json_is_object(evaluation->rules))
         return error_set(error, "this is not a replay job");
     if (!evaluation->compile_only && !json_get_string(job, "reference"))
         return error_set(error, "it has no reference: pass --ref FILE, a Python file with Model, "
                                 "get_inputs and get_init_inputs, or --tasks DIR");
-    if (job_is_for_cpu(job)) {
-        if (!evaluation->compile_only &&
-            (needs_cuda(job) || needs_cuda(json_object_get(job, "rival"))))
-            return error_set(error, "it is a GPU kernel, and the device is cpu");
-    } else if (gpu_find((int)strtol(device, NULL, 10), gpu, error)) {
-        evaluation->gpu = gpu;
-    } else if (!evaluation->compile_only) {
-        return error_set(error, "%s; --compile-only works without one", error->message);
-    }
+    if (job_is_for_cpu(job) && !evaluation->compile_only &&
+        (needs_cuda(job) || needs_cuda(json_object_get(job, "rival"))))
+        return error_set(error, "it is a GPU kernel, and the device is cpu");
     return json_get_flag(job, "no_sandbox") || sandbox_available(error);
+}
+
+static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct error *error)
+{
+    struct error why;
+    if (job_is_for_cpu(evaluation->job))
+        return true;
+    if (gpu_find((int)strtol(json_get_string(evaluation->job, "device"), NULL, 10), gpu, &why))
+        evaluation->gpu = gpu;
+    return evaluation->gpu || evaluation->compile_only ||
+           error_set(error, "%s; --compile-only works without one", why.message);
+}
+
+static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *evaluation,
+                                struct gpu *gpu, struct error *error)
+{
+    bool is_waking = !job_is_for_cpu(evaluation->job) && gpu_start_waking();
+    if (is_waking || find_gpu(evaluation, gpu, error))
+        evaluation->worker = replayer_worker(replayer, evaluation->progress.watcher.cancel, error);
+    return find_gpu(evaluation, gpu, error) && evaluation->worker;
 }
 
 static void record_environment(struct evaluation *evaluation)
@@ -184,8 +198,7 @@ json_t *replayer_run(struct replayer *replayer, const json_t *job,
         .assembler_logs = json_array(),
     };
     progress_step(&evaluation.progress, STAGE_STARTING, "importing PyTorch", 0, 0);
-    if (can_run(&evaluation, &gpu, &error) &&
-        (evaluation.worker = replayer_worker(replayer, evaluation.progress.watcher.cancel, &error)))
+    if (can_run(&evaluation, &error) && find_gpu_and_worker(replayer, &evaluation, &gpu, &error))
         evaluate(&evaluation);
     else
         conclude(&evaluation, VERDICT_NOT_RUN, error.message);

@@ -308,6 +308,15 @@ void session_stop(struct session *session)
         end(session, ENDING_CANCELLED, "");
 }
 
+/* A descriptor that is on its way keeps its lock until the worker closes the socket. */
+void session_stop_holding(struct session *session, int lock)
+{
+    if (!session->ending && lock >= 0 && usage_of_group(session->pid).processes == 1 &&
+        descriptors_send(session->fds[FORK_STATUS], str_of("stop"), &lock, 1, 0) > 0)
+        session->ending = ENDING_CANCELLED;
+    session_stop(session);
+}
+
 void session_free(struct session *session)
 {
     if (!session)

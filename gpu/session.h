@@ -36,6 +36,8 @@ struct session *session_start(struct worker *worker, const struct session_spec *
                               struct error *error);
 /* Kills all that it started, and waits for that. on_event may call it. */
 void session_stop(struct session *session);
+/* The same, but unless it has children the worker does the waiting, and holds `lock` meanwhile. */
+void session_stop_holding(struct session *session, int lock);
 /* Stops it and removes its scratch folder. */
 void session_free(struct session *session);
 

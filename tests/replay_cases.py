@@ -163,6 +163,42 @@ MISTAKES = {
     "groups_without_header": with_factor("2", "namespace cg = cooperative_groups;"),
     "too_much_constant_memory": with_factor("two[blockIdx.x]", "__constant__ float two[1 << 20];"),
     "missing_header": with_factor("2", "#include <no_such_header.h>\n"),
+    "open_brace": inline_candidate(GOOD_CUDA.replace("return y;", "if (x.dim()) { return y;")),
+    "old_dispatch": inline_candidate(
+        GOOD_CUDA.replace("return y;", 'AT_DISPATCH_FLOATING_TYPES(x.type(), "", [] {}); return y;')
+    ),
+    "too_much_shared_memory": inline_candidate(
+        GOOD_CUDA.replace("{ y[", "{ __shared__ volatile float s[1 << 16]; s[threadIdx.x] = 0; y[")
+    ),
+    "name_from_the_host": with_factor("unpassed", "void host() { float unpassed = 2; }"),
+}
+
+# Those that need no stock build, and words of the reason.
+SURE_MISTAKES = {
+    "undeclared_function": "main.cpp:4:",
+    "other_signature": "undefined symbol",
+    "second_module": "redefinition",
+    "stream_without_header": "getCurrentCUDAStream",
+    "open_brace": "has no matching bracket",
+    "old_dispatch": "cuda.cu:9:",
+    "too_much_shared_memory": "too much shared data",
+    "name_from_the_host": '"unpassed" is undefined',
+}
+
+# The fast build fails on each of these much as it does on a mistake, and the stock build takes it.
+ONLY_STOCK_BUILDS = {
+    "host_function_of_nvcc": inline_candidate(GOOD_CUDA + "double f() { return normcdf(1.0); }"),
+    "macro_that_declares": inline_candidate(
+        "#include <ATen/cuda/detail/KernelUtils.h>\n"
+        + GOOD_CUDA.replace("{ y[blockIdx.x] =", "{ CUDA_KERNEL_LOOP(own_place, 1) y[own_place] =")
+    ),
+    "brackets_under_a_conditional": inline_candidate(
+        GOOD_CUDA + "#if 1\nvoid f() {\n#else\nvoid g() {\n#endif\n}"
+    ),
+    "front_end_in_cpp": inline_candidate(cpp=GOOD_CPP + " torch::enumtype::kMean mean;"),
+    "flag_that_defines_a_macro": inline_candidate(
+        cpp=f"#ifdef __FAST_MATH__\n{GOOD_CPP}\n#endif"
+    ).replace("functions=", "extra_cflags=['-ffast-math'], functions="),
 }
 
 

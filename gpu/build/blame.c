@@ -30,17 +30,20 @@ static bool write_source(const struct suspect *suspect, const char *path, const 
     return ok;
 }
 
-/* Flags that neither define a macro nor change the language. */
+/* Flags that leave the language alone, and define only macros that the source does not ask about.
+ */
 static bool has_only_neutral_flags(const struct suspect *suspect)
 {
-    static const char *const neutral[] = {"-O0", "-O1",   "-O2",   "-O3",     "-g",
-                                          "-w",  "-fPIC", "-Wall", "-Wextra", NULL};
+    static const char *const neutral[] = {
+        "-O0", "-O1", "-O2",   "-O3",   "-Ofast",  "-ffast-math", "-funroll-loops",
+        "-g",  "-w",  "-fPIC", "-Wall", "-Wextra", NULL};
     size_t index;
     json_t *word;
     json_array_foreach (json_object_get(suspect->extension, "cpp_words"), index, word)
         if (!str_is_any(json_as_str(word), neutral) && !str_starts_with(json_as_str(word), "-std="))
             return false; /* a standard other than PyTorch's does not get this far */
-    return true;
+    struct str source = suspect->unit.lexed.source;
+    return !str_contains(source, "__OPTIMIZE__") && !str_contains(source, "_MATH_");
 }
 
 static bool starts_with_extension_header(const struct lexed *lexed)
@@ -56,8 +59,7 @@ static bool cpp_is_rejected(struct suspect *suspect)
     const struct lexed *lexed = &suspect->unit.lexed;
     const char *whole =
         json_get_string(json_object_get(suspect->request, "header_folders"), "whole");
-    if (!has_only_neutral_flags(suspect) || !starts_with_extension_header(lexed) ||
-        str_contains(lexed->source, "__OPTIMIZE__"))
+    if (!has_only_neutral_flags(suspect) || !starts_with_extension_header(lexed))
         return false;
     if (!whole) {
         suspect->needs = "whole";

@@ -62,6 +62,7 @@ static const struct {
     {"error: ‘class std::tuple<at::Tensor", " has no member named", ALWAYS},
     {"error: identifier \"", "\" is undefined", IS_UNKNOWN},
     {"error: \"", "\" has already been declared in the current scope", IS_LOCAL},
+    {"error: declaration is incompatible with previous \"", "\" (declared at line", IS_LOCAL},
     {"error: class \"uint3\"", " has no member", ALWAYS},
     {"error: class \"dim3\"", " has no member", ALWAYS},
     {"ptxas error", " uses too much shared data", ALWAYS},
@@ -145,8 +146,8 @@ static bool is_sure(struct str line, const struct unit *unit, struct str headers
         case IS_UNKNOWN:
             return is_local(unit, name) && !has_word(headers, name);
         case NAMES_A_TENSOR_TYPE:
-            return str_contains(rest, "‘at::Tensor’") ||
-                   str_contains(rest, "‘const at::DeprecatedTypeProperties’");
+            return str_contains(line, "‘at::Tensor’") ||
+                   str_contains(line, "‘const at::DeprecatedTypeProperties’");
         }
     }
     return false;

@@ -215,6 +215,8 @@ static bool link_module(struct fast_build *build)
     struct words argv = {0};
     words_add(&argv, json_get_string(build->toolchain, "cxx"));
     words_split(&argv, "-shared -s -pipe -omodule.so");
+    if (json_get_flag(build->toolchain, "has_gold")) /* reads libstdc++ in half the time */
+        words_add(&argv, "-fuse-ld=gold");
     for (size_t i = 0; i < build->part_count; i++)
         words_addf(&argv, "host%zu.%s", i, build->parts[i].is_cuda ? "s" : "o");
     /* PyTorch's libraries are left to the loader: reading their symbols takes longer than

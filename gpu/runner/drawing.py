@@ -26,6 +26,12 @@ def is_compiling() -> bool:
     return "torch._dynamo" in sys.modules
 
 
+def holds_little() -> bool:
+    return (
+        torch.cuda.memory_reserved() <= MOST_KEPT * torch.cuda.get_device_properties(0).total_memory
+    )
+
+
 class Drawer(PlainDrawer):
     type = "cuda"
 
@@ -55,15 +61,11 @@ class Drawer(PlainDrawer):
 
     def before_host_draw(self, count: int) -> None:
         self.channel.send({"event": "drawn", "on": "host"})
-        if self.has_gpu and count >= SLOW_HOST_DRAW and self.holds_little():
+        # Cached blocks are not freed for this: that would change what a kernel finds in new memory.
+        if self.has_gpu and count >= SLOW_HOST_DRAW and holds_little():
             torch.cuda.synchronize()
             self.channel.send({"event": "lends_gpu"})
             self.has_gpu = False
-
-    def holds_little(self) -> bool:
-        """Freeing PyTorch's cached blocks would change what a kernel finds in new memory."""
-        total = torch.cuda.get_device_properties(0).total_memory
-        return torch.cuda.memory_reserved() <= MOST_KEPT * total
 
     def before_use(self) -> None:
         if not self.has_gpu:

@@ -12,7 +12,7 @@ import torch
 from . import stock
 from .channel import Channel, Message
 from .compare import compare
-from .drawing import Drawer
+from .drawing import Drawer, holds_little
 from .extensions import Extensions
 from .kept import Kept
 from .mailbox import Mailbox
@@ -187,6 +187,14 @@ class Session:
     def op_launches(self, request: Message) -> Message:
         forward = self.timed(request)
         return {"launches": self.timer.launches(forward, request["count"])}
+
+    def op_vacate(self, _request: Message) -> Message:
+        """Frees what it can of the GPU's memory, which is quicker than dying."""
+        self.models.clear()
+        self.task.timed_models.clear()
+        vars(self).pop("timer", None)
+        torch.cuda.empty_cache()
+        return {"holds_little": holds_little()}
 
     def op_probe(self, request: Message) -> Message:
         self.running(request["model"])

@@ -210,6 +210,7 @@ def discover() -> Message:
         "cxx_version": cxx and printed_by([cxx, "--version"], r".+"),
         "cxx_standard": cxx_standard(cpp_extension),
         "cxx_flags": abi_flags(cpp_extension),
+        "has_gold": bool(cxx and printed_by([cxx, "-fuse-ld=gold", "-Wl,--version"], "GNU gold")),
         "nvcc_macros": "".join(f"#define {macro} 1\n" for macro in macros),
         "ninja": shutil.which("ninja"),
         "sanitizer": shutil.which(

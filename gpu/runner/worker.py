@@ -232,4 +232,6 @@ def serve() -> NoReturn:
         worker.retire()
         for pid in worker.statuses:
             worker.stop(pid)
+        for pid in worker.statuses:  # their sockets may hold a GPU's lock
+            os.waitpid(pid, 0)
     os._exit(0)

@@ -1,7 +1,9 @@
-/* Splits any text into its two sides, slims it as a header, and reads it as assembly. */
+/* Splits any text into its two sides, slims it as a header, and reads it as assembly and as a
+ * compiler's log. */
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "gpu/build/diagnostics.h"
 #include "gpu/build/symbols.h"
 #include "gpu/split/slim.h"
 
@@ -23,6 +25,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else if (!error.message[0]) {
         abort();
     }
+    diagnostics_are_sure(buf_str(&source), &unit, str_from(buf_str(&source), size / 2));
+    free(placed_error(buf_str(&source), "cuda.cu"));
+    json_t *extension = json_pack("{s[{so}]}", "sources", "text", json_of_str(buf_str(&source)));
+    missing_symbol_is_sure(buf_str(&source), extension);
+    json_decref(extension);
     slim_headers(buf_str(&source), "", size % 2, size % 3, &out);
     symbols_release(&symbols);
     unit_release(&unit);

@@ -1,7 +1,14 @@
 """Fast builds run, and the stock build agrees with them."""
 
 import pytest
-from replay_cases import BUILD_TIMEOUT, FAST_BUILDS, MISTAKES, replay, write_candidates
+from replay_cases import (
+    BUILD_TIMEOUT,
+    FAST_BUILDS,
+    MISTAKES,
+    ONLY_STOCK_BUILDS,
+    replay,
+    write_candidates,
+)
 
 
 @pytest.mark.parametrize("kernel", FAST_BUILDS)
@@ -19,8 +26,16 @@ def test_each_builder_gives_a_correct_kernel(replayer, kernel, builder):
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_the_stock_build_rejects_each_usual_mistake(replayer, mistake):
     (path,) = write_candidates(replayer.folder, {mistake: MISTAKES[mistake]})
-    (result,) = replayer.json("replay", path, "--compile-only", status=1, timeout=BUILD_TIMEOUT)
+    flags = ("--compile-only", "--builder", "stock")
+    (result,) = replayer.json("replay", path, *flags, status=1, timeout=BUILD_TIMEOUT)
     assert (result["verdict"], result["builder"]) == ("compile_error", "stock")
+
+
+@pytest.mark.parametrize("name", ONLY_STOCK_BUILDS)
+def test_the_stock_build_takes_what_only_looks_like_a_mistake(replayer, name):
+    (path,) = write_candidates(replayer.folder, {name: ONLY_STOCK_BUILDS[name]})
+    (result,) = replayer.json("replay", path, "--compile-only", timeout=BUILD_TIMEOUT)
+    assert (result["verdict"], result["builder"]) == ("compiled", "stock")
     assert result["fallback_reason"]
 
 

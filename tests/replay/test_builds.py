@@ -60,15 +60,15 @@ def test_compiling_needs_no_model_in_the_reference(replayer):
     assert result["verdict"] == "not_run" and "defines no Model" in result["reason"]
 
 
-def test_only_the_stock_build_says_compile_error(replayer):
+def test_the_stock_build_judges_a_doubtful_error(replayer):
     # Without PyTorch's headers, so that it takes seconds.
     broken = (
         "import torch.utils.cpp_extension as e\n"
-        "e.load_inline('bad', 'int x;', '__global__ void k() { oops; }', no_implicit_headers=True)"
+        "e.load_inline('bad', 'int x;', '__global__ void k() { __oops; }', no_implicit_headers=True)"
     )
     result = compile_sources(replayer, {"broken": broken}, "--compile-only", "--no-cache")["broken"]
     assert (result["verdict"], result["builder"]) == ("compile_error", "stock")
-    assert '"oops" is undefined' in result["reason"]
+    assert '"__oops" is undefined' in result["reason"]
     assert "NVRTC rejects" in result["fallback_reason"]
     assert "[1/1] " in result["output"] and "main.cpp" not in result["output"]
 
