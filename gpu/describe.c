@@ -245,6 +245,8 @@ static void add_conditions(struct description *description, const json_t *result
     if (json_get_string(result, "fallback_reason"))
         add(description, "", NULL, TONE_FAINT, "not the fast build: %.*s",
             TEXT(result, "fallback_reason"));
+    if (json_member_is(result, "inputs_drawn_on", "gpu"))
+        add(description, "inputs", NULL, TONE_FAINT, "the harness's values, drawn on the GPU");
     add(description, "profile", NULL, TONE_FAINT,
         "%.*s%s: %.*s, atol %g, rtol %g, %d trials, seed %lld%s%s", TEXT(rules, "name"),
         json_get_flag(rules, "overridden") ? " with overrides" : "", TEXT(rules, "precision"),

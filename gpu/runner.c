@@ -214,10 +214,11 @@ json_t *runner_ask(struct runner *runner, json_t *request)
     return runner_await(runner);
 }
 
-static bool succeeded(json_t *answer)
+bool succeeded(json_t *answer)
 {
+    bool answered = answer != NULL;
     json_decref(answer);
-    return answer != NULL;
+    return answered;
 }
 
 /* --compile-only needs no reference, so this stands in for a missing one. */

@@ -43,6 +43,8 @@ bool runner_draw_timed_inputs(struct runner *runner);
 json_t *runner_ask(struct runner *runner, json_t *request);
 /* The same, for a request that went out with session_send. */
 json_t *runner_await(struct runner *runner);
+/* Whether there is an answer, which it releases. */
+bool succeeded(json_t *answer);
 
 /* Makes the runner's failure the result's verdict. */
 void runner_conclude(struct runner *runner);

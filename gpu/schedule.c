@@ -81,18 +81,27 @@ static void start_over(struct evaluation *evaluation, struct runner *runner, con
     evaluation->drew_on_host = evaluation->large_weights_on_host;
 }
 
+/* No other context is left, not even a dying one. */
+static bool wait_until_alone(struct lease *lease)
+{
+    bool ok = lease_wait_for_seat(lease, true) && lease_wait_for_turn(lease) &&
+              lease_wait_for_quiet(lease);
+    lease_end_quiet(lease);
+    return ok;
+}
+
 /* Gets as far as the turn, with the runner warm. Otherwise the runner says why not. */
 static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool alone)
 {
     struct lease *lease = &evaluation->lease;
     progress_step(&evaluation->progress, STAGE_STARTING, "waiting for the device", 0, 0);
     runner->verdict = VERDICT_NOT_RUN;
-    bool warming = runner->session ||
-                   (lease_wait_for_seat(lease, alone) && begin_warming_up(evaluation, runner));
-    json_t *answer = warming ? runner_await(runner) : NULL;
+    bool warming =
+        runner->session || ((alone ? wait_until_alone(lease) : lease_wait_for_seat(lease, false)) &&
+                            begin_warming_up(evaluation, runner));
+    bool is_warm = warming && succeeded(runner_await(runner));
     lease_end_quiet(lease);
-    json_decref(answer);
-    return answer && lease_wait_for_turn(lease);
+    return is_warm && lease_wait_for_turn(lease);
 }
 
 static void check_further(struct evaluation *evaluation)
@@ -114,13 +123,12 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
         if (attempt == MOST_ATTEMPTS - 1) /* it asks for one slow build after another */
             evaluation->builder.before_slow_build = NULL;
         ready = get_ready(evaluation, runner, alone);
-        bool was_crowded = lease_neighbours(&evaluation->lease) > 0;
         if (ready)
             check_as_logged(evaluation, runner);
         else
             runner_conclude(runner);
-        was_crowded |= lease_neighbours(&evaluation->lease) > 0;
-        if (evaluation->ran_out_of_memory && was_crowded && !alone)
+        /* Other seats take memory, and a GPU in exclusive mode allows one context. */
+        if (evaluation->gpu && !alone && (evaluation->ran_out_of_memory || !ready))
             alone = evaluation->start_over = true;
         if (!evaluation->start_over || attempt == MOST_ATTEMPTS)
             break;
@@ -136,10 +144,14 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
     check_further(evaluation);
 }
 
-/* The build is repeated where the GPU can be asked about, in case the source depends on that. */
-static bool fails_on_import(struct evaluation *evaluation, struct runner *runner)
+/* Imports it again with the real GPU in sight, as its source may depend on that. Needs no turn. */
+static bool fails_on_import(struct evaluation *evaluation, struct runner *runner,
+                            const json_t *blank)
 {
-    return lease_wait_until_untimed(&evaluation->lease) && check_import(evaluation, runner);
+    start_over(evaluation, runner, blank);
+    bool fails = lease_wait_until_untimed(&evaluation->lease) && check_import(evaluation, runner);
+    evaluation->start_over = !fails;
+    return fails;
 }
 
 void run_on_device(struct evaluation *evaluation)
@@ -153,17 +165,13 @@ void run_on_device(struct evaluation *evaluation)
 
     if (!json_get_flag(job, "build_first") && lease_seat_if_idle(&evaluation->lease))
         evaluation->start_over = !begin_warming_up(evaluation, &runner);
-    bool may_fail = may_build(job) && build_ahead(evaluation), failed = false;
-    if (may_fail) {
-        start_over(evaluation, &runner, blank);
-        failed = fails_on_import(evaluation, &runner);
-    }
-    if (!failed && (may_fail || evaluation->start_over))
-        start_over(evaluation, &runner, blank);
-    if (!failed)
-        run_checks(evaluation, &runner, blank);
-    else
+    if (may_build(job) && build_ahead(evaluation) && fails_on_import(evaluation, &runner, blank)) {
         check_further(evaluation);
+    } else {
+        if (evaluation->start_over)
+            start_over(evaluation, &runner, blank);
+        run_checks(evaluation, &runner, blank);
+    }
 
     runner_close(&runner);
     lease_release(&evaluation->lease);

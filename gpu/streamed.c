@@ -9,12 +9,6 @@ static const json_t *output_of(const struct kept *kept, size_t index)
     return json_array_get(json_object_get(kept->facts, "outputs"), index);
 }
 
-static bool succeeded(json_t *answer)
-{
-    json_decref(answer);
-    return answer != NULL;
-}
-
 /* The judge's mailbox is the only memory of its that the other process can reach. */
 static bool share_mailbox(struct runner *judge, struct runner *other)
 {

@@ -70,15 +70,32 @@ class Bench:
         )
         if self.options.no_stock:
             return taken
-        stock = self.compile("coverage", refused, "auto")  # builds the rejected source first
-        missed = [kernel for kernel in refused if stock[kernel]["verdict"] == "compiled"]
+        default = self.compile("coverage", refused, "auto")
+        missed = [kernel for kernel in refused if default[kernel]["verdict"] == "compiled"]
         print(
             f"the stock build takes {len(missed)} of those refused: "
             f"coverage {len(taken) / (len(taken) + len(missed)):.1%}"
         )
         for kernel in missed:
             print(f"  {kernel.name}: {fast[kernel]['reason'][:200]}")
+        self.errors([kernel for kernel in refused if kernel not in missed], taken)
         return taken
+
+    def errors(self, broken, good):
+        """How soon a broken kernel gets its verdict, and whether the stock build agrees."""
+        if not broken or not good:
+            return
+        results = self.replay("errors", broken, "--compile-only", "--no-cache")
+        built = self.replay("errors", good[: len(broken)], "--compile-only", "--no-cache")
+        medians = [
+            statistics.median(each["build_s"] or 0 for each in group.values())
+            for group in (results, built)
+        ]
+        print("median build: {:.2f} s to an error, {:.2f} s for a good kernel".format(*medians))
+        sure = [kernel for kernel in broken if results[kernel]["builder"] == "nvrtc"]
+        stock = self.compile("errors", sure, "stock").values()
+        agreed = sum(each["verdict"] == "compile_error" for each in stock)
+        print(f"{len(sure)} of {len(broken)} needed no stock build; it rejects {agreed} of those")
 
     def agreement(self, kernels):
         self.compile("agreement", kernels, "stock")
@@ -106,48 +123,24 @@ class Bench:
         for kernel, (ours, theirs) in apart.items():
             print(f"  {kernel.name}: {ours:.2f} us fast, {theirs:.2f} us stock")
 
-    def timed_alone(self, kernel, *flags):
+    def from_the_shell(self, kernel, *flags):
         start = time.perf_counter()
-        result = self.replay("latency", [kernel], *flags)[kernel]
-        return time.perf_counter() - start, result
-
-    def timed_warm(self, kernel, *flags):
-        """The first of the two replays starts the worker."""
-        return self.replay("latency", [kernel, kernel], *flags)[kernel]
+        self.replay("latency", [kernel], *flags)
+        return time.perf_counter() - start
 
     def latency(self, kernels, can_run):
-        """Each stock build has cores to spare, as it would for a user; the fast ones run alone."""
+        """One command at a time, each after another has left its Python warm."""
         mode = () if can_run else ("--compile-only",)
-        with ThreadPoolExecutor(max(self.options.jobs // 4, 1)) as pool:
-            stock = list(
-                pool.map(
-                    lambda kernel: self.timed_alone(
-                        kernel, "--builder", "stock", "--no-cache", "--compile-only"
-                    )[1],
-                    kernels,
-                )
-            )
-        rows = []
-        for kernel, built in zip(kernels, stock):
-            new = self.timed_warm(kernel, "--no-cache", *mode)
-            rows.append(
-                {
-                    "stock build": built["build_s"],
-                    "fast build": new["build_s"],
-                    "stock, new kernel": built["build_s"]
-                    + self.timed_alone(kernel, "--builder", "stock", *mode)[0],
-                    "warm, new kernel": new["wall_s"],
-                    "fresh, cached": self.timed_alone(kernel, *mode)[0],
-                    "warm, cached": self.timed_warm(kernel, *mode)["wall_s"],
-                }
-            )
-        names = list(rows[0])
-        for slow, quick in zip(names[::2], names[1::2]):
-            medians = [statistics.median(row[name] for row in rows) for name in (slow, quick)]
-            ratio = statistics.median(row[slow] / row[quick] for row in rows)
+        ways = {
+            "stock": ("--no-cache", "--builder", "stock", "--host-inputs"),
+            "new": ("--no-cache",),
+            "cached": (),
+        }
+        for kernel in kernels:
+            took = {way: self.from_the_shell(kernel, *flags, *mode) for way, flags in ways.items()}
             print(
-                f"{slow} {medians[0]:.2f} s; {quick} {medians[1]:.2f} s; "
-                f"{ratio:.1f} times (medians of {len(rows)})"
+                f"{kernel.name}: " + ", ".join(f"{way} {took[way]:.2f} s" for way in ways),
+                f"({took['stock'] / took['new']:.0f} times)",
             )
 
 

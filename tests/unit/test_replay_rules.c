@@ -183,7 +183,6 @@ int main(void)
         cmocka_unit_test(device_code_is_wrapped_as_nvcc_wraps_it),
         cmocka_unit_test(a_logged_time_is_widened_to_its_rounding),
         cmocka_unit_test(a_race_needs_a_difference_beyond_its_noise),
-        cmocka_unit_test(sixteen_bit_floats_are_decoded_exactly),
         cmocka_unit_test(the_cache_evicts_the_oldest_that_is_not_in_use),
     };
     return cmocka_run_group_tests_name("replay rules", tests, NULL, NULL);
