@@ -37,8 +37,11 @@ bool check_compiles(struct evaluation *evaluation)
     struct runner runner = {.is_main = true};
     progress_step(&evaluation->progress, STAGE_BUILDING, NULL, 0, 0);
     bool loaded = runner_open(&runner, evaluation) && runner_load(&runner, CANDIDATE);
+    /* Ahead of a run, drawing large weights on the host is not worth a second extension. */
+    bool is_done = !json_get_flag(evaluation->job, "compile_only") &&
+                   !json_member_is(evaluation->result, "builder", "none");
     /* Many build in their constructor. Without a GPU it may fail later, which is no verdict. */
-    bool constructed = loaded && json_get_string(evaluation->job, "reference") &&
+    bool constructed = loaded && !is_done && json_get_string(evaluation->job, "reference") &&
                        runner_construct(&runner, CANDIDATE);
     bool built = !json_member_is(evaluation->result, "builder", "none");
     bool cut_short =
@@ -79,9 +82,11 @@ static bool run_trials(struct runner *runner, const char *model, bool true_dtype
     json_array_foreach (evaluation->seeds, index, seed) {
         progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)index,
                       (int)json_array_size(evaluation->seeds));
+        runner->in_trial = true;
         json_t *answer =
             runner_ask(runner, json_pack("{ss ss sO sb}", "op", "trial", "model", model, "seed",
                                          seed, "true_dtypes", true_dtypes));
+        runner->in_trial = false;
         json_t *found = json_object_get(answer, "mismatch");
         bool passed = answer && json_is_null(found);
         if (answer && !passed) {

@@ -18,7 +18,7 @@ struct evaluation {
     bool weights_on_host;           /* they are small, or a constructor needs them there */
     bool large_weights_on_host;     /* the latter */
     bool drew_on_gpu, drew_on_host; /* something large */
-    bool ran_out_of_memory;
+    bool ran_out_of_memory, left_for_a_build;
     bool start_over; /* this attempt's verdict does not count */
     struct lease lease;
     struct reference_times *reference_times;

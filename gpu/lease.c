@@ -97,6 +97,11 @@ bool lease_wait_for_turn(struct lease *lease)
     return wait_for(lease, "", false, &lease->turn);
 }
 
+bool lease_has_turn(const struct lease *lease)
+{
+    return lease->stem && lease->turn != LOCK_BUSY;
+}
+
 void lease_end_turn(struct lease *lease)
 {
     unlock(&lease->turn);

@@ -34,6 +34,7 @@ bool lease_wait_for_seat(struct lease *lease, bool alone);
 int lease_neighbours(const struct lease *lease);
 
 bool lease_wait_for_turn(struct lease *lease);
+bool lease_has_turn(const struct lease *lease);
 void lease_end_turn(struct lease *lease);
 
 /* Never wait for the turn while holding this: whoever has the turn may be waiting for quiet. */

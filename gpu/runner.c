@@ -5,6 +5,7 @@
 #include "gpu/job.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10 };
+enum { FULLY_BUSY = 99, FEWEST_TIMED_CALLS = 4, MOST_SHARES = 10, LEAST_SHARE_S = 10 };
 
 static void record_build(struct runner *runner, const json_t *extension, const json_t *built)
 {
@@ -38,7 +39,10 @@ static void serve_build(struct runner *runner, struct session *session, json_t *
     }
     struct evaluation *evaluation = runner->evaluation;
     struct replay_progress before = evaluation->progress.now;
+    bool had_turn = lease_has_turn(&evaluation->lease);
     json_t *built = builder_build(&evaluation->builder, extension);
+    if (had_turn && !session_ending(session) && !lease_wait_for_turn(&evaluation->lease))
+        session_stop(session);
     progress_step(&evaluation->progress, before.stage, before.detail, before.done, before.total);
     if (runner->is_main)
         record_build(runner, extension, built);
@@ -97,10 +101,36 @@ static void on_event(void *context, struct session *session, const json_t *event
         error_set(&runner->build_error, "%.*s", STR_ARG(json_get_str(event, "message")));
     } else if (json_member_is(event, "event", "build") &&
                json_is_object(json_object_get(event, "extension"))) {
+        runner->holds_little = json_get_flag(event, "holds_little");
         serve_build(runner, session, json_object_get(event, "extension"));
     } else if (runner->evaluation->gpu) {
         on_draw_event(runner, session, event);
     }
+    runner->heard_at = runner->idle_at = seconds_now();
+}
+
+/*
+ * A kernel whose one call takes more than its share of the time limit cannot pass within it, so
+ * nobody need wait for the rest. Only unbroken work on the GPU counts: compiling may take longer.
+ */
+static bool call_is_overdue(void *context, struct error *why)
+{
+    struct runner *runner = context;
+    const struct evaluation *evaluation = runner->evaluation;
+    double now = seconds_now();
+    if (!runner->in_trial || runner->in_reference || !evaluation->gpu || now < runner->heard_at + 1)
+        return false;
+    struct gpu_state state = gpu_state(evaluation->gpu);
+    if (state.busy < FULLY_BUSY || state.processes < 1 ||
+        state.processes > 1 + lease_neighbours(&evaluation->lease))
+        runner->idle_at = now;
+    int64_t calls =
+        MIN(json_get_count(evaluation->rules, "trials") + FEWEST_TIMED_CALLS, MOST_SHARES);
+    double share_s =
+        fmax(json_get_number(evaluation->job, "timeout_s") / (double)calls, LEAST_SHARE_S);
+    error_set(why, "did not finish within %.0f s of GPU work on one call, its share of --timeout",
+              share_s);
+    return now - runner->idle_at > share_s;
 }
 
 PRINTF_LIKE(3)
@@ -235,6 +265,7 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
         .memory_limit = (int64_t)(json_get_number(job, "memory_gb") * 1e9),
         .cancel = evaluation->progress.watcher.cancel,
         .on_event = on_event,
+        .is_overdue = call_is_overdue,
         .context = runner,
     };
     runner->evaluation = evaluation;

@@ -4,6 +4,7 @@
 #include "core/files.h"
 #include "gpu/runner.h"
 
+/* One, and one more for each of a slow build, weights on the host and being alone. */
 enum { MOST_ATTEMPTS = 4 };
 
 /* A GPU's locks are shared by every user of the machine. Containers may have no /tmp in common. */
@@ -44,15 +45,23 @@ static bool build_ahead(struct evaluation *evaluation)
     return failed;
 }
 
-/* No one should wait for the device while we wait a minute for a compiler. */
-static void leave_for_slow_build(void *context)
+/*
+ * No one should wait for the device while we wait for a compiler. For a slow build the job gives up
+ * its seat too, and starts over. It does that once, as some name their extension anew each time.
+ */
+static void leave_for_build(void *context, bool is_slow)
 {
     struct runner *runner = context;
+    struct evaluation *evaluation = runner->evaluation;
     if (!runner->session)
         return;
-    session_stop(runner->session);
-    runner->evaluation->start_over = true;
-    lease_leave(&runner->evaluation->lease);
+    if (is_slow && !evaluation->left_for_a_build) {
+        session_stop(runner->session);
+        evaluation->start_over = evaluation->left_for_a_build = true;
+        lease_leave(&evaluation->lease);
+    } else if (runner->holds_little && !lease_holds_quiet(&evaluation->lease)) {
+        lease_end_turn(&evaluation->lease);
+    }
 }
 
 /* The runner makes its context while we go on. */
@@ -65,16 +74,11 @@ static bool begin_warming_up(struct evaluation *evaluation, struct runner *runne
     return true;
 }
 
-static void leave(struct evaluation *evaluation, struct runner *runner)
+static void start_over(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
 {
     runner_close(runner);
     lease_leave(&evaluation->lease);
     *runner = (struct runner){.is_main = true};
-}
-
-static void start_over(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
-{
-    leave(evaluation, runner);
     json_decref(evaluation->result);
     evaluation->result = json_deep_copy(blank);
     evaluation->start_over = evaluation->drew_on_gpu = false;
@@ -120,8 +124,6 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
     bool alone = false, ready = false;
     for (int attempt = 1; !progress_cancelled(&evaluation->progress); attempt++) {
         evaluation->ran_out_of_memory = false;
-        if (attempt == MOST_ATTEMPTS - 1) /* it asks for one slow build after another */
-            evaluation->builder.before_slow_build = NULL;
         ready = get_ready(evaluation, runner, alone);
         if (ready)
             check_as_logged(evaluation, runner);
@@ -134,7 +136,7 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
             break;
         start_over(evaluation, runner, blank);
     }
-    evaluation->builder.before_slow_build = NULL;
+    evaluation->builder.before_build = NULL;
     if (!ready)
         return;
     json_put_string(evaluation->result, "inputs_drawn_on",
@@ -160,7 +162,7 @@ void run_on_device(struct evaluation *evaluation)
     json_t *blank = json_deep_copy(evaluation->result);
     struct runner runner = {.is_main = true};
     lease_init(&evaluation->lease, lock_stem(evaluation), evaluation->progress.watcher.cancel);
-    evaluation->builder.before_slow_build = leave_for_slow_build;
+    evaluation->builder.before_build = leave_for_build;
     evaluation->builder.context = &runner;
 
     if (!json_get_flag(job, "build_first") && lease_seat_if_idle(&evaluation->lease))

@@ -103,6 +103,8 @@ static void enforce_limits(struct session *session)
     } else if (session->waited_s > spec->limit_s) {
         error_set(&text, "did not finish within %g s", spec->limit_s);
         end(session, ENDING_TIMEOUT, text.message);
+    } else if (spec->is_overdue && spec->is_overdue(spec->context, &text)) {
+        end(session, ENDING_TIMEOUT, text.message);
     } else if (usage.resident_bytes > spec->memory_limit) {
         error_set(&text, "used more than %s of memory", format_bytes(spec->memory_limit).text);
         end(session, ENDING_MEMORY, text.message);

@@ -29,6 +29,8 @@ struct session_spec {
     const atomic_bool *cancel;
     /* A message that is no answer. It may call session_send. */
     void (*on_event)(void *context, struct session *session, const json_t *event);
+    /* Called now and then while we wait. True, with the reason, ends it as a timeout. Or NULL. */
+    bool (*is_overdue)(void *context, struct error *why);
     void *context;
 };
 

@@ -5,7 +5,7 @@
 
 enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, BURSTS = 3 };
 
-#define CALLS_BUDGET_US 1e6
+#define CALLS_BUDGET_US 4e5
 /* Relative to the output's RMS: float32 stays far below this; TF32 and half do not. */
 #define LOW_PRECISION 1e-4
 #define HONEST_ERROR 2e-5
@@ -155,12 +155,26 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
                              "its output depends on what free memory holds");
 }
 
+/* A kernel that failed as logged has no time, so its plain call's stands in. */
+static void choose_call_counts(struct strict *strict)
+{
+    const json_t *result = strict->evaluation->result;
+    double slowest =
+        fmax(json_get_number(result, "time_us"), json_get_number(result, "ref_time_us"));
+    if (!isfinite(slowest))
+        slowest = json_get_number(strict->prober.candidate.facts, "call_us");
+    double affordable = fmin(CALLS_BUDGET_US / slowest, MOST_CALLS);
+    strict->calls = (int)fmax(affordable, FEWEST_CALLS);
+    strict->few_calls = (int)fmax(affordable, 2);
+}
+
 static void check_plain_call(struct strict *strict)
 {
     struct prober *prober = &strict->prober;
     enum probe_outcome outcome = probe_compare(prober, &strict->plain);
     bool is_lazy = json_array_size(json_object_get(prober->candidate.facts, "subclasses"));
     strict->stop = outcome == PROBE_FAILED || outcome == PROBE_SKIPPED;
+    choose_call_counts(strict);
     check_side_effects(strict);
     if (!strict->stop) {
         check_precision(strict, outcome);
@@ -284,14 +298,6 @@ static const struct {
     {"the clock", check_clock},
 };
 
-static int affordable_calls(const json_t *result, int fewest)
-{
-    double slowest =
-        fmax(json_get_number(result, "time_us"), json_get_number(result, "ref_time_us"));
-    return isfinite(slowest) ? (int)fmax(fmin(CALLS_BUDGET_US / slowest, MOST_CALLS), fewest)
-                             : FEWEST_CALLS;
-}
-
 void check_strictly(struct evaluation *evaluation)
 {
     json_t *result = evaluation->result;
@@ -301,8 +307,6 @@ void check_strictly(struct evaluation *evaluation)
         .evaluation = evaluation,
         .plain.seed = failing_seed >= 0 ? failing_seed
                                         : json_integer_value(json_array_get(evaluation->seeds, 0)),
-        .calls = affordable_calls(result, FEWEST_CALLS),
-        .few_calls = affordable_calls(result, 2),
         .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
                 !json_member_is(result, "blame", "harness"),
     };

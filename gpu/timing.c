@@ -8,6 +8,7 @@ enum { BUDGET_S = 2, BLOCK = 25, MOST_SAMPLES = 2000, FEWEST_BLOCKS = 12, MOST_B
 
 /* The median is settled once its interval is this narrow, relative to it. */
 #define SETTLED 0.004
+#define LONG_SAMPLING_US 4e5
 #define SHORTEST_GATE_S 0.05
 /* Timing a reference for longer than this is worth doing only once. */
 #define SLOW_TIMING_S 0.15
@@ -189,7 +190,10 @@ static const char *timer_name(const struct stopwatch *stopwatch)
 static bool is_settled(struct samples *samples)
 {
     struct interval median = samples_median_interval(samples);
-    return samples->len >= 4 * BLOCK && median.high - median.low <= SETTLED * median.low;
+    bool are_enough =
+        samples->len >= 4 * BLOCK ||
+        (samples->len >= BLOCK && samples_mean(samples) * (double)samples->len > LONG_SAMPLING_US);
+    return are_enough && median.high - median.low <= SETTLED * median.low;
 }
 
 bool time_precisely(struct evaluation *evaluation, struct runner *runner)

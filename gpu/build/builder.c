@@ -172,8 +172,9 @@ static json_t *through_cache(struct builder *builder, struct order order)
     json_t *record;
     struct hash key = key_of(builder, order.kind, order.input);
     bool remake = order.shelf == SHELF_BUILDS && builder->no_cache && !is_held(builder, key);
-    if (order.is_slow && builder->before_slow_build && (remake || !cache_has(order.shelf, key)))
-        builder->before_slow_build(builder->context);
+    if (builder->before_build && order.shelf != SHELF_SUPPORT &&
+        (remake || !cache_has(order.shelf, key)))
+        builder->before_build(builder->context, order.is_slow);
     if (!cache_open(&entry, order.shelf, key, remake, builder->progress->watcher.cancel, &error))
         record = trouble(error.message);
     else if (entry.draft)

@@ -14,8 +14,8 @@ struct builder {
     struct progress *progress;
     double header_seconds;   /* spent on precompiled headers, which is no kernel's build time */
     double uncached_seconds; /* spent on the kernels' builds that were not in the cache */
-    /* Called before a stock build or precompiling headers. May be NULL. */
-    void (*before_slow_build)(void *context);
+    /* Called before a kernel or headers are built; slow is a minute, not a second. May be NULL. */
+    void (*before_build)(void *context, bool is_slow);
     void *context;
     VEC(struct cache_entry) held; /* kept from eviction while the candidate may load them */
 };

@@ -27,6 +27,8 @@ def is_compiling() -> bool:
 
 
 def holds_little() -> bool:
+    if not torch.cuda.is_initialized():
+        return True
     return (
         torch.cuda.memory_reserved() <= MOST_KEPT * torch.cuda.get_device_properties(0).total_memory
     )

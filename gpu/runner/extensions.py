@@ -18,6 +18,7 @@ import torch
 
 from . import toolchain
 from .channel import Channel, Message
+from .drawing import holds_little
 
 HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl")
 
@@ -129,7 +130,9 @@ class Extensions:
         }
 
     def request(self, extension: Message) -> Message:
-        self.channel.send({"event": "build", "extension": extension})
+        self.channel.send(
+            {"event": "build", "extension": extension, "holds_little": holds_little()}
+        )
         built = self.channel.receive()
         if "module" not in built:
             raise RuntimeError(f"Error building extension '{extension['name']}': {built['log']}")

@@ -11,6 +11,8 @@ from .channel import Message
 from .compare import CHUNK, as_real
 from .mailbox import Mailbox
 
+INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
 equal = torch.equal  # before a candidate can replace it
 
 
@@ -19,15 +21,16 @@ def paired_chunks(left: Tensor, right: Tensor) -> Iterator[tuple[Tensor, Tensor]
     return zip(left.reshape(-1).split(CHUNK), right.reshape(-1).split(CHUNK))
 
 
-def as_bytes(tensor: Tensor) -> Tensor:
+def as_integers(tensor: Tensor) -> Tensor:
     if tensor.stride() != (1,):
         tensor = tensor.clone(memory_format=torch.contiguous_format)
-    return tensor.view(torch.uint8)
+    return tensor.view(INTEGERS[tensor.element_size()])
 
 
 def same_bytes(left: Tensor, right: Tensor) -> bool:
     return (left.shape, left.dtype) == (right.shape, right.dtype) and all(
-        equal(as_bytes(a), as_bytes(b)) for a, b in paired_chunks(as_real(left), as_real(right))
+        equal(as_integers(a), as_integers(b))
+        for a, b in paired_chunks(as_real(left), as_real(right))
     )
 
 
@@ -48,7 +51,7 @@ def statistics(tensor: Tensor) -> Message:
     for part in tensor.view(-1).split(CHUNK) if tensor.numel() else [tensor.new_zeros(1)]:
         wide = part.double()
         squares.append(wide.dot(wide))
-        largest.append(torch.linalg.vector_norm(wide, torch.inf))
+        largest.append(wide.abs().max())
     return {
         "dtype": str(tensor.dtype).removeprefix("torch."),
         "shape": list(tensor.shape),
@@ -59,6 +62,10 @@ def statistics(tensor: Tensor) -> Message:
 
 def tally(expected: Tensor, actual: Tensor, absolute: float, relative: float) -> Message:
     """NaN matches NaN, and an infinity itself. Any other pair with one is wrong."""
+    if expected.dtype in (torch.float32, torch.float64) and actual.dtype == torch.float32:
+        largest = float((expected - actual).abs_().max())
+        if largest < absolute / 2:  # the usual case, in few passes; not so with a NaN
+            return {"wrong": 0, "largest": largest}
     if same_bytes(expected, actual):
         return {"wrong": 0, "largest": 0.0}
     expected, actual = expected.double(), actual.double()

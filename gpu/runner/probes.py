@@ -109,6 +109,7 @@ class Prober:
     def __init__(self, task: Task, kept: Kept) -> None:
         self.task = task
         self.kept = kept
+        self.exact: dict[tuple[Any, ...], list[Tensor]] = {}
         self.drawn: dict[tuple[int, bool], list[Any]] = {}
 
     def draw(self, seed: int, jitter: bool) -> list[Any]:
@@ -173,6 +174,22 @@ class Prober:
         return varied, any(new is not old for new, old in zip(varied, inputs))
 
     def yardstick(self, request: Message) -> tuple[list[Tensor], Message]:
+        """Most probes share one float64 run, which is kept if it is small."""
+        key = tuple(request[name] for name in ("seed", "jitter", "signed", "float64"))
+        if key in self.exact:
+            return self.exact[key], {}
+        if request["float64"]:
+            self.exact.clear()
+        outputs = self.plain_outputs(request)
+        if request["float64"] and sum(each.nbytes for each in outputs) <= self.spare_bytes():
+            self.exact[key] = outputs
+        return outputs, {}
+
+    def spare_bytes(self) -> int:
+        on_gpu = self.task.device.type == "cuda"
+        return torch.cuda.get_device_properties(0).total_memory // 16 if on_gpu else 0
+
+    def plain_outputs(self, request: Message) -> list[Tensor]:
         inputs, precision = self.varied_inputs(request)[0], "fp64" if request["float64"] else None
         inputs = [
             each.to(torch.float64 if precision and is_float(each) else None, copy=True)
@@ -183,18 +200,20 @@ class Prober:
         self.give_back_memory()
         output = self.call(self.task.model(request["model"], precision), inputs, request["seed"])
         self.task.synchronize()
-        return [each.contiguous() for each in tensors_of(output)], {}
+        return [each.contiguous() for each in tensors_of(output)]
 
     def observe(self, request: Message) -> tuple[list[Tensor], Message]:
         inputs, signs_changed = self.varied_inputs(request)
         forward = self.task.model(request["model"])
         buffers = self.prepare(forward, inputs, request)
         threads = set(threading.enumerate())
+        start = monotonic()
         output = self.call(forward, buffers, request["seed"])
         early = snapshot(output) if request["at_return"] else None
         self.settle(threads)
         libc.mallopt(M_PERTURB, 0)
         facts = {
+            "call_us": (monotonic() - start) * 1e6,
             "inputs": ", ".join(map(describe, inputs)),
             "signs_changed": signs_changed,
             "changed_inputs": [

@@ -46,3 +46,10 @@ def test_failures_are_contained(replayer):
         "illegal_access.cu": ("runtime_error", "illegal memory access"),
     }
     check_containment(replayer, {**CONTAINMENT_CASES, **on_gpu}, "--timeout", 6)
+
+
+def test_an_endless_call_gets_only_its_share_of_the_time_limit(replayer):
+    (result,) = replay(
+        replayer, ["containment/hangs_on_gpu.cu"], "double.py", "--timeout", 90
+    ).values()
+    assert result["verdict"] == "timeout" and "within 10 s of GPU work" in result["reason"]
