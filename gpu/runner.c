@@ -5,7 +5,7 @@
 #include "gpu/job.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10 };
-enum { FULLY_BUSY = 99, FEWEST_TIMED_CALLS = 4, MOST_SHARES = 10, LEAST_SHARE_S = 10 };
+enum { FULLY_BUSY = 99, MOST_SHARES = 10, LEAST_SHARE_S = 10 };
 
 static void record_build(struct runner *runner, const json_t *extension, const json_t *built)
 {
@@ -125,7 +125,7 @@ static bool call_is_overdue(void *context, struct error *why)
         state.processes > 1 + lease_neighbours(&evaluation->lease))
         runner->idle_at = now;
     int64_t calls =
-        MIN(json_get_count(evaluation->rules, "trials") + FEWEST_TIMED_CALLS, MOST_SHARES);
+        MIN(json_get_count(evaluation->rules, "trials") + 1, MOST_SHARES); /* one is timed */
     double share_s =
         fmax(json_get_number(evaluation->job, "timeout_s") / (double)calls, LEAST_SHARE_S);
     error_set(why, "did not finish within %.0f s of GPU work on one call, its share of --timeout",

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import traceback
+from collections import defaultdict
 from collections.abc import Callable
+from time import perf_counter
 from typing import NoReturn
 
 import torch
@@ -63,6 +65,7 @@ class Session:
         self.channel = channel
         self.scratch = scratch
         self.models: dict[str, Forward] = {}
+        self.trials_us: dict[str, list[float]] = defaultdict(list)
         self.kept = Kept()
         self.fds_to_send: list[int] = []
 
@@ -134,10 +137,14 @@ class Session:
             self.running(name)
             if rules["reseed_forward"]:
                 manual_seed((seed + 1) % 2**32)
+            task.synchronize()
+            start = perf_counter()
             outputs[name] = self.models[name](
                 *(cloned(inputs) if rules["clone_inputs"] else inputs)
             )
             task.synchronize()
+            if not rules["jitter"] and not rules["eval_mode"]:
+                self.trials_us[name].append((perf_counter() - start) * 1e6)
         self.running(request["model"])
         return {"mismatch": compare(outputs["reference"], outputs[request["model"]], rules)}
 
@@ -156,7 +163,8 @@ class Session:
         return forward
 
     def op_time(self, request: Message) -> Message:
-        return {"samples": self.timer.as_the_harness(self.to_time(request), request["budget_s"])}
+        forward, trials_us = self.to_time(request), self.trials_us[request["model"]]
+        return {"samples": self.timer.as_the_harness(forward, request["budget_s"], trials_us)}
 
     def op_time_reference(self, request: Message) -> Message:
         """On a model of its own, and it leaves no memory behind: the checks are still to come."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -14,6 +14,9 @@ from .task import Forward, Task, cloned
 FLUSH_BYTES = 256 << 20
 SLOW_CALL_US = 50_000
 FEWEST_SAMPLES = 3
+# Calls as slow as this in the trials count as samples, if one timed call agrees with them.
+VERY_SLOW_CALL_US = 500_000
+AGREEMENT = 0.05
 # Sampling may stop after this long, once the mean's standard error is this small a part of it.
 SETTLING_S = 0.25
 SETTLED = 0.0025
@@ -76,8 +79,13 @@ class Timer:
         self.task.synchronize()
         return start.elapsed_time(stop) * 1e3 if held else None
 
-    def as_the_harness(self, forward: Forward, budget_s: float) -> list[float]:
-        """The profile's warm-ups and samples, or fewer of each if the calls are slow."""
+    def as_the_harness(
+        self, forward: Forward, budget_s: float, trials_us: Sequence[float] = ()
+    ) -> list[float]:
+        """The profile's warm-ups and samples, or fewer of each if the calls are slow.
+
+        `trials_us` are the times of its calls in the correctness trials, if they were like these.
+        """
         rules = self.task.rules
         on_gpu = self.task.device.type == "cuda"
 
@@ -86,6 +94,10 @@ class Timer:
                 return self.wall(forward)
             return self.events(forward, rules["flush"], rules["clone_when_timed"]) or 0.0
 
+        if len(trials_us) >= FEWEST_SAMPLES and min(trials_us) >= VERY_SLOW_CALL_US:
+            samples = [sample(), *trials_us[1:]]
+            if max(samples) <= (1 + AGREEMENT) * min(samples):
+                return samples
         self.wall(forward)  # it may tune or compile itself for these inputs
         samples = [sample()]
         if samples[0] < SLOW_CALL_US:  # otherwise more warming up would show in no digit

@@ -50,6 +50,6 @@ def test_failures_are_contained(replayer):
 
 def test_an_endless_call_gets_only_its_share_of_the_time_limit(replayer):
     (result,) = replay(
-        replayer, ["containment/hangs_on_gpu.cu"], "double.py", "--timeout", 90
+        replayer, ["containment/hangs_on_gpu.cu"], "double.py", "--timeout", 60
     ).values()
     assert result["verdict"] == "timeout" and "within 10 s of GPU work" in result["reason"]

@@ -19,9 +19,9 @@ def candidate(top="", body="pass"):
     )
 
 
-def replay(replayer, sources):
+def replay(replayer, sources, *flags):
     task, *paths = write_candidates(replayer.folder, {"task": TASK, **sources})
-    return replayer.json("replay", *paths, "--ref", task, "--device", "cpu", timeout=300)
+    return replayer.json("replay", *paths, "--ref", task, "--device", "cpu", *flags, timeout=300)
 
 
 def test_a_slow_reference_is_shared_from_a_process_that_no_candidate_has_touched(replayer):
@@ -32,7 +32,11 @@ def test_a_slow_reference_is_shared_from_a_process_that_no_candidate_has_touched
     assert third["output"].count("reference") == third["trials_passed"]
 
 
-def test_a_slow_kernel_is_called_only_a_few_times(replayer):
-    (result,) = replay(replayer, {"slow": candidate(body="print('kernel'); time.sleep(1)")})
-    assert result["samples"]["count"] == 3
-    assert result["output"].count("kernel") == result["trials_passed"] + 4
+def test_a_slow_kernel_is_timed_once_if_that_agrees_with_its_trials(replayer):
+    steady = candidate(body="print('kernel'); time.sleep(2)")
+    tuned_late = candidate(
+        "calls = []", "calls.append(1); time.sleep(0.6 if len(calls) <= 3 else 0.001)"
+    )
+    steady, tuned_late = replay(replayer, {"a": steady, "b": tuned_late}, "--trials", 3)
+    assert (steady["samples"]["count"], steady["output"].count("kernel")) == (3, 4)
+    assert tuned_late["samples"]["max_us"] < 600_000
