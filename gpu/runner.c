@@ -276,7 +276,8 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     if (!runner->session)
         return false;
     struct str reference = json_get_str(job, "reference");
-    bool host_inputs = json_get_flag(job, "host_inputs");
+    /* The sanitizer would crawl through our generator too. */
+    bool host_inputs = json_get_flag(job, "host_inputs") || runner->traced_worker;
     json_t *answer = runner_ask(
         runner,
         json_pack("{ss ss sb sb ss? so so}", "op", "setup", "device",

@@ -57,6 +57,8 @@ static const struct {
     {"error: conflicting declaration ‘", "’", IS_LOCAL},
     {"error: cannot convert ‘", "’", NAMES_A_TENSOR_TYPE},
     {"error: could not convert ‘", "’", NAMES_A_TENSOR_TYPE},
+    {"error: no match for ‘operator", "’", NAMES_A_TENSOR_TYPE},
+    {"error: no matching function for call to ‘dim3::dim3(", "’", ALWAYS},
     {"error: ‘class at::Tensor’", " has no member named", ALWAYS},
     {"error: ‘const class at::Tensor’", " has no member named", ALWAYS},
     {"error: ‘class std::tuple<at::Tensor", " has no member named", ALWAYS},

@@ -95,6 +95,8 @@ class Drawer(PlainDrawer):
                 self.inputs_are_large = deferral.saw_large_draw
                 return made
             del made
+        except torch.cuda.OutOfMemoryError:  # the host's draw has been tried already
+            raise
         except Exception:
             self.inputs_are_large = self.inputs_on_gpu  # the last try is with no mode at all
         self.inputs_on_gpu = False

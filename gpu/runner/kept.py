@@ -50,7 +50,7 @@ def statistics(tensor: Tensor) -> Message:
     squares, largest = [], []
     for part in tensor.view(-1).split(CHUNK) if tensor.numel() else [tensor.new_zeros(1)]:
         wide = part.double()
-        squares.append(wide.dot(wide))
+        squares.append(wide.square().sum())
         largest.append(wide.abs().max())
     return {
         "dtype": str(tensor.dtype).removeprefix("torch."),

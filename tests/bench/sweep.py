@@ -1,4 +1,4 @@
-"""Measures `replay --all` on a real run folder, beside the harness's way on a sample. Needs a GPU."""
+"""Measures `replay --all` on real runs, beside the harness's way on a sample. Needs a GPU."""
 
 import argparse
 import collections

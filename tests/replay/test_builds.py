@@ -64,11 +64,11 @@ def test_the_stock_build_judges_a_doubtful_error(replayer):
     # Without PyTorch's headers, so that it takes seconds.
     broken = (
         "import torch.utils.cpp_extension as e\n"
-        "e.load_inline('bad', 'int x;', '__global__ void k() { __oops; }', no_implicit_headers=True)"
+        "e.load_inline('bad', 'int x;', '__global__ void k() { __o; }', no_implicit_headers=True)"
     )
     result = compile_sources(replayer, {"broken": broken}, "--compile-only", "--no-cache")["broken"]
     assert (result["verdict"], result["builder"]) == ("compile_error", "stock")
-    assert '"__oops" is undefined' in result["reason"]
+    assert '"__o" is undefined' in result["reason"]
     assert "NVRTC rejects" in result["fallback_reason"]
     assert "[1/1] " in result["output"] and "main.cpp" not in result["output"]
 
