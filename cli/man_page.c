@@ -37,7 +37,8 @@ static const struct entry statuses[] = {
 static const struct entry variables[] = {
     {"WARPBACK_DB", "the database"},
     {"WARPBACK_PYTHON", "the Python with PyTorch that replays use"},
-    {"WARPBACK_LOCK_DIR", "where the lock of each GPU is kept, in place of /tmp"},
+    {"WARPBACK_LOCK_DIR", "where the locks of each GPU are kept, in place of /tmp"},
+    {"WARPBACK_WARM_MINUTES", "how long an idle Python is kept for the next replay; 0 keeps none"},
     {"WARPBACK_THEME", "the browser's colours: auto, dark, light or none"},
     {"WARPBACK_CACHE_GB", "the size to which the build cache is trimmed"},
     {"CUDA_VISIBLE_DEVICES", "the GPUs that replays may use"},

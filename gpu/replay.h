@@ -32,7 +32,7 @@ struct replay_watcher {
     const atomic_bool *cancel; /* may be NULL */
 };
 
-/* Keeps a warm Python between jobs. Making one starts nothing. `python` is NULL to search. */
+/* Shares one warm Python among its jobs. Making one starts nothing. `python` is NULL to search. */
 struct replayer *replayer_new(const char *python);
 /* No job may still be running. */
 void replayer_free(struct replayer *replayer);

@@ -1,6 +1,6 @@
 /*
  * The warm Python: it imports PyTorch once and forks a process for each session. It never touches
- * CUDA or a log's code, and it ends its forks when we go away. See gpu/runner/worker.py.
+ * CUDA or a log's code, and it ends our forks when we go away. See gpu/runner/worker.py.
  */
 #ifndef GPU_WORKER_H
 #define GPU_WORKER_H
