@@ -145,25 +145,36 @@ static void describe_brackets(struct suspect *suspect)
                line, STR_ARG(bracket));
 }
 
+/* A conditional or a macro may pair them up. */
+static bool brackets_stay_unpaired(struct str own)
+{
+    struct lexed expanded;
+    lexed_init(&expanded, own);
+    bool unpaired = !expanded.code.balanced && !str_contains(own, "<%") && !str_contains(own, "%>");
+    lexed_release(&expanded);
+    return unpaired;
+}
+
 static bool cuda_is_rejected(struct suspect *suspect)
 {
+    const struct unit *unit = &suspect->unit;
     struct str log = json_get_str(suspect->request, "log");
-    struct buf preprocessed = {0}, own = {0}, headers = {0};
-    bool sure =
-        (!suspect->is_balanced || diagnostics_are_sure(log, &suspect->unit, (struct str){0})) &&
-        preprocess(suspect, &preprocessed);
-    separate(buf_str(&preprocessed), &own, &headers);
-    if (sure && suspect->is_balanced) {
-        sure = diagnostics_are_sure(log, &suspect->unit, buf_str(&headers));
-        buf_add(&suspect->log, log);
-    } else if (sure) { /* a conditional or a macro may have paired them up */
-        struct lexed expanded;
-        lexed_init(&expanded, buf_str(&own));
-        sure = !expanded.code.balanced && !str_contains(buf_str(&own), "<%") &&
-               !str_contains(buf_str(&own), "%>");
+    if (!suspect->is_balanced) {
         describe_brackets(suspect);
-        lexed_release(&expanded);
+    } else {
+        buf_add(&suspect->log, log);
+        /* Preprocessing takes seconds, so first try headers with none of its names, and with all.
+         */
+        if (!diagnostics_are_sure(log, unit, str_of("")))
+            return false;
+        if (diagnostics_are_sure(log, unit, unit->lexed.source))
+            return true;
     }
+    struct buf preprocessed = {0}, own = {0}, headers = {0};
+    bool sure = preprocess(suspect, &preprocessed);
+    separate(buf_str(&preprocessed), &own, &headers);
+    sure = sure && (suspect->is_balanced ? diagnostics_are_sure(log, unit, buf_str(&headers))
+                                         : brackets_stay_unpaired(buf_str(&own)));
     buf_release(&preprocessed);
     buf_release(&own);
     buf_release(&headers);

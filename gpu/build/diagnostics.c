@@ -113,7 +113,10 @@ static bool stands_outside_functions(const struct unit *unit, size_t at, size_t 
         /* With no return type it is a macro, whose braces may hold anything. */
         bool is_function = decl.kind == DECL_FUNCTION && decl.name > decl.head;
         size_t outside = is_scope ? decl.body : is_function ? decl.parameters : decl.end;
+        /* `const float a(1), b(2);` reads as a function too. */
+        size_t after = is_function ? token_skip(code, decl.parameters) : decl.end;
         if (has_token(code, decl.start, outside, name) ||
+            has_token(code, after, MIN(decl.body, decl.end), name) ||
             (is_scope && stands_outside_functions(unit, decl.body + 1, decl_body_end(code, &decl),
                                                   name, depth + 1)))
             return true;
@@ -122,14 +125,14 @@ static bool stands_outside_functions(const struct unit *unit, size_t at, size_t 
     return false;
 }
 
-/* Names with two underscores may be built into nvcc. */
+/* Names that start with an underscore may be built into nvcc. */
 static bool is_local(const struct unit *unit, struct str name)
 {
     const struct tokens *code = &unit->lexed.code;
     VEC_EACH (directive, &unit->lexed.directives)
         if (has_token(&directive->tokens, 0, directive->tokens.len, name))
             return false;
-    return name.len && !str_starts_with(name, "__") && has_token(code, 0, code->len, name) &&
+    return name.len && !str_starts_with(name, "_") && has_token(code, 0, code->len, name) &&
            !stands_outside_functions(unit, 0, code->len, name, 0);
 }
 

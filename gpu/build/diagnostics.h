@@ -13,8 +13,7 @@ char *placed_error(struct str log, const char *source);
 /*
  * Whether the fast build's `log` of a CUDA source has errors, and nvcc would find them all. That
  * build splits the source and has fewer headers, so only what neither can explain counts.
- * `headers` is the text of all that nvcc would include, with its macros. If that is absent, the
- * answer is whether any headers could make it so.
+ * `headers` is the text of all that nvcc would include, with its macros.
  */
 bool diagnostics_are_sure(struct str log, const struct unit *unit, struct str headers);
 

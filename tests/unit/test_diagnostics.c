@@ -17,6 +17,7 @@ TEST(an_error_is_sure_only_if_no_header_and_no_splitting_explains_it)
         {USES_N "void host() { int n; }", N_IS_UNDEFINED, "int nn, n_;", true},
         {USES_N, N_IS_UNDEFINED, "#define n 3", false},
         {"int n = 3;" USES_N, N_IS_UNDEFINED, "", false},
+        {"const float m(1), n(2);" USES_N, N_IS_UNDEFINED, "", false},
         {"namespace { enum { n }; }" USES_N, N_IS_UNDEFINED, "", false},
         {"SCOPE(a) { const int n = 1; }" USES_N, N_IS_UNDEFINED, "", false},
         {"#ifdef __NVCC__\n#endif\n" USES_N, N_IS_UNDEFINED, "", false},
