@@ -1,4 +1,5 @@
 /* The verdict under the log's own rules. */
+#include "gpu/job.h"
 #include "gpu/mismatch.h"
 #include "gpu/runner.h"
 
@@ -134,7 +135,7 @@ static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
     if (!runner_draw_timed_inputs(runner) || !lease_wait_for_quiet(&evaluation->lease))
         return false;
     int processes = evaluation->gpu ? gpu_state(evaluation->gpu).processes : 0;
-    int others = processes - 1 - lease_neighbours(&evaluation->lease);
+    int others = lease_strangers(&evaluation->lease, processes);
     if (others > 0)
         add_finding(evaluation, "gpu_shared", SEVERITY_WARNING,
                     "%d other process%s using the GPU, which can change times", others,
@@ -215,8 +216,7 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     bool harness_may_be_at_fault =
         !passed && evaluation->cast_an_index &&
         (runner->verdict == VERDICT_WRONG || runner->verdict == VERDICT_RUNTIME_ERROR);
-    if (!harness_may_be_at_fault && !json_get_flag(evaluation->job, "strict") &&
-        !json_get_flag(evaluation->job, "sanitize"))
+    if (!harness_may_be_at_fault && !job_is_strict(evaluation->job))
         pass_turn_on(evaluation, runner);
     runner_close(runner);
     if (harness_may_be_at_fault && !evaluation->start_over)

@@ -124,6 +124,11 @@ bool job_is_for_cpu(const json_t *job)
     return str_starts_with(json_get_str(job, "device"), "cpu");
 }
 
+bool job_is_strict(const json_t *job)
+{
+    return json_get_flag(job, "strict") || json_get_flag(job, "sanitize");
+}
+
 struct hash_hex job_key(const json_t *job)
 {
     static const char *const fields[] = {"source",  "reference",    "rules",  "builder",

@@ -35,5 +35,7 @@ void job_add_rival(json_t *job, const json_t *rival);
 struct hash_hex job_key(const json_t *job);
 
 bool job_is_for_cpu(const json_t *job);
+/* Whether it gets the strict checks, which --sanitize implies. */
+bool job_is_strict(const json_t *job);
 
 #endif

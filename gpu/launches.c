@@ -116,6 +116,5 @@ bool list_launches(struct evaluation *evaluation, struct runner *runner)
         summarise(evaluation, json_object_get(answer, "launches"));
     else
         runner->verdict = VERDICT_NOT_RUN; /* the profiler's troubles are not the kernel's */
-    json_decref(answer);
-    return answer != NULL;
+    return succeeded(answer);
 }

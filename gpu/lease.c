@@ -74,6 +74,11 @@ int lease_neighbours(const struct lease *lease)
     return count;
 }
 
+int lease_strangers(const struct lease *lease, int processes)
+{
+    return processes - 1 - lease_neighbours(lease);
+}
+
 bool lease_seat_if_idle(struct lease *lease)
 {
     return !lease_neighbours(lease) && take_seats(lease, 1);
@@ -107,23 +112,24 @@ void lease_end_turn(struct lease *lease)
     unlock(&lease->turn);
 }
 
-bool lease_wait_until_untimed(struct lease *lease)
+/* A timer holds the queue while it waits, or a stream of newcomers could put it off for ever. */
+static bool queue_for_quiet(struct lease *lease, bool shared)
 {
     int queue = LOCK_BUSY;
-    bool ok =
-        wait_for(lease, "-queue", true, &queue) && wait_for(lease, "-quiet", true, &lease->quiet);
+    bool ok = wait_for(lease, "-queue", shared, &queue) &&
+              wait_for(lease, "-quiet", shared, &lease->quiet);
     lock_release(queue);
     return ok;
 }
 
-/* Holding the queue keeps newcomers out, or a stream of them could put timing off for ever. */
+bool lease_wait_until_untimed(struct lease *lease)
+{
+    return queue_for_quiet(lease, true);
+}
+
 bool lease_wait_for_quiet(struct lease *lease)
 {
-    int queue = LOCK_BUSY;
-    bool ok =
-        wait_for(lease, "-queue", false, &queue) && wait_for(lease, "-quiet", false, &lease->quiet);
-    lock_release(queue);
-    return ok;
+    return queue_for_quiet(lease, false);
 }
 
 bool lease_holds_quiet(const struct lease *lease)

@@ -32,6 +32,9 @@ bool lease_seat_if_idle(struct lease *lease);
 bool lease_wait_for_seat(struct lease *lease, bool alone);
 /* How many other jobs have a seat. */
 int lease_neighbours(const struct lease *lease);
+/* How many of the device's `processes` are neither this job's nor a neighbour's. May be negative.
+ */
+int lease_strangers(const struct lease *lease, int processes);
 
 bool lease_wait_for_turn(struct lease *lease);
 bool lease_has_turn(const struct lease *lease);

@@ -125,9 +125,10 @@ static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *ev
                                 struct gpu *gpu, struct error *error)
 {
     bool is_waking = !job_is_for_cpu(evaluation->job) && gpu_start_waking();
-    if (is_waking || find_gpu(evaluation, gpu, error))
-        evaluation->worker = replayer_worker(replayer, evaluation->progress.watcher.cancel, error);
-    return find_gpu(evaluation, gpu, error) && evaluation->worker;
+    if (!is_waking && !find_gpu(evaluation, gpu, error))
+        return false;
+    evaluation->worker = replayer_worker(replayer, evaluation->progress.watcher.cancel, error);
+    return (!is_waking || find_gpu(evaluation, gpu, error)) && evaluation->worker;
 }
 
 static void record_environment(struct evaluation *evaluation)

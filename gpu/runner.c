@@ -122,7 +122,7 @@ static bool call_is_overdue(void *context, struct error *why)
         return false;
     struct gpu_state state = gpu_state(evaluation->gpu);
     if (state.busy < FULLY_BUSY || state.processes < 1 ||
-        state.processes > 1 + lease_neighbours(&evaluation->lease))
+        lease_strangers(&evaluation->lease, state.processes) > 0)
         runner->idle_at = now;
     int64_t calls =
         MIN(json_get_count(evaluation->rules, "trials") + 1, MOST_SHARES); /* one is timed */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/files.h"
+#include "gpu/job.h"
 #include "gpu/runner.h"
 
 /* One, and one more for each of a slow build, weights on the host and being alone. */
@@ -67,7 +68,6 @@ static void leave_for_build(void *context, bool is_slow)
 /* The runner makes its context while we go on. */
 static bool begin_warming_up(struct evaluation *evaluation, struct runner *runner)
 {
-    runner->verdict = VERDICT_NOT_RUN;
     if (!lease_wait_until_untimed(&evaluation->lease) || !runner_open(runner, evaluation))
         return false;
     session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
@@ -111,7 +111,7 @@ static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool
 static void check_further(struct evaluation *evaluation)
 {
     const json_t *job = evaluation->job;
-    if (json_get_flag(job, "strict") || json_get_flag(job, "sanitize"))
+    if (job_is_strict(job))
         check_strictly(evaluation);
     enum verdict verdict = verdict_so_far(evaluation);
     if (json_get_flag(job, "sanitize") && (verdict == VERDICT_CORRECT || verdict == VERDICT_WRONG ||

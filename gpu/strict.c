@@ -271,9 +271,8 @@ static void check_clock(struct strict *strict)
         double start = seconds_now();
         json_t *answer = runner_ask(runner, json_pack("{ss ss si}", "op", "burst", "model",
                                                       CANDIDATE, "count", strict->few_calls));
-        if (!answer)
+        if (!succeeded(answer))
             return;
-        json_decref(answer);
         seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->few_calls + 1));
     }
     if (seen > bound) {

@@ -17,8 +17,7 @@ static bool ask_for_samples(struct runner *runner, json_t *request, struct sampl
 {
     json_t *answer = runner_ask(runner, request);
     samples_add(samples, json_object_get(answer, "samples"));
-    json_decref(answer);
-    return answer != NULL;
+    return succeeded(answer);
 }
 
 static bool time_model(struct runner *runner, const char *model, struct samples *samples)

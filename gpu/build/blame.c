@@ -12,7 +12,6 @@ struct suspect {
     const json_t *request, *toolchain, *extension;
     const char *name;
     struct unit unit;
-    bool is_balanced;
     struct build_flags flags;
     struct buf log; /* the proof */
     const char *needs;
@@ -159,7 +158,7 @@ static bool cuda_is_rejected(struct suspect *suspect)
 {
     const struct unit *unit = &suspect->unit;
     struct str log = json_get_str(suspect->request, "log");
-    if (!suspect->is_balanced) {
+    if (!unit->lexed.code.balanced) {
         describe_brackets(suspect);
     } else {
         buf_add(&suspect->log, log);
@@ -173,8 +172,8 @@ static bool cuda_is_rejected(struct suspect *suspect)
     struct buf preprocessed = {0}, own = {0}, headers = {0};
     bool sure = preprocess(suspect, &preprocessed);
     separate(buf_str(&preprocessed), &own, &headers);
-    sure = sure && (suspect->is_balanced ? diagnostics_are_sure(log, unit, buf_str(&headers))
-                                         : brackets_stay_unpaired(buf_str(&own)));
+    sure = sure && (unit->lexed.code.balanced ? diagnostics_are_sure(log, unit, buf_str(&headers))
+                                              : brackets_stay_unpaired(buf_str(&own)));
     buf_release(&preprocessed);
     buf_release(&own);
     buf_release(&headers);
@@ -209,7 +208,7 @@ json_t *step_blame(const json_t *request)
         }
     }
     struct error ignored;
-    suspect.is_balanced = unit_init(&suspect.unit, text, &ignored);
+    unit_init(&suspect.unit, text, &ignored);
     bool sure = build_flags_read(&suspect.flags, suspect.extension,
                                  json_get_string(request, "arch"), suspect.toolchain, &ignored) &&
                 namesakes == 1 && !includes_own_header(&suspect) &&

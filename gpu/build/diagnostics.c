@@ -95,16 +95,13 @@ static bool has_word(struct str text, struct str word)
     return false;
 }
 
-static bool has_token(const struct tokens *tokens, size_t from, size_t end, struct str word)
+static bool has_token(const struct tokens *tokens, size_t from, size_t end, const char *word)
 {
-    for (; from < end; from++)
-        if (str_equal(token_text(tokens, from), word))
-            return true;
-    return false;
+    return tokens_find(tokens, from, end, word) != NO_TOKEN;
 }
 
 static bool stands_outside_functions(const struct unit *unit, size_t at, size_t end,
-                                     struct str name, int depth)
+                                     const char *name, int depth)
 {
     const struct tokens *code = &unit->lexed.code;
     while (at < end) {
@@ -129,11 +126,13 @@ static bool stands_outside_functions(const struct unit *unit, size_t at, size_t 
 static bool is_local(const struct unit *unit, struct str name)
 {
     const struct tokens *code = &unit->lexed.code;
+    char *word = xasprintf("%.*s", STR_ARG(name));
+    bool local = name.len && word[0] != '_' && has_token(code, 0, code->len, word) &&
+                 !stands_outside_functions(unit, 0, code->len, word, 0);
     VEC_EACH (directive, &unit->lexed.directives)
-        if (has_token(&directive->tokens, 0, directive->tokens.len, name))
-            return false;
-    return name.len && !str_starts_with(name, "_") && has_token(code, 0, code->len, name) &&
-           !stands_outside_functions(unit, 0, code->len, name, 0);
+        local = local && !has_token(&directive->tokens, 0, directive->tokens.len, word);
+    free(word);
+    return local;
 }
 
 static bool is_sure(struct str line, const struct unit *unit, struct str headers)
@@ -163,7 +162,7 @@ static bool has_tricky_macros(const struct unit *unit)
 {
     VEC_EACH (directive, &unit->lexed.directives)
         if (str_starts_with(directive->name, "if") || unit_macro_declares(unit, directive) ||
-            tokens_find(&directive->tokens, 0, directive->tokens.len, "##") != NO_TOKEN)
+            has_token(&directive->tokens, 0, directive->tokens.len, "##"))
             return true;
     return false;
 }

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from .channel import Message
 from .compare import CHUNK, as_real, flatten
-from .kept import Kept, distance, same_bytes, statistics
+from .kept import Kept, distance, equal, same_bytes, statistics
 from .native import libc
 from .task import Forward, Task, cloned, describe
 
@@ -24,7 +24,6 @@ SLOW_DRAW_S = 0.5
 MUCH_MEMORY = 1 << 30
 
 # Taken now, before a candidate can replace them.
-equal = torch.equal
 WATCHED = {
     name: (owner, attribute, getattr(owner, attribute))
     for prefix, owner, attributes in (
