@@ -130,7 +130,7 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
         else
             runner_conclude(runner);
         /* Other seats take memory, and a GPU in exclusive mode allows one context. */
-        if (evaluation->gpu && !alone && (evaluation->ran_out_of_memory || !ready))
+        if (!alone && (evaluation->ran_out_of_memory || !ready))
             alone = evaluation->start_over = true;
         if (!evaluation->start_over || attempt == MOST_ATTEMPTS)
             break;
