@@ -83,11 +83,9 @@ static bool run_trials(struct runner *runner, const char *model, bool true_dtype
     json_array_foreach (evaluation->seeds, index, seed) {
         progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)index,
                       (int)json_array_size(evaluation->seeds));
-        runner->in_trial = true;
         json_t *answer =
             runner_ask(runner, json_pack("{ss ss sO sb}", "op", "trial", "model", model, "seed",
                                          seed, "true_dtypes", true_dtypes));
-        runner->in_trial = false;
         json_t *found = json_object_get(answer, "mismatch");
         bool passed = answer && json_is_null(found);
         if (answer && !passed) {

@@ -107,7 +107,7 @@ bool gpu_find(int index, struct gpu *gpu, struct error *error)
 struct gpu_state gpu_state(const struct gpu *gpu)
 {
     void *device = NULL;
-    unsigned processes = 0, utilisation[2] = {0}; /* of the cores, of the memory */
+    unsigned processes = 0;
     unsigned long long throttles = 0;
     if (CALL(nvml, "nvmlDeviceGetHandleByUUID", (const char *, void **), gpu->uuid, &device) != 0)
         return (struct gpu_state){.processes = -1};
@@ -115,9 +115,7 @@ struct gpu_state gpu_state(const struct gpu *gpu)
                       device, &processes, NULL);
     CALL(nvml, "nvmlDeviceGetCurrentClocksThrottleReasons", (void *, unsigned long long *), device,
          &throttles);
-    CALL(nvml, "nvmlDeviceGetUtilizationRates", (void *, unsigned *), device, utilisation);
     return (struct gpu_state){
-        .busy = (int)utilisation[0],
         .processes = status == 0 || status == NVML_INSUFFICIENT_SIZE ? (int)processes : -1,
         .throttled = throttles & HARMFUL_THROTTLES,
     };

@@ -21,7 +21,6 @@ bool gpu_find(int index, struct gpu *gpu, struct error *error);
 
 struct gpu_state {
     int processes;  /* that hold it now; -1 if unknown */
-    int busy;       /* the percentage of the last moment in which it ran a kernel; 0 if unknown */
     bool throttled; /* by heat or power */
 };
 

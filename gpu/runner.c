@@ -5,7 +5,7 @@
 #include "gpu/job.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10 };
-enum { FULLY_BUSY = 99, MOST_SHARES = 10, LEAST_SHARE_S = 10 };
+enum { MOST_SHARES = 10, LEAST_SHARE_S = 10 };
 
 static void record_build(struct runner *runner, const json_t *extension, const json_t *built)
 {
@@ -88,7 +88,10 @@ static void on_draw_event(struct runner *runner, struct session *session, const 
 static void on_event(void *context, struct session *session, const json_t *event)
 {
     struct runner *runner = context;
-    if (json_member_is(event, "event", "running")) {
+    runner->awaits_queued_work = json_member_is(event, "event", "queued");
+    if (runner->awaits_queued_work) {
+        runner->queued_at = seconds_now();
+    } else if (json_member_is(event, "event", "running")) {
         runner->in_reference = json_member_is(event, "name", REFERENCE);
     } else if (json_member_is(event, "event", "inputs")) {
         error_set(&runner->inputs, "%.*s", STR_ARG(json_get_str(event, "text")));
@@ -106,31 +109,38 @@ static void on_event(void *context, struct session *session, const json_t *event
     } else if (runner->evaluation->gpu) {
         on_draw_event(runner, session, event);
     }
-    runner->heard_at = runner->idle_at = seconds_now();
+}
+
+static bool may_share_gpu(const struct evaluation *evaluation)
+{
+    if (!evaluation->gpu)
+        return false;
+    int processes = gpu_state(evaluation->gpu).processes;
+    return processes < 1 || lease_strangers(&evaluation->lease, processes) > 0;
 }
 
 /*
  * A kernel whose one call takes more than its share of the time limit cannot pass within it, so
- * nobody need wait for the rest. Only unbroken work on the GPU counts: compiling may take longer.
+ * nobody need wait for the rest. Only the work that a call leaves queued counts: until it returns,
+ * it may be compiling or tuning itself, which it will not do again.
  */
 static bool call_is_overdue(void *context, struct error *why)
 {
     struct runner *runner = context;
     const struct evaluation *evaluation = runner->evaluation;
     double now = seconds_now();
-    if (!runner->in_trial || runner->in_reference || !evaluation->gpu || now < runner->heard_at + 1)
+    /* Asking the driver could disturb a short call. */
+    if (!runner->awaits_queued_work || runner->in_reference || now < runner->queued_at + 1)
         return false;
-    struct gpu_state state = gpu_state(evaluation->gpu);
-    if (state.busy < FULLY_BUSY || state.processes < 1 ||
-        lease_strangers(&evaluation->lease, state.processes) > 0)
-        runner->idle_at = now;
+    if (may_share_gpu(evaluation))
+        runner->queued_at = now;
     int64_t calls =
         MIN(json_get_count(evaluation->rules, "trials") + 1, MOST_SHARES); /* one is timed */
     double share_s =
         fmax(json_get_number(evaluation->job, "timeout_s") / (double)calls, LEAST_SHARE_S);
     error_set(why, "did not finish within %.0f s of GPU work on one call, its share of --timeout",
               share_s);
-    return now - runner->idle_at > share_s;
+    return now - runner->queued_at > share_s;
 }
 
 PRINTF_LIKE(3)
@@ -225,6 +235,7 @@ static void explain_exception(struct runner *runner, const json_t *error)
 json_t *runner_await(struct runner *runner)
 {
     json_t *answer = session_ending(runner->session) ? NULL : session_receive(runner->session);
+    runner->awaits_queued_work = false;
     const json_t *error = json_object_get(answer, "error");
     if (answer && !error && !runner->build_trouble.message[0])
         return answer;

@@ -22,8 +22,8 @@ struct runner {
     struct buf details; /* the compiler's log, or a traceback */
 
     bool in_reference, loading;
-    bool in_trial;            /* set by the caller */
-    double heard_at, idle_at; /* its last message; the last look that found the GPU not all its */
+    bool awaits_queued_work;  /* a trial's call has returned, and the GPU has not finished */
+    double queued_at;         /* moved on while others use the GPU */
     bool holds_little;        /* of the GPU's memory, during the build in hand */
     bool has_mailbox;         /* see gpu/streamed.h */
     struct error inputs;      /* the dtypes and shapes last drawn */

@@ -142,6 +142,7 @@ class Session:
             outputs[name] = self.models[name](
                 *(cloned(inputs) if rules["clone_inputs"] else inputs)
             )
+            self.channel.send({"event": "queued"})
             task.synchronize()
             if not rules["jitter"] and not rules["eval_mode"]:
                 self.trials_us[name].append((perf_counter() - start) * 1e6)

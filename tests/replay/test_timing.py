@@ -19,9 +19,10 @@ def candidate(top="", body="pass"):
     )
 
 
-def replay(replayer, sources, *flags):
+def replay(replayer, sources, *flags, status=0):
     task, *paths = write_candidates(replayer.folder, {"task": TASK, **sources})
-    return replayer.json("replay", *paths, "--ref", task, "--device", "cpu", *flags, timeout=300)
+    arguments = ("replay", *paths, "--ref", task, "--device", "cpu", *flags)
+    return replayer.json(*arguments, status=status, timeout=300)
 
 
 def test_a_slow_reference_is_shared_from_a_process_that_no_candidate_has_touched(replayer):
@@ -40,3 +41,15 @@ def test_a_slow_kernel_is_timed_once_if_that_agrees_with_its_trials(replayer):
     steady, tuned_late = replay(replayer, {"a": steady, "b": tuned_late}, "--trials", 3)
     assert (steady["samples"]["count"], steady["output"].count("kernel")) == (3, 4)
     assert tuned_late["samples"]["max_us"] < 600_000
+
+
+def test_only_the_work_that_a_call_leaves_queued_counts_against_its_share(replayer):
+    tunes_first = candidate("calls = []", "calls.append(1); time.sleep(12 * (len(calls) == 1))")
+    # The CPU has no queue, so a wait that never ends stands in for an endless launch.
+    endless = candidate(
+        "from warpback_runner.task import Task", "Task.synchronize = lambda _: time.sleep(600)"
+    )
+    sources = {"a": tunes_first, "b": endless}
+    tunes_first, endless = replay(replayer, sources, "--timeout", 60, status=1)
+    assert tunes_first["verdict"] == "correct"
+    assert endless["verdict"] == "timeout" and "within 10 s of GPU work" in endless["reason"]
