@@ -45,12 +45,14 @@ class Bench:
     def timed(self, *args):
         command = [self.options.warpback, "--db", self.folder / "bench.db", *args, "--json"]
         start = time.perf_counter()
-        printed = subprocess.run(command, capture_output=True, text=True).stdout
+        done = subprocess.run(command, capture_output=True, text=True)
         seconds = time.perf_counter() - start
+        if done.returncode == 2 and not done.stdout:
+            sys.exit(done.stderr.strip())
         if self.options.records and args[0] == "replay":
             with self.options.records.open("a") as records:
-                records.write(printed)
-        return seconds, [json.loads(line) for line in printed.splitlines()]
+                records.write(done.stdout)
+        return seconds, [json.loads(line) for line in done.stdout.splitlines()]
 
     def replay(self, *args):
         return self.timed("replay", *args, "--tasks", self.options.tasks, "--device", "0")
@@ -58,6 +60,8 @@ class Bench:
     def sweep(self):
         with utilisation() as busy:
             seconds, results = self.replay("--all", "--no-cache")
+        if not results:
+            sys.exit(f"{self.options.run} has no kernels to replay")
         print(
             f"{len(results)} kernels in {seconds:.1f} s, {seconds / len(results):.2f} s each; "
             f"GPU {statistics.fmean(busy):.0f}% busy"
@@ -87,6 +91,9 @@ class Bench:
     def host(self, results):
         drawn = [each for each in results if each["inputs_drawn_on"] == "gpu"]
         sample = self.sample(drawn, self.options.host_sample)
+        if not sample:
+            print("no kernel's inputs were drawn on the GPU")
+            return
         again = self.replay(*(each["address"] for each in sample), "--host-inputs")[1]
         for field in ("verdict", "reason"):
             differ = [a["problem"] for a, b in zip(sample, again) if a[field] != b[field]]
