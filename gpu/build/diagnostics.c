@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/highlight.h"
+
 struct str first_error_line(struct str log)
 {
     static const char *const marks[] = {
@@ -69,11 +71,6 @@ static const struct {
     {"error: class \"dim3\"", " has no member", ALWAYS},
     {"ptxas error", " uses too much shared data", ALWAYS},
 };
-
-static bool is_word_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
 
 /* "size" from "const int size" or "ns::size". */
 static struct str last_word(struct str text)

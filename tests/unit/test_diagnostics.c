@@ -25,6 +25,8 @@ TEST(an_error_is_sure_only_if_no_header_and_no_splitting_explains_it)
         {USES_N, N_IS_UNDEFINED "cuda.cu(1): error: expected a \";\"\n", "", false},
         {USES_N, "g++: fatal error: Killed signal terminated program cc1plus\n", "", false},
         {USES_N, "", "", false},
+        {"int Δn = 3; void f(int n) { n = Δn; }", "a.cu(1): error: identifier \"Δn\" is undefined",
+         "", false},
         {"void f() { __own(); }", "a.cu:1:9: error: ‘__own’ was not declared in this scope", "",
          false},
         {"void f() { int a; int a; }", "a.cu:1:9: error: redeclaration of ‘int a’", "a", true},
