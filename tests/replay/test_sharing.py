@@ -2,11 +2,9 @@
 
 import fcntl
 import json
-import subprocess
-import time
 
 from replay_cases import KERNELS, write_candidates
-from support import BINARY
+from sweeps import started, wait_for
 
 NEEDS_ROOM = """import os, torch
 class ModelNew(torch.nn.Module):
@@ -41,13 +39,12 @@ def test_a_kernel_that_a_neighbour_crowds_out_is_tried_again_alone(replayer):
     arguments, crowded = crowded_replay(replayer)
     with (cache / "warpback/cpu-0-seat2.lock").open("w") as neighbour:
         fcntl.flock(neighbour, fcntl.LOCK_EX)
-        command = [BINARY, *arguments, "--json"]
-        process = subprocess.Popen(command, env=replayer.env, stdout=subprocess.PIPE)
-        # Only an attempt that wants every seat takes the second.
-        while process.poll() is None and not is_taken(cache / "warpback/cpu-0-seat1.lock"):
-            time.sleep(0.05)
-        crowded.unlink()
-    result = json.loads(process.communicate(timeout=300)[0])
+        with started(replayer, *arguments, "--json") as process:
+            # Only an attempt that wants every seat takes the second.
+            wait_for(lambda: is_taken(cache / "warpback/cpu-0-seat1.lock"))
+            crowded.unlink()
+            neighbour.close()
+            result = json.loads(process.communicate(timeout=300)[0])
     assert (result["verdict"], result["trials_passed"]) == ("correct", 5)
     assert "out of memory" not in (result["output"] or "")
 
