@@ -9,6 +9,9 @@
 
 enum { POLL_US = 20 * 1000, POLLS_A_REPORT = 10, SIGNAL_GRACE_POLLS = 100 };
 
+/* No job leaves its device sooner than this. */
+#define SHORTEST_TURN_S 0.25
+
 struct pool {
     const struct batch *batch;
     const struct batch_source *source;
@@ -57,6 +60,7 @@ bool batch_read_devices(struct batch *batch, const char *list, bool needs_device
                         struct error *error)
 {
     struct words *devices = &batch->devices;
+    batch->needs_devices = needs_devices;
     if (!list)
         return add_visible_gpus(devices, needs_devices, error);
     for (const char *rest = list;; rest++) {
@@ -234,38 +238,42 @@ static void report(const struct pool *pool, double start)
     });
 }
 
-static void watch(struct pool *pool, double start)
+/*
+ * Threads join at the pace at which the devices could take their jobs. All at once, the first
+ * builds would slow each other down while the devices stand idle.
+ */
+static size_t threads_due(const struct pool *pool, double elapsed_s)
 {
-    for (size_t polls = 0;; polls++) {
-        pthread_mutex_lock(&pool->lock);
-        bool is_over = !pool->live_threads;
-        if (!is_over && pool->batch->on_progress && polls % POLLS_A_REPORT == 0)
-            report(pool, start);
-        pthread_mutex_unlock(&pool->lock);
-        if (is_over)
-            return;
-        usleep(POLL_US);
-    }
+    const struct batch *batch = pool->batch;
+    size_t most = batch->threads ? batch->threads : MAX(core_count(), 2 * batch->devices.len);
+    size_t paced = (2 + (size_t)(elapsed_s / SHORTEST_TURN_S)) * batch->devices.len;
+    return MIN(MIN(most, pool->source->count), batch->needs_devices ? paced : most);
 }
 
 static void run_threads(struct pool *pool, double start)
 {
-    const struct batch *batch = pool->batch;
-    size_t wanted = batch->threads ? batch->threads : MAX(core_count(), 2 * batch->devices.len);
-    pthread_t *threads = xcalloc(wanted, sizeof *threads);
-    size_t started = 0;
+    VEC(pthread_t) threads = {0};
+    pthread_t thread;
+    double first_start = seconds_now();
     pthread_mutex_lock(&pool->lock);
-    while (started < MIN(wanted, pool->source->count) &&
-           pthread_create(&threads[started], NULL, work, pool) == 0)
-        started++;
-    pool->live_threads = started;
-    if (!started)
+    for (size_t polls = 0; !polls || pool->live_threads; polls++) {
+        while (threads.len < threads_due(pool, seconds_now() - first_start) &&
+               pthread_create(&thread, NULL, work, pool) == 0) {
+            VEC_PUSH(&threads, thread);
+            pool->live_threads++;
+        }
+        if (pool->batch->on_progress && polls % POLLS_A_REPORT == 0)
+            report(pool, start);
+        pthread_mutex_unlock(&pool->lock);
+        usleep(POLL_US);
+        pthread_mutex_lock(&pool->lock);
+    }
+    if (!threads.len)
         fail(pool, &(struct error){"cannot start a thread"});
     pthread_mutex_unlock(&pool->lock);
-    watch(pool, start);
-    for (size_t i = 0; i < started; i++)
-        pthread_join(threads[i], NULL);
-    free(threads);
+    VEC_EACH (each, &threads)
+        pthread_join(*each, NULL);
+    VEC_RELEASE(&threads);
 }
 
 bool batch_run(const struct batch *batch, const struct batch_source *source, struct error *error)

@@ -30,6 +30,7 @@ struct batch_progress {
 
 struct batch {
     struct words devices;
+    bool needs_devices; /* false if the jobs only build */
     size_t threads;     /* 0 for one a core, and at least two a device */
     const char *python; /* NULL to search */
     atomic_bool *cancel;
