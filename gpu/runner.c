@@ -120,8 +120,8 @@ static bool may_share_gpu(const struct evaluation *evaluation)
 }
 
 /*
- * A kernel whose one call takes more than its share of the time limit cannot pass within it, so
- * nobody need wait for the rest. Only the work that a call leaves queued counts: until it returns,
+ * The trials and one timed call must fit in the time limit, so nobody need wait for a call that
+ * has used up its share. Only the work that a call leaves queued counts: until it returns,
  * it may be compiling or tuning itself, which it will not do again.
  */
 static bool call_is_overdue(void *context, struct error *why)

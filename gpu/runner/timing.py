@@ -14,7 +14,8 @@ from .task import Forward, Task, cloned
 FLUSH_BYTES = 256 << 20
 SLOW_CALL_US = 50_000
 FEWEST_SAMPLES = 3
-# Calls as slow as this in the trials count as samples, if one timed call agrees with them.
+# Calls as slow as this in the trials count as samples, if they agree. One timed call must agree
+# with them too, unless it alone would outlast the budget.
 VERY_SLOW_CALL_US = 500_000
 AGREEMENT = 0.05
 # Sampling may stop after this long, once the mean's standard error is this small a part of it.
@@ -95,7 +96,9 @@ class Timer:
             return self.events(forward, rules["flush"], rules["clone_when_timed"]) or 0.0
 
         if len(trials_us) >= FEWEST_SAMPLES and min(trials_us) >= VERY_SLOW_CALL_US:
-            samples = [sample(), *trials_us[1:]]
+            samples = list(trials_us[1:])  # the first call may have tuned itself
+            if len(samples) < FEWEST_SAMPLES or min(samples) < budget_s * 1e6:
+                samples.append(sample())
             if max(samples) <= (1 + AGREEMENT) * min(samples):
                 return samples
         self.wall(forward)  # it may tune or compile itself for these inputs

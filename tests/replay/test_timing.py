@@ -43,6 +43,16 @@ def test_a_slow_kernel_is_timed_once_if_that_agrees_with_its_trials(replayer):
     assert tuned_late["samples"]["max_us"] < 600_000
 
 
+def test_calls_that_outlast_the_budget_are_timed_in_their_trials_alone(replayer):
+    steady = candidate(body="print('kernel'); time.sleep(2)")
+    uneven = candidate(
+        "calls = []", "calls.append(1); print('kernel'); time.sleep(3 if len(calls) == 3 else 2)"
+    )
+    steady, uneven = replay(replayer, {"a": steady, "b": uneven}, "--trials", 4)
+    assert (steady["samples"]["count"], steady["output"].count("kernel")) == (3, 4)
+    assert uneven["output"].count("kernel") > 4
+
+
 def test_only_the_work_that_a_call_leaves_queued_counts_against_its_share(replayer):
     tunes_first = candidate("calls = []", "calls.append(1); time.sleep(12 * (len(calls) == 1))")
     # The CPU has no queue, so a wait that never ends stands in for an endless launch.
