@@ -1,4 +1,5 @@
 import ctypes
+import fcntl
 
 import pytest
 
@@ -11,3 +12,11 @@ def needs_gpu():
         has_gpu = False
     if not has_gpu:
         pytest.skip("no GPU")
+
+
+@pytest.fixture
+def no_stranger(tmp_path_factory):
+    """Under `-n`, parts a test that uses the GPU without warpback from one that would notice."""
+    with open(tmp_path_factory.getbasetemp().parent / "stranger.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -48,7 +48,7 @@ def test_failures_are_contained(replayer):
     check_containment(replayer, {**CONTAINMENT_CASES, **on_gpu}, "--timeout", 6)
 
 
-def test_an_endless_call_gets_only_its_share_of_the_time_limit(replayer):
+def test_an_endless_call_gets_only_its_share_of_the_time_limit(replayer, no_stranger):
     (result,) = replay(
         replayer, ["containment/hangs_on_gpu.cu"], "double.py", "--timeout", 60
     ).values()

@@ -38,7 +38,7 @@ def replay(replayer, sources, *flags, task=TASK):
     return dict(zip(sources, results))
 
 
-def test_the_draws_equal_pytorchs(pytorch, tmp_path):
+def test_the_draws_equal_pytorchs(pytorch, tmp_path, no_stranger):
     if not shutil.which("nvcc"):
         pytest.skip("no nvcc")
     check_draws(pytorch, tmp_path, build_for_gpu)
