@@ -9,7 +9,7 @@
 
 enum { POLL_US = 20 * 1000, POLLS_A_REPORT = 10, SIGNAL_GRACE_POLLS = 100 };
 
-/* No job leaves its device sooner than this. */
+/* Few jobs leave their device sooner than this. */
 #define SHORTEST_TURN_S 0.25
 
 struct pool {
