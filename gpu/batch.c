@@ -239,30 +239,31 @@ static void report(const struct pool *pool, double start)
 }
 
 /*
- * Threads join at the pace at which the devices could take their jobs. All at once, the first
+ * Threads start at the pace at which the devices could take their jobs. All at once, the first
  * builds would slow each other down while the devices stand idle.
  */
-static size_t threads_due(const struct pool *pool, double elapsed_s)
+static size_t threads_due(const struct batch *batch, size_t most, double elapsed_s)
 {
-    const struct batch *batch = pool->batch;
-    size_t most = batch->threads ? batch->threads : MAX(core_count(), 2 * batch->devices.len);
     size_t paced = (2 + (size_t)(elapsed_s / SHORTEST_TURN_S)) * batch->devices.len;
-    return MIN(MIN(most, pool->source->count), batch->needs_devices ? paced : most);
+    return batch->needs_devices ? MIN(paced, most) : most;
 }
 
 static void run_threads(struct pool *pool, double start)
 {
+    const struct batch *batch = pool->batch;
+    size_t wanted = batch->threads ? batch->threads : MAX(core_count(), 2 * batch->devices.len);
+    size_t most = MIN(wanted, pool->source->count);
     VEC(pthread_t) threads = {0};
     pthread_t thread;
     double first_start = seconds_now();
     pthread_mutex_lock(&pool->lock);
     for (size_t polls = 0; !polls || pool->live_threads; polls++) {
-        while (threads.len < threads_due(pool, seconds_now() - first_start) &&
+        while (threads.len < threads_due(batch, most, seconds_now() - first_start) &&
                pthread_create(&thread, NULL, work, pool) == 0) {
             VEC_PUSH(&threads, thread);
             pool->live_threads++;
         }
-        if (pool->batch->on_progress && polls % POLLS_A_REPORT == 0)
+        if (batch->on_progress && polls % POLLS_A_REPORT == 0)
             report(pool, start);
         pthread_mutex_unlock(&pool->lock);
         usleep(POLL_US);
