@@ -19,6 +19,13 @@ def candidate(top="", body="pass"):
     )
 
 
+STEADY = candidate(body="print('kernel'); time.sleep(2)")
+
+
+def samples_and_calls(result):
+    return result["samples"]["count"], result["output"].count("kernel")
+
+
 def replay(replayer, sources, *flags, status=0):
     task, *paths = write_candidates(replayer.folder, {"task": TASK, **sources})
     arguments = ("replay", *paths, "--ref", task, "--device", "cpu", *flags)
@@ -34,22 +41,20 @@ def test_a_slow_reference_is_shared_from_a_process_that_no_candidate_has_touched
 
 
 def test_a_slow_kernel_is_timed_once_if_that_agrees_with_its_trials(replayer):
-    steady = candidate(body="print('kernel'); time.sleep(2)")
     tuned_late = candidate(
         "calls = []", "calls.append(1); time.sleep(0.6 if len(calls) <= 3 else 0.001)"
     )
-    steady, tuned_late = replay(replayer, {"a": steady, "b": tuned_late}, "--trials", 3)
-    assert (steady["samples"]["count"], steady["output"].count("kernel")) == (3, 4)
+    steady, tuned_late = replay(replayer, {"a": STEADY, "b": tuned_late}, "--trials", 3)
+    assert samples_and_calls(steady) == (3, 4)
     assert tuned_late["samples"]["max_us"] < 600_000
 
 
 def test_calls_that_outlast_the_budget_are_timed_in_their_trials_alone(replayer):
-    steady = candidate(body="print('kernel'); time.sleep(2)")
     uneven = candidate(
         "calls = []", "calls.append(1); print('kernel'); time.sleep(3 if len(calls) == 3 else 2)"
     )
-    steady, uneven = replay(replayer, {"a": steady, "b": uneven}, "--trials", 4)
-    assert (steady["samples"]["count"], steady["output"].count("kernel")) == (3, 4)
+    steady, uneven = replay(replayer, {"a": STEADY, "b": uneven}, "--trials", 4)
+    assert samples_and_calls(steady) == (3, 4)
     assert uneven["output"].count("kernel") > 4
 
 
