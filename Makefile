@@ -29,7 +29,7 @@ SYSTEM_LIBRARIES := -lm -ldl -pthread
 RUNTIME_SOURCES := $(wildcard gpu/runtime/*.c)
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(sort $(wildcard $(foreach d,core import gpu tui cli,$d/*.c $d/*/*.c))))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-EMBEDDED := $(sort $(wildcard core/schema/*.sql import/*.py gpu/runner/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) \
+EMBEDDED := $(sort $(wildcard core/schema/*.sql import/decode/*.py gpu/export/*.py gpu/runner/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) \
             scripts/make-python $(BUILD)/gpu/runtime.so $(BUILD)/fast-build.id
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -56,7 +56,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(Q)$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Never sanitized: it is loaded into Python.
-$(BUILD)/gpu/runtime.so: $(RUNTIME_SOURCES) $(wildcard gpu/runtime/*.h) gpu/confine.c gpu/confine.h $(BUILD)/flags
+$(BUILD)/gpu/runtime.so: $(RUNTIME_SOURCES) $(wildcard gpu/runtime/*.h) gpu/sandbox/confine.c gpu/sandbox/confine.h $(BUILD)/flags
 	$(SAY) "  CC    $@"
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fPIC -shared -s -o $@ $(filter %.c,$^) $(SYSTEM_LIBRARIES)
@@ -113,5 +113,5 @@ lint format:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard mk/*.mk)
+include scripts/install.mk $(wildcard tests/*/*.mk)
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)

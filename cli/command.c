@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/display.h"
+#include "core/base/display.h"
 
 const struct flag global_flags[] = {
     {"db", 0, "FILE", "the database (default: $WARPBACK_DB, else in the XDG data folder)"},

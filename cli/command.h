@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "core/store.h"
+#include "core/store/store.h"
 
 enum exit_status {
     EXIT_OK,

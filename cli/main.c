@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/help.h"
-#include "core/buf.h"
-#include "core/display.h"
+#include "cli/help/help.h"
+#include "core/base/buf.h"
+#include "core/base/display.h"
 
 enum { FIRST_FLAG_CODE = 256 };
 

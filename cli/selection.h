@@ -3,7 +3,7 @@
 #define CLI_SELECTION_H
 
 #include "cli/command.h"
-#include "core/filter.h"
+#include "core/query/filter.h"
 
 struct chosen_runs {
     struct run_list all;

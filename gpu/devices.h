@@ -2,7 +2,7 @@
 #ifndef GPU_DEVICES_H
 #define GPU_DEVICES_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 struct gpu {
     char name[128];

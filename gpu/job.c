@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "gpu/profile.h"
+#include "gpu/rules.h"
 
 enum { JOB_FORMAT = 1, DEFAULT_TIMEOUT_S = 300 };
 

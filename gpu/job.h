@@ -2,8 +2,8 @@
 #ifndef GPU_JOB_H
 #define GPU_JOB_H
 
-#include "core/json.h"
-#include "core/store.h"
+#include "core/base/json.h"
+#include "core/store/store.h"
 
 /* All zero is the default. */
 struct replay_options {

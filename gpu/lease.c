@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/memory.h"
-#include "gpu/lock.h"
+#include "core/base/memory.h"
+#include "core/system/lock.h"
 
 enum { RETRY_US = 5000 };
 

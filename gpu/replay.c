@@ -4,10 +4,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "gpu/evaluation.h"
+#include "gpu/check/evaluation.h"
 #include "gpu/job.h"
-#include "gpu/python.h"
-#include "gpu/sandbox.h"
+#include "gpu/sandbox/policy.h"
+#include "gpu/sandbox/python.h"
 
 #define DEFAULT_ARCH "sm_90"
 

@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "core/error.h"
-#include "core/json.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
 
 enum replay_stage {
     STAGE_STARTING, /* finding the toolchain, importing PyTorch, waiting for the GPU */

@@ -1,6 +1,6 @@
 /*
  * What a log format is. To add one, write a file that defines a `struct format`, add it to a
- * table (import/formats.c, or import/agents/formats.c) and put an example in fixtures/.
+ * table (import/benchmarks/formats.c, or import/agents/formats.c) and put an example in fixtures/.
  *
  * A format sees text that is already unpacked and in UTF-8, and knows no file system and no SQL.
  * Several threads read logs at once, so it keeps no state outside its `read` call.
@@ -15,8 +15,8 @@
 #ifndef IMPORT_FORMAT_H
 #define IMPORT_FORMAT_H
 
-#include "core/json.h"
-#include "core/model.h"
+#include "core/base/json.h"
+#include "core/model/model.h"
 
 struct log; /* one file that is being read */
 

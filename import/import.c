@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/store_seen.h"
-#include "import/readers.h"
+#include "core/store/seen.h"
+#include "import/files/readers.h"
 
 /* A commit for each small file would rewrite the same index pages over and over. */
 static const double TRANSACTION_S = 0.5;

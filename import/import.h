@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "core/store.h"
+#include "core/store/store.h"
 
 /* Of the files that have to be read; unchanged ones are not among them. */
 struct import_progress {

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "import/csv.h"
+#include "import/decode/csv.h"
+#include "import/decode/records.h"
 #include "import/format.h"
 #include "import/limits.h"
-#include "import/records.h"
 
 enum {
     HEAD_BYTES = 256 * 1024,

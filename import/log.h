@@ -2,9 +2,9 @@
 #ifndef IMPORT_LOG_H
 #define IMPORT_LOG_H
 
-#include "core/model.h"
-#include "import/companions.h"
-#include "import/input.h"
+#include "core/model/model.h"
+#include "import/decode/input.h"
+#include "import/files/companions.h"
 
 struct log_request {
     const char *name; /* as messages show it */

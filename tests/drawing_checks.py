@@ -10,7 +10,7 @@ RUNTIME = ROOT / "gpu/runtime"
 
 def build_support(folder):
     (folder / "runner").symlink_to(ROOT / "gpu/runner")
-    sources = [*RUNTIME.glob("*.c"), ROOT / "gpu/confine.c"]
+    sources = [*RUNTIME.glob("*.c"), ROOT / "gpu/sandbox/confine.c"]
     flags = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", f"-I{ROOT}"]
     subprocess.run(["cc", *flags, *sources, "-ldl", "-o", folder / "runtime.so"], check=True)
 

@@ -1,11 +1,11 @@
 #include "tui/actions.h"
 
-#include "core/display.h"
-#include "core/units.h"
+#include "core/base/display.h"
+#include "core/base/units.h"
 #include "tui/browser.h"
-#include "tui/edit.h"
+#include "tui/state/edit.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
 
 static void view_source(struct browser *browser, struct version version)
 {

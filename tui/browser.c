@@ -1,6 +1,6 @@
 #include "tui/browser.h"
 
-#include "core/store_watch.h"
+#include "core/store/watch.h"
 #include "tui/actions.h"
 #include "tui/views/views.h"
 

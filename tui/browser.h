@@ -3,10 +3,10 @@
 #define TUI_BROWSER_H
 
 #include "gpu/job.h"
-#include "tui/catalog.h"
-#include "tui/follow.h"
-#include "tui/prompt.h"
-#include "tui/replays.h"
+#include "tui/state/catalog.h"
+#include "tui/state/follow.h"
+#include "tui/state/replays.h"
+#include "tui/widgets/prompt.h"
 
 struct browser_options {
     enum theme theme;

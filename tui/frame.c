@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tui/browser.h"
-#include "tui/words.h"
+#include "tui/views/labels.h"
 
 enum { MESSAGE_ROWS = 3, SHORTEST_TRAIL = 24 };
 

@@ -1,10 +1,10 @@
 /* Waits for keys, and meanwhile keeps up with the database, the replays and the long jobs. */
 #include <malloc.h>
 
-#include "core/store_watch.h"
+#include "core/store/watch.h"
 #include "tui/browser.h"
-#include "tui/errand.h"
-#include "tui/slice.h"
+#include "tui/state/background.h"
+#include "tui/state/slice.h"
 
 enum { IDLE_MS = 200, REPLAYING_MS = 100, EXPECTING_MS = 10 };
 #define WATCH_EVERY_S 0.4

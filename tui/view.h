@@ -2,8 +2,8 @@
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H
 
-#include "tui/open_run.h"
-#include "tui/pane.h"
+#include "tui/state/open_run.h"
+#include "tui/widgets/pane.h"
 
 struct view;
 

@@ -1,7 +1,7 @@
 /* Whether the stock build would surely reject a source that the fast build has rejected. */
 #include <string.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
 #include "gpu/build/diagnostics.h"
 #include "gpu/build/flags.h"
 #include "gpu/build/step.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/embedded.h"
+#include "core/system/embedded.h"
 #include "gpu/build/diagnostics.h"
 #include "gpu/build/headers.h"
 #include "gpu/build/order.h"

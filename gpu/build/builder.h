@@ -2,9 +2,9 @@
 #ifndef GPU_BUILD_BUILDER_H
 #define GPU_BUILD_BUILDER_H
 
-#include "gpu/cache.h"
+#include "gpu/build/cache.h"
 #include "gpu/progress.h"
-#include "gpu/worker.h"
+#include "gpu/sandbox/worker.h"
 
 struct builder {
     struct worker *worker;

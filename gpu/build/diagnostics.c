@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/highlight.h"
+#include "core/lex/highlight.h"
 
 struct str first_error_line(struct str log)
 {

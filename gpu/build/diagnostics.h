@@ -2,7 +2,7 @@
 #ifndef GPU_BUILD_DIAGNOSTICS_H
 #define GPU_BUILD_DIAGNOSTICS_H
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "gpu/split/unit.h"
 
 /* The line of a compiler's output that says what is wrong. */

@@ -1,7 +1,7 @@
 /* The fast build: host sides through the C++ compiler, device sides through NVRTC, then a link. */
 #include <string.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
 #include "gpu/build/nvrtc.h"

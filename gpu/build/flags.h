@@ -2,8 +2,8 @@
 #ifndef GPU_BUILD_FLAGS_H
 #define GPU_BUILD_FLAGS_H
 
-#include "core/json.h"
-#include "gpu/process.h"
+#include "core/base/json.h"
+#include "core/system/process.h"
 
 struct build_flags {
     struct buf cpp_macros, cuda_macros; /* -D and -U, as directives */

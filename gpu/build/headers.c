@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "core/system/machine.h"
 #include "gpu/build/order.h"
-#include "gpu/usage.h"
 
 enum { PLENTY_OF_CORES = 8 };
 

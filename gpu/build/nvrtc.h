@@ -2,8 +2,8 @@
 #ifndef GPU_BUILD_NVRTC_H
 #define GPU_BUILD_NVRTC_H
 
+#include "core/system/process.h"
 #include "gpu/build/symbols.h"
-#include "gpu/process.h"
 
 bool nvrtc_open(const char *library, struct error *error);
 

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/embedded.h"
-#include "core/files.h"
+#include "core/system/embedded.h"
+#include "core/system/files.h"
 #include "gpu/build/diagnostics.h"
-#include "gpu/session.h"
+#include "gpu/sandbox/session.h"
 
 enum { BUILD_LIMIT_S = 1800, MODULE_LIMIT = 1 << 30 };
 

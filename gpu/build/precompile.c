@@ -5,11 +5,11 @@
  * and the library of those bodies. The whole set holds only whole.h.gch.
  */
 
-#include "core/arena.h"
-#include "core/files.h"
+#include "core/base/arena.h"
+#include "core/system/files.h"
+#include "core/system/machine.h"
 #include "gpu/build/step.h"
 #include "gpu/split/slim.h"
-#include "gpu/usage.h"
 
 enum { MAX_LIBRARY_PARTS = 12 };
 

@@ -2,7 +2,7 @@
 #ifndef GPU_BUILD_PRELUDE_H
 #define GPU_BUILD_PRELUDE_H
 
-#include "core/json.h"
+#include "core/base/json.h"
 #include "gpu/split/unit.h"
 
 /* The precompiled header: "types", "binding" or "whole". NULL if it does not include PyTorch. */

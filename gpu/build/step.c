@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
 #include "gpu/build/nvrtc.h"
 
 enum { CHANNEL_FD = 3 };

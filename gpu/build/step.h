@@ -7,8 +7,8 @@
 #ifndef GPU_BUILD_STEP_H
 #define GPU_BUILD_STEP_H
 
-#include "core/json.h"
-#include "gpu/process.h"
+#include "core/base/json.h"
+#include "core/system/process.h"
 
 bool build_step_serve(struct error *error);
 

@@ -3,7 +3,7 @@
 #ifndef GPU_BUILD_SYMBOLS_H
 #define GPU_BUILD_SYMBOLS_H
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "gpu/split/unit.h"
 
 struct device_symbol {

@@ -1,4 +1,4 @@
-"""The outputs that strict probes keep, and their comparison. See gpu/streamed.h."""
+"""The outputs that strict probes keep, and their comparison. See gpu/check/compare.h."""
 
 from __future__ import annotations
 

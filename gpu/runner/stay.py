@@ -1,6 +1,6 @@
 """What lets the worker stay between commands: its bell, and its watch on the toolchain.
 
-gpu/warm.h is the other side.
+gpu/sandbox/warm.h is the other side.
 """
 
 from __future__ import annotations

@@ -7,7 +7,7 @@
 #ifndef GPU_SPLIT_SLIM_H
 #define GPU_SPLIT_SLIM_H
 
-#include "core/buf.h"
+#include "core/base/buf.h"
 
 /*
  * `preprocessed` is the output of `c++ -E`; only text from files below `root` is cut.

@@ -2,9 +2,9 @@
 #ifndef GPU_SPLIT_TOKENS_H
 #define GPU_SPLIT_TOKENS_H
 
-#include "core/arena.h"
-#include "core/buf.h"
-#include "core/lex_cpp.h"
+#include "core/base/arena.h"
+#include "core/base/buf.h"
+#include "core/lex/cpp.h"
 
 #define NO_TOKEN ((size_t)-1)
 

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "gpu/split/decl.h"
 
 /* Where a declaration runs or lives. */

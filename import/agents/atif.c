@@ -2,8 +2,8 @@
  */
 #include <inttypes.h>
 
-#include "import/agents/messages.h"
-#include "import/text.h"
+#include "import/text/text.h"
+#include "import/transcript/messages.h"
 
 static bool recognises(const json_t *record)
 {

@@ -1,11 +1,11 @@
 /* Claude Code's saved sessions and its stream-json output: the same messages in two envelopes. */
 #include <string.h>
 
-#include "core/totals.h"
-#include "import/agents/events.h"
-#include "import/agents/lookup.h"
-#include "import/agents/messages.h"
-#include "import/text.h"
+#include "core/model/totals.h"
+#include "import/text/text.h"
+#include "import/transcript/events.h"
+#include "import/transcript/lookup.h"
+#include "import/transcript/messages.h"
 
 /* Sessions that were joined into one file are finished as others open, to bound the memory. */
 enum { MOST_OPEN_SESSIONS = 4 };

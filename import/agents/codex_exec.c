@@ -1,8 +1,8 @@
 /* The events of `codex exec --json`. They hold no prompt, no model and no text of any edit. */
-#include "core/totals.h"
-#include "import/agents/events.h"
-#include "import/agents/messages.h"
-#include "import/text.h"
+#include "core/model/totals.h"
+#include "import/text/text.h"
+#include "import/transcript/events.h"
+#include "import/transcript/messages.h"
 
 struct reader {
     struct log *log;

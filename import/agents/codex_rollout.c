@@ -1,8 +1,8 @@
 /* The rollout files that Codex CLI keeps of its sessions. */
-#include "core/totals.h"
-#include "import/agents/events.h"
-#include "import/agents/messages.h"
-#include "import/text.h"
+#include "core/model/totals.h"
+#include "import/text/text.h"
+#include "import/transcript/events.h"
+#include "import/transcript/messages.h"
 
 struct tokens {
     int64_t in, out;

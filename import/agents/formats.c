@@ -1,4 +1,5 @@
-/* The formats of general coding agents. They are tried after those of import/formats.c. */
+/* The formats of general coding agents. They are tried after those of import/benchmarks/formats.c.
+ */
 #include "import/format.h"
 
 extern const struct format claude_session_format, claude_stream_format, codex_rollout_format,

@@ -1,7 +1,7 @@
 /* Plain lists of messages: OpenAI Chat, OpenAI Responses and Anthropic, under any key. */
-#include "import/agents/lookup.h"
-#include "import/agents/messages.h"
-#include "import/text.h"
+#include "import/text/text.h"
+#include "import/transcript/lookup.h"
+#include "import/transcript/messages.h"
 
 enum { DEEPEST_LIST = 4 };
 

@@ -1,5 +1,5 @@
 /* mini-swe-agent's trajectory: a chat list whose replies each hold one bash listing. */
-#include "import/agents/messages.h"
+#include "import/transcript/messages.h"
 
 static bool recognises(const json_t *record)
 {

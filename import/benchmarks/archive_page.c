@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "import/indent.h"
-#include "import/text.h"
+#include "import/text/indent.h"
+#include "import/text/text.h"
 
 enum { LONGEST_NAME = 38 };
 

@@ -1,8 +1,8 @@
 /* CUDA-L1's published kernels: a row a line, or one object that lists the rows of each level. */
 #include "import/benchmarks/rows.h"
 
-#include "import/benchmarks/evaluation.h"
-#include "import/text.h"
+#include "import/text/evaluation.h"
+#include "import/text/text.h"
 
 static const char *const columns[] = {"task_id", "ref_code", "custom_code", NULL};
 

@@ -1,8 +1,8 @@
 /* gen_results.json: for each KernelBench problem, one reply or a few, with their evaluations. */
 #include "import/benchmarks/rows.h"
 
-#include "import/benchmarks/evaluation.h"
-#include "import/text.h"
+#include "import/text/evaluation.h"
+#include "import/text/text.h"
 
 static bool recognises(const json_t *record)
 {

@@ -1,7 +1,7 @@
 /* A kernel's source file by itself. In a folder it counts only if --ref gives it a reference. */
 #include "import/benchmarks/rows.h"
 
-#include "import/text.h"
+#include "import/text/text.h"
 
 static bool is_cuda_file(struct str code)
 {

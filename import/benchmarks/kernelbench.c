@@ -4,8 +4,8 @@
  */
 #include "import/benchmarks/rows.h"
 
-#include "import/benchmarks/evaluation.h"
-#include "import/text.h"
+#include "import/text/evaluation.h"
+#include "import/text/text.h"
 
 enum { MOST_LEVELS = 10 };
 

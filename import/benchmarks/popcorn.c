@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "import/benchmarks/evaluation.h"
-#include "import/indent.h"
-#include "import/json_parse.h"
-#include "import/text.h"
+#include "import/decode/json_parse.h"
+#include "import/text/evaluation.h"
+#include "import/text/indent.h"
+#include "import/text/text.h"
 
 static const char *const kernel_tools[] = {"compile_kernel",
                                            "run_correctness",

@@ -1,9 +1,9 @@
 /* A run's page in a PopcornBench report. The report's index pages hold no run. */
 #include "import/benchmarks/popcorn.h"
 
-#include "import/html.h"
+#include "import/decode/html.h"
 #include "import/limits.h"
-#include "import/text.h"
+#include "import/text/text.h"
 
 static bool recognises(const struct log *log, struct str head)
 {

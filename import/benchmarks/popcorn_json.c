@@ -1,8 +1,8 @@
 /* PopcornBench's trajectory files. */
 #include "import/benchmarks/popcorn.h"
 
-#include "import/benchmarks/evaluation.h"
-#include "import/text.h"
+#include "import/text/evaluation.h"
+#include "import/text/text.h"
 
 static bool recognises(const json_t *record)
 {

@@ -1,8 +1,8 @@
 /* The parts of a PopcornBench page, whether they came as HTML or as copied text. */
 #include "import/benchmarks/popcorn.h"
 
-#include "core/buf.h"
-#include "import/text.h"
+#include "core/base/buf.h"
+#include "import/text/text.h"
 
 #define DOT " \xc2\xb7 "
 

@@ -6,7 +6,7 @@
 
 #include <ctype.h>
 
-#include "import/text.h"
+#include "import/text/text.h"
 
 #define DOT " \xc2\xb7 "
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "import/text.h"
+#include "import/text/text.h"
 
 enum { LONGEST_NUMBER = 63, MOST_COUNTERS = 200 };
 

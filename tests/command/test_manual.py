@@ -87,8 +87,8 @@ SHELLS = {
 def test_tab_in_a_real_shell(warpback, shell):
     if not shutil.which(shell):
         pytest.skip(f"needs {shell}")
-    shutil.copy(ROOT / "packaging/completion.bash", warpback.folder)
-    shutil.copy(ROOT / "packaging/completion.zsh", warpback.folder / "_warpback")
+    shutil.copy(ROOT / "cli/help/completion.bash", warpback.folder)
+    shutil.copy(ROOT / "cli/help/completion.zsh", warpback.folder / "_warpback")
     (warpback.folder / "bin").mkdir()
     (warpback.folder / "bin/warpback").symlink_to(BINARY)
     (warpback.folder / "my task.py").touch()

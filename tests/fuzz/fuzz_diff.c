@@ -1,5 +1,5 @@
 /* The first byte picks the options, and the first 0x01 after it parts the two sides. */
-#include "core/diff.h"
+#include "core/diff/diff.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

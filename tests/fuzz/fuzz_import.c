@@ -1,6 +1,6 @@
 /* Every format, through every layer: the bytes are a file that the user named. */
+#include "import/decode/unpack.h"
 #include "import/limits.h"
-#include "import/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* Repair may change blanks and nothing else. The indentation is taken away first, both ways. */
-#include "import/indent.h"
-#include "import/text.h"
+#include "import/text/indent.h"
+#include "import/text/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* What jansson accepts must read the same, and records must come in the order of their lines. */
 #include <string.h>
 
-#include "import/records.h"
+#include "import/decode/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

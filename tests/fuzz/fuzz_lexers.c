@@ -1,7 +1,7 @@
 /* Every byte is in exactly one token, in every language. */
-#include "core/faults.h"
-#include "core/fingerprint.h"
-#include "core/lex_cpp.h"
+#include "core/lex/cpp.h"
+#include "core/lex/fingerprint.h"
+#include "core/model/faults.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,9 +1,9 @@
 /* 0x01 bytes part the input into a file, an edit of it and a replacement text. */
 #include <stdint.h>
 
-#include "import/agents/pages.h"
-#include "import/agents/patch.h"
-#include "import/text.h"
+#include "import/text/text.h"
+#include "import/transcript/pages.h"
+#include "import/transcript/patch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

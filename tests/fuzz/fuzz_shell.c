@@ -1,7 +1,7 @@
 /* 0x01 bytes part the input into scripts, each followed by its output, in one workspace. */
-#include "import/agents/actions.h"
-#include "import/agents/shell.h"
-#include "import/text.h"
+#include "import/text/text.h"
+#include "import/transcript/actions.h"
+#include "import/transcript/shell.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* The patch applier, the shell reader and the joining of reads: examples, and seeded properties. */
-#include "import/agents/pages.h"
-#include "import/agents/patch.h"
-#include "import/agents/shell.h"
+#include "import/transcript/pages.h"
+#include "import/transcript/patch.h"
+#include "import/transcript/shell.h"
 #include "tests/unit/unit.h"
 
 enum { ROUNDS = 2000 };

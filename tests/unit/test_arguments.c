@@ -1,4 +1,4 @@
-#include "core/arguments.h"
+#include "core/query/arguments.h"
 #include "tests/unit/unit.h"
 
 static struct run *run;

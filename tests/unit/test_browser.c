@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/display.h"
-#include "core/files.h"
+#include "core/base/display.h"
+#include "core/system/files.h"
 #include "import/import.h"
 #include "tui/browser.h"
-#include "tui/errand.h"
+#include "tui/state/background.h"
 #include "tui/views/views.h"
 
 static void ignore(void *context, const char *message)

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "core/diff.h"
-#include "core/match.h"
+#include "core/diff/diff.h"
+#include "core/diff/match.h"
 #include "tests/unit/unit.h"
 
 static struct diff compare(const char *left, const char *right, struct diff_options options)

@@ -1,5 +1,5 @@
-#include "core/buf.h"
-#include "core/faults.h"
+#include "core/base/buf.h"
+#include "core/model/faults.h"
 #include "tests/unit/unit.h"
 
 static void assert_diagnosis(const char *log, enum fault fault, const char *cause, const char *line)

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/fingerprint.h"
+#include "core/lex/fingerprint.h"
 #include "tests/unit/unit.h"
 
 enum likeness { DIFFERENT, SAME_BUT_NAMES, SAME };

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/highlight.h"
+#include "core/lex/highlight.h"
 #include "tests/unit/unit.h"
 
 static const char python[] = "import torch  # note\n"

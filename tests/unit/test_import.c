@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
 #include "import/import.h"
 
 static void refuse_reports(void *context, const char *message)

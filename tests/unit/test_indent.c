@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "import/indent.h"
-#include "import/text.h"
+#include "import/text/indent.h"
+#include "import/text/text.h"
 
 /* With `keep` 0 all indentation goes; with 1, each line keeps at most one space of it. */
 static struct buf flattened(const char *code, size_t keep)

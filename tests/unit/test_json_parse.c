@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "import/decode/records.h"
 #include "import/limits.h"
-#include "import/records.h"
 
 static void assert_reads_as(const char *text, const char *expected)
 {

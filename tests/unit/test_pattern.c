@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/pattern.h"
+#include "core/search/pattern.h"
 #include "tests/unit/unit.h"
 
 static struct pattern pattern_of(const char *text, bool is_regex, bool ignore_case)

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
+#include "gpu/build/cache.h"
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
-#include "gpu/cache.h"
-#include "gpu/profile.h"
-#include "gpu/samples.h"
+#include "gpu/measure/samples.h"
+#include "gpu/rules.h"
 
 TEST(a_run_gets_the_rules_of_its_harness_and_day)
 {

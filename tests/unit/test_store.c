@@ -2,9 +2,9 @@
 
 #include <sqlite3.h>
 
-#include "core/address.h"
-#include "core/files.h"
-#include "core/replays.h"
+#include "core/query/address.h"
+#include "core/store/replays.h"
+#include "core/system/files.h"
 
 static struct store *open_scratch(const char *name, struct error *error)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/files.h"
+#include "core/system/files.h"
 
 static char scratch[] = "/tmp/warpback-unit-XXXXXX";
 

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "core/str.h"
+#include "core/base/str.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -1,14 +1,14 @@
 /* The logs' claims beside the stored replays. Each disputed kernel opens from here. */
 #include <inttypes.h>
 
-#include "core/audit.h"
-#include "core/display.h"
+#include "core/base/display.h"
+#include "core/query/audit.h"
 #include "tui/browser.h"
-#include "tui/chart.h"
-#include "tui/errand.h"
-#include "tui/page.h"
+#include "tui/state/background.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/page.h"
 
 struct job {
     struct run_set set;

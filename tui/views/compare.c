@@ -1,12 +1,12 @@
 /* Two runs side by side: how each ended, its figures, and its turns. */
 #include <inttypes.h>
 
-#include "core/address.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/query/address.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
 
 enum fact { MODEL, PROBLEM, LOGGED, STORY, BEST, FINAL, EFFORT, TOKENS, TIME, FACTS };
 enum { FIRST_TURN = FACTS + 1, LABEL_WIDTH = 9 };

@@ -1,9 +1,9 @@
 /* Any two versions compared, with both sides' results above. */
 #include "tui/actions.h"
 #include "tui/browser.h"
-#include "tui/diff_pane.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/diff_pane.h"
 
 enum { NARROWEST_SIDE_BY_SIDE = 110 };
 

@@ -1,7 +1,7 @@
 /* The keys of the view below, and the import's warnings. */
 #include "tui/browser.h"
-#include "tui/page.h"
 #include "tui/views/views.h"
+#include "tui/widgets/page.h"
 
 struct help_view {
     struct page page;

@@ -1,13 +1,13 @@
 /* The Kernels tab: a row for each version, and the version in full. */
 #include <string.h>
 
-#include "core/address.h"
+#include "core/query/address.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
-#include "tui/split.h"
-#include "tui/version_chart.h"
+#include "tui/views/labels.h"
+#include "tui/views/version_chart.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/split.h"
 
 struct kernels_tab {
     struct split split;

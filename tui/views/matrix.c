@@ -2,14 +2,14 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "core/happened.h"
-#include "core/stats.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/model/ending.h"
+#include "core/query/stats.h"
 #include "tui/browser.h"
-#include "tui/list.h"
-#include "tui/preview.h"
+#include "tui/state/preview.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/list.h"
 
 enum { MODEL_WIDTH = 15, PROBLEM_WIDTH = 22 };
 

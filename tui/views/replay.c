@@ -1,17 +1,17 @@
 /* One replay: its stages while it runs, then its result beside the logged one. */
 #include <inttypes.h>
 
-#include "core/display.h"
-#include "core/replays.h"
-#include "core/units.h"
-#include "gpu/describe.h"
-#include "gpu/export.h"
+#include "core/base/display.h"
+#include "core/base/units.h"
+#include "core/query/describe_replay.h"
+#include "core/store/replays.h"
+#include "gpu/export/export.h"
 #include "tui/browser.h"
-#include "tui/edit.h"
-#include "tui/page.h"
-#include "tui/slice.h"
+#include "tui/state/edit.h"
+#include "tui/state/slice.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/page.h"
 
 enum { WIDEST_LOGGED = 30 };
 

@@ -1,10 +1,10 @@
 /* One run: a row of tabs, each a view of its own. */
-#include "core/store_watch.h"
+#include "core/store/watch.h"
 #include "tui/browser.h"
-#include "tui/page.h"
-#include "tui/split.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/page.h"
+#include "tui/widgets/split.h"
 
 struct run_view {
     struct view view;

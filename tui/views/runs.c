@@ -1,15 +1,15 @@
 /* The list of runs, filtered and sorted, with a preview of the one under the cursor. */
 #include <string.h>
 
-#include "core/address.h"
-#include "core/describe.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/query/address.h"
+#include "core/query/describe.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
-#include "tui/list.h"
-#include "tui/preview.h"
+#include "tui/state/preview.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/list.h"
 
 struct runs_view {
     struct view view;

@@ -1,14 +1,14 @@
 /* Search across the database. Hits come in between keys, and each opens at its place. */
 #include <inttypes.h>
 
-#include "core/search.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/search/search.h"
 #include "tui/browser.h"
-#include "tui/list.h"
-#include "tui/preview.h"
-#include "tui/slice.h"
+#include "tui/state/preview.h"
+#include "tui/state/slice.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/list.h"
 
 enum {
     BYTES_BEFORE = 60,

@@ -3,9 +3,9 @@
 
 #include "tui/actions.h"
 #include "tui/browser.h"
-#include "tui/page.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/page.h"
 
 struct source_view {
     struct page page;

@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/display.h"
+#include "core/base/display.h"
 #include "tui/browser.h"
-#include "tui/chart.h"
-#include "tui/page.h"
-#include "tui/time_spent.h"
+#include "tui/views/labels.h"
+#include "tui/views/time_spent.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/page.h"
 
 struct stats_tab {
     struct page page;

@@ -1,14 +1,14 @@
 /* Figures over the listed runs, by model, problem or level, and where their time went. */
 #include <inttypes.h>
 
-#include "core/describe.h"
-#include "core/stats.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/query/describe.h"
+#include "core/query/stats.h"
 #include "tui/browser.h"
-#include "tui/split.h"
-#include "tui/time_spent.h"
+#include "tui/views/labels.h"
+#include "tui/views/time_spent.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/split.h"
 
 static const struct {
     const char *field, *title;

@@ -1,9 +1,9 @@
 /* The Task tab: where the run came from, the prompt and the reference. */
-#include "core/units.h"
+#include "core/base/units.h"
 #include "tui/actions.h"
-#include "tui/page.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/page.h"
 
 struct task_tab {
     struct page page;

@@ -1,11 +1,11 @@
 /* One turn as a document: reasoning, the reply, and each call with its result. */
 #include <inttypes.h>
 
-#include "core/arguments.h"
-#include "core/faults.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/model/faults.h"
+#include "core/query/arguments.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
 
 enum { SHORT_TEXT = 12, LONG_TEXT = 60 }; /* lines */
 

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/arguments.h"
-#include "core/faults.h"
-#include "core/units.h"
+#include "core/base/units.h"
+#include "core/model/faults.h"
+#include "core/query/arguments.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
-#include "tui/split.h"
+#include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/words.h"
+#include "tui/widgets/split.h"
 
 struct turns_tab {
     struct split split;

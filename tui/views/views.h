@@ -2,10 +2,10 @@
 #ifndef TUI_VIEWS_VIEWS_H
 #define TUI_VIEWS_VIEWS_H
 
-#include "tui/catalog.h"
-#include "tui/document.h"
-#include "tui/replays.h"
+#include "tui/state/catalog.h"
+#include "tui/state/replays.h"
 #include "tui/view.h"
+#include "tui/widgets/document.h"
 
 /* These take over the set. `name` stands in the trail; NULL is for the first view. */
 struct view *runs_view_new(struct browser *browser, struct run_set set, const char *name);

@@ -1,0 +1,183 @@
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "core/query/address.h"
+#include "core/system/files.h"
+#include "import/import.h"
+#include "tui/browser.h"
+#include "tui/views/views.h"
+
+enum { SCREENFUL = 256 }; /* runs */
+
+static bool read_theme(const struct invocation *invocation, enum theme *theme)
+{
+    static const char *const names[THEME_COUNT] = {"auto", "dark", "light", "none"};
+    const char *name = flag_value(invocation, "theme");
+    name = name ? name : getenv("WARPBACK_THEME");
+    for (*theme = THEME_AUTO; *theme < THEME_COUNT; ++*theme)
+        if (!name || !*name || strcmp(name, names[*theme]) == 0)
+            return true;
+    complain("unknown theme '%s'; use auto, dark, light or none", name);
+    return false;
+}
+
+static bool read_options(const struct invocation *invocation, struct browser_options *options)
+{
+    *options = (struct browser_options){
+        .mouse = !flag_given(invocation, "no-mouse"),
+        .python = flag_value(invocation, "python"),
+        .replay.device = flag_value(invocation, "device"),
+        .replay.no_sandbox = flag_given(invocation, "no-sandbox"),
+    };
+    return read_theme(invocation, &options->theme) &&
+           flag_number(invocation, "timeout", 0.001, 1e6, &options->replay.timeout_s);
+}
+
+static bool shows_progress;
+
+static void show_progress(void *context, const struct import_progress *progress)
+{
+    (void)context;
+    fprintf(stderr, "\rimporting %zu/%zu\033[K", progress->files_done, progress->files);
+    shows_progress = true;
+}
+
+static void erase_progress(void)
+{
+    if (shows_progress)
+        fputs("\r\033[K", stderr);
+    shows_progress = false;
+}
+
+/* On stderr too, where it is still there after the browser has closed. */
+static void report(void *browser, const char *message)
+{
+    erase_progress();
+    complain("%s", message);
+    browser_warn(browser, message);
+}
+
+static void list_runs(struct browser *browser, bool only_opened, size_t at_first)
+{
+    browser_read_catalog(browser, at_first);
+    browser_push(browser,
+                 runs_view_new(browser, (struct run_set){.only_opened = only_opened}, NULL));
+}
+
+static enum exit_status follow_paths(struct browser *browser, const struct invocation *invocation)
+{
+    if (!invocation->args.len)
+        return complain("--follow needs a folder or a file");
+    VEC_EACH (path, &invocation->args)
+        if (!folder_exists(*path) && !file_exists(*path))
+            return complain("cannot follow '%s': there is no such folder or file", *path);
+    browser->follower = follower_start(browser, invocation->args.items, invocation->args.len);
+    list_runs(browser, true, SIZE_MAX);
+    return EXIT_OK;
+}
+
+static enum exit_status open_paths(struct browser *browser, const struct invocation *invocation)
+{
+    struct import_options options = {.report = report,
+                                     .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+                                     .context = browser,
+                                     .python = browser->options.python};
+    struct import_summary summary = {0};
+    import_paths(browser->store, invocation->args.items, invocation->args.len, &options, &summary);
+    erase_progress();
+    bool failed = summary.refused || !summary.run_keys.len;
+    key_set_add(&browser->opened, summary.run_keys.items, summary.run_keys.len);
+    if (summary.run_keys.len)
+        list_runs(browser, true, SIZE_MAX);
+    else if (!summary.refused && !summary.failed)
+        complain("found no logs in '%s'", invocation->args.items[0]);
+    VEC_RELEASE(&summary.run_keys);
+    return summary.failed ? EXIT_TROUBLE : failed ? EXIT_NO : EXIT_OK;
+}
+
+static void show_target(struct view *view, const struct run *run, const struct target *target)
+{
+    if (target->kind == TARGET_KERNEL)
+        run_view_show(view, TAB_KERNELS, (size_t)target->kernel->number - 1);
+    else if (target->kind == TARGET_REFERENCE)
+        run_view_show(view, TAB_TASK, 0);
+    for (size_t i = 0; target->kind == TARGET_TURN && i < run->turns.len; i++)
+        if (run->turns.items[i] == target->turn)
+            run_view_show(view, TAB_TURNS, i);
+}
+
+static enum exit_status open_address(struct browser *browser, const char *address)
+{
+    struct target target;
+    struct error error;
+    if (!address_resolve(browser->store, address, &target, &error)) {
+        if (strstr(error.message, "no run matches"))
+            return complain("'%s' is no file, run or command; see 'warpback --help'", address);
+        return complain("%s", error.message);
+    }
+    struct open_run *run = open_run_new(browser->store, target.run);
+    list_runs(browser, false, SIZE_MAX);
+    runs_view_select(browser_top(browser), run->run->summary.key);
+    browser_push(browser, run_view_new(browser, run));
+    show_target(browser_top(browser), run->run, &target);
+    open_run_drop(run);
+    return EXIT_OK;
+}
+
+static bool is_path(const char *word)
+{
+    return strcmp(word, "-") == 0 || strchr(word, '/') || access(word, F_OK) == 0;
+}
+
+static enum exit_status open_arguments(struct browser *browser, const struct invocation *invocation)
+{
+    if (flag_given(invocation, "follow"))
+        return follow_paths(browser, invocation);
+    if (invocation->args.len == 1 && !is_path(invocation->args.items[0]))
+        return open_address(browser, invocation->args.items[0]);
+    if (invocation->args.len)
+        return open_paths(browser, invocation);
+    list_runs(browser, false, SCREENFUL);
+    return EXIT_OK;
+}
+
+static enum exit_status run_browse(struct invocation *invocation)
+{
+    struct browser_options options;
+    if (!read_options(invocation, &options) || !invocation_store(invocation))
+        return EXIT_TROUBLE;
+    struct browser browser;
+    struct error error;
+    browser_init(&browser, invocation->store, &options);
+    enum exit_status status = open_arguments(&browser, invocation);
+    if (browser.stack.len && !browser_run(&browser, &error))
+        status = complain("%s", error.message);
+    browser_release(&browser);
+    terminal_pass_on_signal();
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"follow", 0, NULL, "keep importing the paths, to watch a sweep as it is written"},
+    {"theme", 0, "NAME", "auto, dark, light or none (default: $WARPBACK_THEME, else auto)"},
+    {"no-mouse", 0, NULL, "leave the mouse to the terminal"},
+    {"device", 0, "N|cpu", "where replays run"},
+    {"python", 0, "EXE", "the Python with PyTorch that replays use"},
+    {"timeout", 0, "S", "the time limit of a replay, in seconds"},
+    {"no-sandbox", 0, NULL, "replay without the sandbox; only for code that you trust"},
+    {0},
+};
+
+const struct command browse_command = {
+    .name = "browse",
+    .arguments = "[PATH... | ADDRESS]",
+    .summary = "browse runs; paths are imported first",
+    .details = "In the browser, ? lists the keys and q goes back.",
+    .examples =
+        "warpback\nwarpback runs/last-night/\nwarpback --follow runs/tonight/\nwarpback softmax:k3",
+    .flags = {flags},
+    .max_args = ANY_NUMBER,
+    .run = run_browse,
+};

@@ -1,0 +1,160 @@
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "core/base/json.h"
+#include "core/base/units.h"
+#include "import/import.h"
+#include "import/references.h"
+
+enum { BAR_CELLS = 24 };
+
+struct screen {
+    bool shows_bar;
+};
+
+static void erase_bar(struct screen *screen)
+{
+    if (screen->shows_bar)
+        fputs("\r\033[K", stderr);
+    screen->shows_bar = false;
+}
+
+static void report(void *screen, const char *message)
+{
+    erase_bar(screen);
+    complain("%s", message);
+}
+
+static void draw_bar(void *context, const struct import_progress *progress)
+{
+    struct screen *screen = context;
+    struct buf line = {0};
+    if (progress->bytes_done <= progress->bytes && progress->bytes) {
+        double share = (double)progress->bytes_done / (double)progress->bytes;
+        buf_putc(&line, '[');
+        for (int cell = 0; cell < BAR_CELLS; cell++)
+            buf_putc(&line, cell < share * BAR_CELLS ? '#' : '.');
+        buf_printf(&line, "] %3.0f%%  ", share * 100);
+    }
+    buf_printf(&line, "%s  %s of %s files", format_bytes((int64_t)progress->bytes_done).text,
+               format_count((int64_t)progress->files_done).text,
+               format_count((int64_t)progress->files).text);
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line.data);
+    screen->shows_bar = true;
+    buf_release(&line);
+}
+
+/* With no runs, this only checks the flags. */
+static bool attach_references(struct invocation *invocation, const struct import_summary *summary,
+                              size_t *attached)
+{
+    const char *file = flag_value(invocation, "ref"), *folder = flag_value(invocation, "tasks");
+    const int64_t *keys = summary->run_keys.items;
+    size_t count = summary->run_keys.len;
+    struct tasks_outcome outcome = {0};
+    struct error error;
+    bool ok = true;
+    if (file && folder) {
+        ok = error_set(&error, "give --ref or --tasks, not both");
+    } else if (file) {
+        ok = reference_attach_file(invocation->store, keys, count, file, count == 1, attached,
+                                   &error);
+    } else if (folder) {
+        ok = tasks_attach(invocation->store, keys, count, folder, &outcome, &error);
+        *attached = outcome.attached;
+    }
+    if (!ok || outcome.missing == 1)
+        complain("%s", error.message);
+    else if (outcome.missing)
+        complain("%zu runs still have no reference; the first: %s", outcome.missing, error.message);
+    return ok;
+}
+
+static void print_record(const struct import_summary *summary, size_t attached)
+{
+    struct buf line = {0};
+    json_t *record = json_object();
+    json_put_count(record, "added", (int64_t)summary->added);
+    json_put_count(record, "updated", (int64_t)summary->updated);
+    json_put_count(record, "unchanged", (int64_t)summary->unchanged);
+    json_put_count(record, "refused", (int64_t)summary->refused);
+    json_put_count(record, "skipped", (int64_t)summary->skipped);
+    json_put_count(record, "references", (int64_t)attached);
+    json_append(&line, record);
+    puts(line.data);
+    json_decref(record);
+    buf_release(&line);
+}
+
+static void print_summary(const struct import_summary *summary, size_t attached)
+{
+    fprintf(stderr, "runs: %zu added, %zu updated, %zu unchanged; files: %zu refused, %zu skipped",
+            summary->added, summary->updated, summary->unchanged, summary->refused,
+            summary->skipped);
+    if (attached)
+        fprintf(stderr, "; references: %zu attached", attached);
+    fputc('\n', stderr);
+    if (summary->skipped && !summary->run_keys.len && !summary->refused)
+        complain("no log found; to import plain kernel files, name them or give --ref");
+}
+
+static enum exit_status run_import(struct invocation *invocation)
+{
+    struct screen screen = {0};
+    struct import_summary summary = {0};
+    size_t attached = 0;
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
+    if (!invocation_store(invocation) || !attach_references(invocation, &summary, &attached))
+        return EXIT_TROUBLE;
+    bool can_draw = isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
+    struct import_options options = {.report = report,
+                                     .progress = can_draw ? draw_bar : NULL,
+                                     .context = &screen,
+                                     .all_files = flag_given(invocation, "all-files"),
+                                     .has_reference = flag_given(invocation, "ref"),
+                                     .python = flag_value(invocation, "python")};
+    import_paths(invocation->store, invocation->args.items, invocation->args.len, &options,
+                 &summary);
+    erase_bar(&screen);
+    bool ok = !summary.failed && attach_references(invocation, &summary, &attached);
+    bool refusal_says_all =
+        summary.refused == 1 && !summary.run_keys.len && invocation->args.len == 1;
+    if (flag_given(invocation, "json"))
+        print_record(&summary, attached);
+    else if (!refusal_says_all)
+        print_summary(&summary, attached);
+    VEC_RELEASE(&summary.run_keys);
+    return !ok ? EXIT_TROUBLE : summary.refused ? EXIT_NO : EXIT_OK;
+}
+
+static const struct flag flags[] = {
+    {"ref", 0, "FILE", "the reference, for a single run or for those whose log has none"},
+    {"tasks", 0, "DIR", "find missing references in this checkout of the benchmark"},
+    {"all-files", 0, NULL, "version every file that an agent edits, not only kernel files"},
+    {"python", 0, "EXE", "a Python with pyarrow, for Parquet files"},
+    {"json", 0, NULL, "print the summary as a JSON object"},
+    {0},
+};
+
+const struct command import_command = {
+    .name = "import",
+    .arguments = "PATH... | -",
+    .summary = "read logs into the database",
+    .details = "A path is a log, a folder or an archive (gz, zst, tar, zip); - is standard input.\n"
+               "Formats are found by content. Importing again changes nothing, and a log that has\n"
+               "grown updates its run. A folder's other files are skipped.\n"
+               "The status is 1 if a file was refused; the rest are still imported.",
+    .examples = "warpback import runs/ sweep.tar.gz\n"
+                "warpback import runs/my_run --tasks ~/KernelBench\n"
+                "warpback import kernel.py --ref task.py\n"
+                "ssh box cat trajectory.json | warpback import -",
+    .flags = {flags},
+    .min_args = 1,
+    .max_args = ANY_NUMBER,
+    .run = run_import,
+};

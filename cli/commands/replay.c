@@ -1,0 +1,162 @@
+#include "cli/replay/batch.h"
+#include "cli/replay/flags.h"
+#include "cli/replay/output.h"
+#include "core/query/address.h"
+#include "core/query/filter.h"
+#include "core/store/replays.h"
+
+struct replaying {
+    struct invocation *invocation;
+    struct store *store;
+    struct replay_settings settings;
+    struct output out;
+    struct replayer *replayer;
+    struct replay_watcher watcher;
+};
+
+static bool resolve(struct replaying *command, const char *address, struct target *target,
+                    struct error *error)
+{
+    if (!address_resolve_source(command->store, address, target, error))
+        return false;
+    if (target->is_file || !flag_given(command->invocation, "tasks"))
+        return true;
+    const struct run_summary *run = &target->run->summary;
+    if (!replay_attach_tasks(command->invocation, &(struct run_selection){&run, 1, 1}, error))
+        return false;
+    target_release(target);
+    return address_resolve_source(command->store, address, target, error);
+}
+
+/* Complains and is NULL on failure. Release the target either way. */
+static json_t *job_for(struct replaying *command, const char *address, struct target *target)
+{
+    struct error error;
+    json_t *job = NULL;
+    bool found = resolve(command, address, target, &error);
+    if (found && !target->kernel)
+        error_set(&error, "%s is the reference, not a kernel", target->name);
+    else if (found && (target->is_file ||
+                       replay_supply_reference(command->invocation, &command->settings.options,
+                                               target->run, &error)))
+        job = job_new(command->store, target->run, target->kernel, &command->settings.options,
+                      &error);
+    if (!job)
+        complain("%s", error.message);
+    return job;
+}
+
+/* `target` is where to store the result, or NULL. */
+static enum exit_status run_job(struct replaying *command, const json_t *job,
+                                const struct target *target)
+{
+    json_t *result = replayer_run(command->replayer, job, &command->watcher);
+    enum exit_status status = replay_exit_status(result);
+    struct error error;
+    replay_clear_progress();
+    replay_print(&command->out, result, flag_given(command->invocation, "json"));
+    if (target && !target->is_file && !json_get_flag(result, "cancelled") &&
+        !store_save_replay(command->store, target->run->summary.key, target->source->text.body,
+                           result, &error))
+        status = complain("%s", error.message);
+    json_decref(result);
+    return status;
+}
+
+static enum exit_status replay_each(struct replaying *command)
+{
+    enum exit_status worst = EXIT_OK;
+    for (size_t i = 0; i < command->invocation->args.len && !atomic_load(command->watcher.cancel);
+         i++) {
+        struct target target;
+        json_t *job = job_for(command, command->invocation->args.items[i], &target);
+        if (i && job && !flag_given(command->invocation, "json"))
+            output_newline(&command->out);
+        enum exit_status status = job ? run_job(command, job, &target) : EXIT_TROUBLE;
+        worst = MAX(worst, status);
+        json_decref(job);
+        target_release(&target);
+    }
+    return worst;
+}
+
+static enum exit_status race(struct replaying *command)
+{
+    if (command->invocation->args.len != 2 || command->settings.options.compile_only)
+        return complain("--race takes two kernels, and runs them");
+    struct target targets[2] = {{0}};
+    json_t *job = job_for(command, command->invocation->args.items[0], &targets[0]);
+    json_t *rival = job ? job_for(command, command->invocation->args.items[1], &targets[1]) : NULL;
+    enum exit_status status = EXIT_TROUBLE;
+    if (rival) {
+        if (!json_get_string(job, "reference")) { /* a file against a run's version */
+            json_object_set(job, "reference", json_object_get(rival, "reference"));
+            json_object_set(job, "rules", json_object_get(rival, "rules"));
+        }
+        job_add_rival(job, rival);
+        status = run_job(command, job, NULL);
+    }
+    json_decref(job);
+    json_decref(rival);
+    target_release(&targets[0]);
+    target_release(&targets[1]);
+    return status;
+}
+
+static enum exit_status replay_chosen(struct replaying *command)
+{
+    struct invocation *invocation = command->invocation;
+    if (flag_given(invocation, "all"))
+        return replay_all(invocation, &command->settings.options, &command->out);
+    if (flag_given(invocation, "shard"))
+        return replay_shard(invocation, &command->out);
+    if (!invocation->args.len)
+        return complain("usage: warpback replay %s; see --help", invocation->command->arguments);
+    if (!(command->store = invocation_store(invocation)))
+        return EXIT_TROUBLE;
+    command->replayer = replayer_new(flag_value(invocation, "python"));
+    command->watcher = replay_watch_from_terminal();
+    return flag_given(invocation, "race") ? race(command) : replay_each(command);
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    struct replaying command = {.invocation = invocation};
+    enum exit_status status = EXIT_TROUBLE;
+    if (batch_flags_fit(invocation) && replay_settings_read(&command.settings, invocation) &&
+        output_init(&command.out, invocation))
+        status = replay_chosen(&command);
+    replayer_free(command.replayer);
+    output_release(&command.out);
+    replay_settings_release(&command.settings);
+    return status;
+}
+
+static const struct flag flags[] = {
+    {"race", 0, NULL, "time two kernels against each other"},
+    {"json", 0, NULL, "print each result as one line of JSON"},
+    {0},
+};
+
+const struct command replay_command = {
+    .name = "replay",
+    .arguments = "ADDRESS... | --all [FILTER...]",
+    .summary = "rebuild and rerun kernels, and check them against their reference",
+    .details =
+        "Each runs in a sandbox, under the rules of the harness that made the log. The result is\n"
+        "stored beside the logged one. Exit status: 0 it passed, 1 it failed, 2 it could not be "
+        "run.\n\n"
+        "--all builds on every core, runs one kernel at a time on each GPU, does identical work\n"
+        "once and skips what has a stored result, so it goes on where it stopped. Exit status:\n"
+        "0 all passed, 1 some did not, 2 it stopped early. 'warpback report' gives the "
+        "audit.\n\n" FILTER_HELP,
+    .examples = "warpback replay distance:k5\n"
+                "warpback replay distance:final --strict\n"
+                "warpback replay distance:k2 distance:k4 --race\n"
+                "warpback replay my_kernel.py --ref task.py\n"
+                "warpback replay --all level=1 --device 0,1\n"
+                "warpback replay --all --slurm -- --partition=gpu --time=1:00:00",
+    .flags = {flags, replay_flags, batch_flags, colour_flags},
+    .max_args = ANY_NUMBER,
+    .run = run,
+};

@@ -1,7 +1,0 @@
-/* warpback(1), written from the table of commands. */
-#ifndef CLI_MAN_PAGE_H
-#define CLI_MAN_PAGE_H
-
-void man_page_print(void);
-
-#endif

@@ -1,0 +1,45 @@
+/* Rows on stdout: an aligned table, or records with --json or --csv. */
+#ifndef CLI_OUTPUT_LISTING_H
+#define CLI_OUTPUT_LISTING_H
+
+#include "cli/output/output.h"
+#include "core/base/json.h"
+
+enum listing_format { LISTING_TABLE, LISTING_JSON, LISTING_CSV };
+
+struct heading {
+    const char *title; /* NULL ends a list */
+    bool is_number;    /* aligned to the right */
+    size_t least;      /* a narrow terminal may cut it down to this; 0 for never */
+    int spare;         /* a narrow terminal may drop it, the highest first; 0 for never */
+};
+
+struct listing_cell {
+    const char *text;
+    enum style style;
+};
+
+struct listing {
+    enum listing_format format;
+    struct output out;
+    const struct heading *headings;
+    size_t records;
+    struct arena arena;
+    VEC(struct listing_cell) cells;
+};
+
+extern const struct flag listing_flags[];
+
+/* Complains and is false if the flags are wrong. */
+bool listing_init(struct listing *listing, const struct invocation *invocation,
+                  const struct heading *headings);
+
+/* For a table: the next cell, row by row. NULL is shown as unknown. */
+void listing_cell(struct listing *listing, enum style style, const char *text);
+/* For the other formats: prints the record and frees it. All records have the same keys. */
+void listing_record(struct listing *listing, json_t *record);
+
+/* Prints the table, if it has rows, and releases the listing. */
+void listing_finish(struct listing *listing);
+
+#endif

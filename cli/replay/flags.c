@@ -1,0 +1,129 @@
+#include "cli/replay/flags.h"
+
+#include "core/system/files.h"
+#include "import/references.h"
+
+enum { REFERENCE_LIMIT = 16 << 20 };
+
+const struct flag replay_flags[] = {
+    {"ref", 0, "FILE", "the reference; a run that lacks one keeps it"},
+    {"tasks", 0, "DIR", "a benchmark's checkout, for runs that lack a reference"},
+    {"strict", 0, NULL, "also check whether the log's rules were fooled"},
+    {"sanitize", 0, NULL, "--strict, and run compute-sanitizer"},
+    {"precise", 0, NULL, "add the gated timer and the list of launches"},
+    {"compile-only", 0, NULL, "build it and stop; needs no GPU"},
+    {"builder", 0, "NAME", "auto (the default), nvrtc or stock"},
+    {"no-cache", 0, NULL, "build the kernel again"},
+    {"host-inputs", 0, NULL, "draw inputs and weights on the CPU, as the harness did"},
+    {"device", 0, "N|cpu", "where to run (default: 0); --all takes a list (default: all)"},
+    {"arch", 0, "SM", "the target where there is no GPU to ask (default: sm_90)"},
+    {"profile", 0, "NAME", "a harness's rules, in place of the run's own"},
+    {"tolerance", 0, "X", "atol and rtol, in place of the profile's"},
+    {"atol", 0, "X", "the absolute tolerance alone"},
+    {"rtol", 0, "X", "the relative tolerance alone"},
+    {"seed", 0, "N", "in place of the profile's"},
+    {"trials", 0, "N", "correctness trials, in place of the profile's"},
+    {"precision", 0, "NAME", "fp32, fp16 or bf16, in place of the run's"},
+    {"timeout", 0, "S", "seconds that it may run, builds apart (default: 300)"},
+    {"memory", 0, "GB", "host memory that it may hold (default: 3/4 of all)"},
+    {"python", 0, "EXE", "the interpreter (default: $WARPBACK_PYTHON, else one with PyTorch)"},
+    {"no-sandbox", 0, NULL, "go on where the kernel offers no sandbox"},
+    {0},
+};
+
+static bool read_overrides(const struct invocation *invocation, json_t *overrides)
+{
+    static const struct {
+        const char *flag, *field;
+        double low, high;
+        bool whole;
+    } numbers[] = {
+        {"tolerance", "atol", 0, 1e9, false},  {"tolerance", "rtol", 0, 1e9, false},
+        {"atol", "atol", 0, 1e9, false},       {"rtol", "rtol", 0, 1e9, false},
+        {"seed", "seed", 0, UINT32_MAX, true}, {"trials", "trials", 1, 1000, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        double value = NAN;
+        if (!flag_number(invocation, numbers[i].flag, numbers[i].low, numbers[i].high, &value))
+            return false;
+        if (!isnan(value))
+            json_object_set_new(overrides, numbers[i].field,
+                                numbers[i].whole ? json_integer((json_int_t)value)
+                                                 : json_real(value));
+    }
+    static const char *const precisions[] = {"fp32", "fp16", "bf16", NULL};
+    const char *precision = flag_value(invocation, "precision");
+    if (precision && !str_is_any(str_of(precision), precisions)) {
+        complain("--precision takes fp32, fp16 or bf16, not '%s'", precision);
+        return false;
+    }
+    if (precision)
+        json_put_string(overrides, "precision", precision);
+    return true;
+}
+
+bool replay_settings_read(struct replay_settings *settings, const struct invocation *invocation)
+{
+    *settings = (struct replay_settings){.options = {
+                                             .profile = flag_value(invocation, "profile"),
+                                             .builder = flag_value(invocation, "builder"),
+                                             .device = flag_value(invocation, "device"),
+                                             .arch = flag_value(invocation, "arch"),
+                                             .compile_only = flag_given(invocation, "compile-only"),
+                                             .no_cache = flag_given(invocation, "no-cache"),
+                                             .no_sandbox = flag_given(invocation, "no-sandbox"),
+                                             .strict = flag_given(invocation, "strict"),
+                                             .sanitize = flag_given(invocation, "sanitize"),
+                                             .precise = flag_given(invocation, "precise"),
+                                             .host_inputs = flag_given(invocation, "host-inputs"),
+                                             .overrides = json_object(),
+                                         }};
+    struct replay_options *options = &settings->options;
+    const char *path = flag_value(invocation, "ref");
+    struct error error;
+    if (path && !file_read(path, REFERENCE_LIMIT, &settings->reference, &error)) {
+        complain("%s", error.message);
+        return false;
+    }
+    if (path)
+        options->reference = buf_str(&settings->reference);
+    return flag_number(invocation, "timeout", 0.1, 1e7, &options->timeout_s) &&
+           flag_number(invocation, "memory", 0.1, 1e6, &options->memory_gb) &&
+           read_overrides(invocation, options->overrides);
+}
+
+void replay_settings_release(struct replay_settings *settings)
+{
+    json_decref(settings->options.overrides);
+    buf_release(&settings->reference);
+}
+
+bool replay_supply_reference(const struct invocation *invocation,
+                             const struct replay_options *options, struct run *run,
+                             struct error *error)
+{
+    if (!options->reference.data || (text_exists(&run->reference.text) &&
+                                     !str_starts_with(str_of(run->reference.note), "attached")))
+        return true;
+    store_begin(invocation->store);
+    store_attach_reference(invocation->store, run->summary.key, options->reference,
+                           flag_value(invocation, "ref"));
+    return store_commit(invocation->store, error);
+}
+
+bool replay_attach_tasks(const struct invocation *invocation, const struct run_selection *runs,
+                         struct error *error)
+{
+    const char *folder = flag_value(invocation, "tasks");
+    if (!folder)
+        return true;
+    struct tasks_outcome outcome = {0};
+    int64_t *keys = xcalloc(runs->len + 1, sizeof *keys);
+    for (size_t i = 0; i < runs->len; i++)
+        keys[i] = runs->items[i]->key;
+    bool ok = tasks_attach(invocation->store, keys, runs->len, folder, &outcome, error);
+    if (ok && outcome.missing)
+        complain("runs still without a reference: %zu; %s", outcome.missing, error->message);
+    free(keys);
+    return ok;
+}

@@ -1,0 +1,28 @@
+/* The flags that say how to replay, and the options that they give. */
+#ifndef CLI_REPLAY_FLAGS_H
+#define CLI_REPLAY_FLAGS_H
+
+#include "cli/command.h"
+#include "core/query/filter.h"
+#include "gpu/job.h"
+
+extern const struct flag replay_flags[];
+
+struct replay_settings {
+    struct replay_options options;
+    struct buf reference; /* the text of --ref, which the options point to */
+};
+
+/* Complains and is false if a flag is wrong. Release the settings either way. */
+bool replay_settings_read(struct replay_settings *settings, const struct invocation *invocation);
+void replay_settings_release(struct replay_settings *settings);
+
+/* Attaches the reference that the flags offer to a stored run that has none of its own. */
+bool replay_supply_reference(const struct invocation *invocation,
+                             const struct replay_options *options, struct run *run,
+                             struct error *error);
+/* Attaches what --tasks has for the runs, if it is given. Load them afterwards. */
+bool replay_attach_tasks(const struct invocation *invocation, const struct run_selection *runs,
+                         struct error *error);
+
+#endif

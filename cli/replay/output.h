@@ -1,0 +1,21 @@
+/* Shows replays on the command line: progress on stderr, results on stdout. */
+#ifndef CLI_REPLAY_OUTPUT_H
+#define CLI_REPLAY_OUTPUT_H
+
+#include "cli/output/output.h"
+#include "gpu/replay.h"
+
+/* A watcher that Ctrl-C cancels, and that keeps a line of progress if stderr is a terminal. */
+struct replay_watcher replay_watch_from_terminal(void);
+/* From now on Ctrl-C and SIGTERM set this flag, the first time. */
+atomic_bool *replay_catch_interrupts(void);
+/* These do nothing unless stderr is a terminal. */
+void replay_show_progress(struct str text);
+void replay_clear_progress(void);
+
+void replay_print(struct output *out, const json_t *result, bool as_json);
+
+/* EXIT_NO if the kernel failed, strictly or not; EXIT_TROUBLE if it could not be run. */
+enum exit_status replay_exit_status(const json_t *result);
+
+#endif

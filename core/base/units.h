@@ -1,0 +1,20 @@
+/* Numbers as people read them. An unknown value is "-". */
+#ifndef CORE_BASE_UNITS_H
+#define CORE_BASE_UNITS_H
+
+#include <stdint.h>
+
+/* Returned by value, so `format_time(t).text` lasts to the end of the statement. */
+struct label {
+    char text[48];
+};
+
+struct label format_time(double microseconds);                         /* 8.74 us, 34.1 ms */
+struct label format_logged_time(double microseconds, double rounding); /* ~10 us if coarse */
+struct label format_duration(double seconds);                          /* 7.6s, 3m, 2h05m */
+struct label format_speedup(double ratio);                             /* 6.19x */
+struct label format_count(int64_t count);                              /* 61,219 */
+struct label format_short_count(int64_t count);                        /* 74k */
+struct label format_bytes(int64_t bytes);                              /* 407 MB */
+
+#endif

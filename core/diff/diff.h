@@ -1,0 +1,92 @@
+/* Two sources compared: aligned rows, changed words and hunks. It draws nothing. */
+#ifndef CORE_DIFF_DIFF_H
+#define CORE_DIFF_DIFF_H
+
+#include "core/base/buf.h"
+#include "core/lex/highlight.h"
+
+enum { DIFF_LEFT, DIFF_RIGHT };
+enum { DIFF_CONTEXT = 3 };
+#define DIFF_NO_LINE SIZE_MAX
+
+struct diff_options {
+    bool ignore_space;    /* blank lines too */
+    bool ignore_comments; /* lines that hold only a comment too */
+    bool cuda_only;       /* lines without C++ or CUDA are left out of the rows */
+    size_t context;       /* unchanged rows around a hunk */
+};
+
+struct diff_line {
+    struct str text;     /* without "\n" or "\r\n"; points into the side's text */
+    struct str ending;   /* the line break; empty on a last line that has none */
+    struct str function; /* the name of the function or class that it lies in; may be absent */
+    bool has_cpp;
+};
+
+struct diff_side {
+    struct str text; /* borrowed from the caller */
+    const char *path;
+    VEC(struct diff_line) lines; /* line N is item N - 1 */
+    uint8_t *syntax;             /* an enum syntax for each byte of `text` */
+    uint8_t *changed;            /* for each byte: set in the words that differ in a changed row */
+};
+
+enum diff_row_kind {
+    DIFF_SAME,
+    DIFF_IGNORED, /* differs only in what the options ignore; may lack either line */
+    DIFF_CHANGED, /* a line and what took its place; words are marked if the two are alike */
+    DIFF_REMOVED,
+    DIFF_ADDED,
+};
+
+struct diff_row {
+    enum diff_row_kind kind;
+    size_t line[2]; /* indexes into each side's lines, or DIFF_NO_LINE */
+};
+
+struct diff_rows {
+    struct diff_row *items;
+    size_t len, capacity;
+};
+
+struct diff_hunk {
+    size_t start, end;   /* rows, context included; those between hunks can be folded */
+    struct str function; /* where its first change lies; may be absent */
+};
+
+struct diff {
+    struct diff_options options;
+    struct diff_side side[2];
+    struct diff_rows rows;       /* both sources from top to bottom, side by side */
+    VEC(struct diff_hunk) hunks; /* none if nothing differs */
+    size_t removed, added;       /* lines */
+};
+
+struct diff_source {
+    struct str text;
+    const char *path; /* a hint at the language; may be NULL */
+};
+
+void diff_init(struct diff *diff, struct diff_source left, struct diff_source right,
+               struct diff_options options);
+void diff_release(struct diff *diff);
+
+static inline bool diff_row_differs(const struct diff_row *row)
+{
+    return row->kind >= DIFF_CHANGED;
+}
+
+/* Appends rows [start, end) for one column: in each change, DIFF_REMOVED rows, then DIFF_ADDED. */
+void diff_unify(const struct diff *diff, size_t start, size_t end, struct diff_rows *out);
+
+/* The lines of one side that a hunk covers, as a patch counts them. */
+struct diff_range {
+    size_t first, count; /* from 1; where `count` is 0, `first` is the line before */
+};
+
+struct diff_range diff_hunk_range(const struct diff *diff, const struct diff_hunk *hunk, int side);
+
+/* Appends the hunks of a patch for the left side. It makes every change that is not ignored. */
+void diff_patch(const struct diff *diff, struct buf *out);
+
+#endif

@@ -1,0 +1,19 @@
+/* What happened in a run, worked out from its evidence and not from its label. */
+#ifndef CORE_MODEL_ENDING_H
+#define CORE_MODEL_ENDING_H
+
+#include "core/base/buf.h"
+#include "core/model/model.h"
+
+enum standing { STANDING_UNJUDGED, STANDING_PASSED, STANDING_FAILED };
+
+/* Whether the log counts the run's answer as correct. Ending without an answer is failing. */
+enum standing run_standing(const struct run_summary *run);
+
+/* Appends a few sentences on one line, for a preview. Reads no text, so any loaded run will do. */
+void run_explain(struct buf *out, const struct run *run);
+
+/* For run_finish: sets the summary's `happened`, `disagrees` and `fault`. */
+void run_work_out_ending(struct run *run);
+
+#endif

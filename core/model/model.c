@@ -1,0 +1,175 @@
+#include "core/model/model.h"
+
+#include <string.h>
+
+const char *const verdict_names[VERDICT_COUNT] = {
+    [VERDICT_CORRECT] = "correct",
+    [VERDICT_WRONG] = "wrong",
+    [VERDICT_COMPILE_ERROR] = "compile_error",
+    [VERDICT_RUNTIME_ERROR] = "runtime_error",
+    [VERDICT_TIMEOUT] = "timeout",
+    [VERDICT_COMPILED] = "compiled",
+    [VERDICT_NOT_RUN] = "not_run",
+};
+const char *const fidelity_names[FIDELITY_COUNT] = {"exact", "repaired", "doubtful"};
+const char *const block_kind_names[BLOCK_KIND_COUNT] = {"input", "reasoning", "text", "feedback",
+                                                        "note"};
+const char *const call_status_names[CALL_STATUS_COUNT] = {"unanswered", "ok", "failed"};
+const char *const fault_names[FAULT_COUNT] = {NULL, "model", "machine", "harness", "undecided"};
+
+enum verdict verdict_from_name(const char *name)
+{
+    for (int verdict = VERDICT_CORRECT; name && verdict < VERDICT_COUNT; verdict++)
+        if (strcmp(verdict_names[verdict], name) == 0)
+            return (enum verdict)verdict;
+    return VERDICT_UNKNOWN;
+}
+
+bool verdict_is_failure(enum verdict verdict)
+{
+    return verdict == VERDICT_WRONG || verdict == VERDICT_COMPILE_ERROR ||
+           verdict == VERDICT_RUNTIME_ERROR || verdict == VERDICT_TIMEOUT;
+}
+
+const char *run_title(const struct run_summary *run)
+{
+    if (run->problem || !run->source)
+        return run->problem ? run->problem : run->id;
+    /* Sweeps often give every log one name, in a folder named after its problem. */
+    const char *last = strrchr(run->source, '/');
+    const char *before = last ? memrchr(run->source, '/', (size_t)(last - run->source)) : NULL;
+    return before ? before + 1 : run->source;
+}
+
+struct run *run_new(void)
+{
+    struct run *run = xcalloc(1, sizeof *run);
+    run->summary = (struct run_summary){
+        .level = UNKNOWN,
+        .problem_number = UNKNOWN,
+        .logged = LOGGED_NOTHING,
+        .wall_s = NAN,
+        .max_turns = UNKNOWN,
+        .tokens_in = UNKNOWN,
+        .tokens_out = UNKNOWN,
+        .final_kernel = UNKNOWN,
+        .model_s = NAN,
+        .tools_s = NAN,
+        .best_kernel = UNKNOWN,
+        .best_us = NAN,
+        .best_rounding_us = NAN,
+    };
+    return run;
+}
+
+void run_free(struct run *run)
+{
+    if (!run)
+        return;
+    spill_release(&run->spill);
+    arena_release(&run->arena);
+    free(run);
+}
+
+struct turn *run_add_turn(struct run *run, int64_t number)
+{
+    struct turn *turn = arena_alloc(&run->arena, sizeof *turn);
+    turn->number = number;
+    turn->wall_s = turn->model_s = turn->tools_s = NAN;
+    turn->tokens_in = turn->tokens_out = UNKNOWN;
+    ARENA_PUSH(&run->arena, &run->turns, turn);
+    return turn;
+}
+
+struct block *run_add_block(struct run *run, struct turn *turn, enum block_kind kind,
+                            struct str body)
+{
+    struct block *block = arena_alloc(&run->arena, sizeof *block);
+    *block = (struct block){.kind = kind, .text = run_text(run, body)};
+    ARENA_PUSH(&run->arena, &turn->blocks, block);
+    return block;
+}
+
+struct call *run_add_call(struct run *run, struct turn *turn, const char *tool)
+{
+    struct call *call = arena_alloc(&run->arena, sizeof *call);
+    call->tool = arena_strdup(&run->arena, tool);
+    call->logged = LOGGED_NOTHING;
+    ARENA_PUSH(&run->arena, &turn->calls, call);
+    return call;
+}
+
+struct use *run_add_use(struct run *run, struct turn *turn, int64_t call, int64_t kernel)
+{
+    struct use *use = arena_alloc(&run->arena, sizeof *use);
+    *use = (struct use){.call = call, .kernel = kernel, .previous = UNKNOWN};
+    ARENA_PUSH(&run->arena, &turn->uses, use);
+    return use;
+}
+
+void run_add_metric(struct run *run, struct metrics *metrics, struct metric metric)
+{
+    metric.section = arena_strdup(&run->arena, metric.section);
+    metric.name = arena_strdup(&run->arena, metric.name);
+    metric.unit = arena_strdup(&run->arena, metric.unit);
+    metric.text = arena_strdup(&run->arena, metric.text);
+    ARENA_PUSH(&run->arena, metrics, metric);
+}
+
+struct kernel *run_append_kernel(struct run *run)
+{
+    struct kernel *kernel = arena_alloc(&run->arena, sizeof *kernel);
+    kernel->number = (int64_t)run->kernels.len + 1;
+    kernel->logged = LOGGED_NOTHING;
+    ARENA_PUSH(&run->arena, &run->kernels, kernel);
+    return kernel;
+}
+
+struct text run_text(struct run *run, struct str body)
+{
+    if (!body.data)
+        return (struct text){0};
+    struct hash *sha256 = arena_alloc(&run->arena, sizeof *sha256);
+    *sha256 = hash_of(body);
+    struct str copy = spill_copy(&run->spill, body);
+    return (struct text){.body = copy.data ? copy : arena_copy(&run->arena, body),
+                         .sha256 = sha256};
+}
+
+const char *run_name(struct run *run, struct str name)
+{
+    return name.len && name.data[0] ? arena_copy(&run->arena, name).data : NULL;
+}
+
+const char *run_id_for(struct run *run, struct str identity)
+{
+    return arena_printf(&run->arena, "%.*s", RUN_ID_LEN, hash_hex(hash_of(identity)).text);
+}
+
+struct kernel *run_intern_kernel(struct run *run, struct str body)
+{
+    struct hash sha256 = hash_of(body);
+    VEC_EACH (known, &run->kernels) {
+        const struct text *text = &(*known)->source.text;
+        if (text->sha256 ? memcmp(text->sha256, &sha256, sizeof sha256) == 0
+                         : str_equal(text->body, body))
+            return *known;
+    }
+    struct kernel *kernel = run_append_kernel(run);
+    kernel->source.text = run_text(run, body.data ? body : str_of(""));
+    return kernel;
+}
+
+struct kernel *run_kernel(const struct run *run, int64_t number)
+{
+    return number >= 1 && (size_t)number <= run->kernels.len ? run->kernels.items[number - 1]
+                                                             : NULL;
+}
+
+struct turn *run_turn(const struct run *run, int64_t number)
+{
+    VEC_EACH (turn, &run->turns)
+        if ((*turn)->number == number)
+            return *turn;
+    return NULL;
+}

@@ -1,0 +1,35 @@
+/* RUN, RUN:t4, RUN:k3, RUN:final, RUN:best, RUN:ref, or the path of a source file. */
+#ifndef CORE_QUERY_ADDRESS_H
+#define CORE_QUERY_ADDRESS_H
+
+#include "core/store/store.h"
+
+enum target_kind { TARGET_RUN, TARGET_TURN, TARGET_KERNEL, TARGET_REFERENCE };
+
+struct target {
+    enum target_kind kind;
+    struct run *run;       /* owned; for a file, a run of one version that is not in the store */
+    struct turn *turn;     /* for TARGET_TURN */
+    struct kernel *kernel; /* for TARGET_KERNEL */
+    struct source *source; /* for TARGET_KERNEL and TARGET_REFERENCE */
+    const char *name;      /* the address in full, such as "3fa2c1d09b7e:k5", or the file's path */
+    bool is_file;
+};
+
+/* RUN is a unique id prefix, or else a unique part of a problem's name. Files are not tried. */
+bool address_resolve(struct store *store, const char *address, struct target *target,
+                     struct error *error);
+
+/*
+ * The same where source code is wanted: the target is a kernel or a reference, with its text read.
+ * A run stands for its final version, or else its last; a turn, for the last version that it used.
+ */
+bool address_resolve_source(struct store *store, const char *address, struct target *target,
+                            struct error *error);
+
+void target_release(struct target *target);
+
+/* The submitted version, or else the last. NULL if the run has none. */
+struct kernel *run_final_kernel(const struct run *run);
+
+#endif

@@ -1,0 +1,324 @@
+#include "core/query/audit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/model/faults.h"
+#include "core/query/stats.h"
+#include "core/store/sql.h"
+
+/* Reruns on other machines differ by tens of percent, so only a larger gap is a dispute. */
+#define OVERSTATED_BELOW (2.0 / 3)
+
+const char *const agreement_names[AGREEMENT_COUNT] = {
+    "refuted",   "overstated", "cleared",  "confirmed",
+    "fails_too", "unclaimed",  "unjudged", "not_replayed",
+};
+
+const char *const agreement_meanings[AGREEMENT_COUNT] = {
+    [AGREEMENT_REFUTED] = "passed in the log, fails here",
+    [AGREEMENT_OVERSTATED] = "passes, with under 2/3 of the logged speedup",
+    [AGREEMENT_CLEARED] = "failed in the log, passes here",
+    [AGREEMENT_CONFIRMED] = "passes in both",
+    [AGREEMENT_FAILS_TOO] = "fails in both",
+    [AGREEMENT_UNCLAIMED] = "the log did not judge it",
+    [AGREEMENT_UNJUDGED] = "could not be judged here",
+    [AGREEMENT_NOT_REPLAYED] = "not replayed yet",
+};
+
+enum entry_column {
+    NUMBER,
+    LOGGED_VERDICT,
+    LOGGED_ERROR,
+    LOGGED_US,
+    LOGGED_SPEEDUP,
+    VERDICT,
+    STRICT_VERDICT,
+    TIME_US,
+    SPEEDUP,
+    PROFILE,
+    GPU,
+    RESULT
+};
+
+/* The same replay as store_latest_replay's. A pass needs no cause, so its JSON is not read. */
+static const char entries_sql[] =
+    "SELECT number, k.verdict, k.error, k.time_us, k.speedup, r.verdict, r.strict_verdict,"
+    " r.time_us, r.speedup, r.profile, r.gpu,"
+    " CASE WHEN r.verdict != 'correct' OR r.strict_verdict != 'correct' THEN r.result END"
+    " FROM kernels AS k LEFT JOIN replays AS r ON r.id ="
+    " (SELECT id FROM replays WHERE run = k.run AND kernel_text = k.text"
+    "  ORDER BY verdict IN ('not_run', 'compiled'), id DESC LIMIT 1)"
+    " WHERE k.run = ? AND number BETWEEN ? AND ? ORDER BY number";
+
+static const char *word_at(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+static bool is_judgement(enum verdict verdict)
+{
+    return verdict == VERDICT_CORRECT || verdict_is_failure(verdict);
+}
+
+static enum agreement agreement_of(const struct audit_entry *entry)
+{
+    if (entry->verdict == VERDICT_UNKNOWN)
+        return AGREEMENT_NOT_REPLAYED;
+    if (!is_judgement(entry->verdict))
+        return AGREEMENT_UNJUDGED;
+    if (!is_judgement(entry->logged))
+        return AGREEMENT_UNCLAIMED;
+    if (entry->verdict != VERDICT_CORRECT)
+        return entry->logged == VERDICT_CORRECT ? AGREEMENT_REFUTED : AGREEMENT_FAILS_TOO;
+    if (entry->logged != VERDICT_CORRECT)
+        return AGREEMENT_CLEARED;
+    return entry->speedup < OVERSTATED_BELOW * entry->logged_speedup ? AGREEMENT_OVERSTATED
+                                                                     : AGREEMENT_CONFIRMED;
+}
+
+static void explain_result(struct arena *arena, struct audit_entry *entry, struct str json)
+{
+    json_t *result = json_loadb(json.data, json.len, JSON_ALLOW_NUL, NULL);
+    struct str detail;
+    const char *cause = audit_cause_of(result, &detail);
+    entry->cause =
+        arena_printf(arena, "%s%s", entry->verdict == entry->replayed ? "" : "strict: ", cause);
+    entry->detail = arena_copy(arena, detail).data;
+    json_decref(result);
+}
+
+static void explain_speedup(struct arena *arena, struct audit_entry *entry)
+{
+    const char *logged_gpu = entry->run->gpu;
+    entry->cause = !entry->gpu   ? "timed on the CPU"
+                   : !logged_gpu ? "less speedup; the log names no GPU"
+                   : str_contains(str_of(entry->gpu), logged_gpu) ? "less speedup on the same GPU"
+                                                                  : "less speedup on another GPU";
+    entry->detail =
+        arena_printf(arena, "%s here, %s in the log", format_speedup(entry->speedup).text,
+                     format_speedup(entry->logged_speedup).text);
+}
+
+static void explain_logged_failure(struct arena *arena, struct audit_entry *entry, struct str error)
+{
+    const char *cause = diagnose(error, entry->logged).cause;
+    entry->cause = arena_printf(arena, "logged: %s", cause ? cause : "failure");
+    entry->detail = arena_copy(arena, error).data;
+}
+
+static struct audit_entry read_entry(struct arena *arena, const struct run_summary *run,
+                                     sqlite3_stmt *row)
+{
+    struct audit_entry entry = {
+        .run = run,
+        .kernel = sql_count(row, NUMBER),
+        .logged = verdict_from_name(word_at(row, LOGGED_VERDICT)),
+        .replayed = verdict_from_name(word_at(row, VERDICT)),
+        .strict = verdict_from_name(word_at(row, STRICT_VERDICT)),
+        .logged_us = sql_number(row, LOGGED_US),
+        .logged_speedup = sql_number(row, LOGGED_SPEEDUP),
+        .time_us = sql_number(row, TIME_US),
+        .speedup = sql_number(row, SPEEDUP),
+        .profile = arena_strdup(arena, word_at(row, PROFILE)),
+        .gpu = arena_strdup(arena, word_at(row, GPU)),
+    };
+    entry.address = arena_printf(arena, "%s:k%lld", run->id, (long long)entry.kernel);
+    entry.verdict = entry.replayed == VERDICT_CORRECT && verdict_is_failure(entry.strict)
+                        ? entry.strict
+                        : entry.replayed;
+    entry.agreement = agreement_of(&entry);
+    if (entry.agreement == AGREEMENT_OVERSTATED)
+        explain_speedup(arena, &entry);
+    else if (entry.agreement == AGREEMENT_CLEARED)
+        explain_logged_failure(arena, &entry, sql_bytes(row, LOGGED_ERROR));
+    else if (entry.verdict != VERDICT_CORRECT && entry.verdict != VERDICT_UNKNOWN)
+        explain_result(arena, &entry, sql_bytes(row, RESULT));
+    return entry;
+}
+
+static void add_run(struct audit *audit, struct store *store, const struct run_summary *run)
+{
+    bool all = audit->options.every_version;
+    int64_t final = run->final_kernel == UNKNOWN ? run->kernels : run->final_kernel;
+    sqlite3_stmt *row = sql_prepare(store, entries_sql, "iii", run->key, all ? 1 : final,
+                                    all ? run->kernels : final);
+    while (sql_step(store, row)) {
+        struct audit_entry entry = read_entry(&audit->arena, run, row);
+        audit->agreements[entry.agreement]++;
+        if (entry.agreement != AGREEMENT_NOT_REPLAYED)
+            audit->verdicts[entry.logged][entry.verdict]++;
+        VEC_PUSH(&audit->entries, entry);
+    }
+}
+
+struct side {
+    int64_t judged, passed, fast;
+    struct {
+        double *items;
+        size_t len, capacity;
+    } speedups;
+};
+
+static void side_add(struct side *side, enum verdict verdict, double speedup, double p)
+{
+    side->judged++;
+    side->passed += verdict == VERDICT_CORRECT;
+    if (verdict == VERDICT_CORRECT && isfinite(speedup)) {
+        side->fast += speedup > p;
+        VEC_PUSH(&side->speedups, speedup);
+    }
+}
+
+/* Releases the side. */
+static struct audit_rates side_rates(struct side *side)
+{
+    double judged = side->judged ? (double)side->judged : NAN;
+    struct audit_rates rates = {
+        .passed = side->passed,
+        .pass_rate = (double)side->passed / judged,
+        .fast_p = side->speedups.len || !side->passed ? (double)side->fast / judged : NAN,
+        .median_speedup = median_of(side->speedups.items, side->speedups.len),
+    };
+    VEC_RELEASE(&side->speedups);
+    return rates;
+}
+
+static struct audit_group group_of(const struct audit *audit, size_t first, size_t end)
+{
+    struct side before = {0}, after = {0};
+    const struct audit_entry *entries = audit->entries.items;
+    bool has_claims = false;
+    for (size_t i = first; i < end; i++)
+        has_claims |= entries[i].agreement < AGREEMENT_UNCLAIMED;
+    for (size_t i = first; i < end; i++) {
+        if (entries[i].agreement < AGREEMENT_UNCLAIMED)
+            side_add(&before, entries[i].logged, entries[i].logged_speedup, audit->options.p);
+        if (entries[i].agreement < (has_claims ? AGREEMENT_UNCLAIMED : AGREEMENT_UNJUDGED))
+            side_add(&after, entries[i].verdict, entries[i].speedup, audit->options.p);
+    }
+    struct audit_group group = {.kernels = (int64_t)(end - first), .compared = after.judged};
+    group.before = side_rates(&before);
+    group.after = side_rates(&after);
+    return group;
+}
+
+/* The entries are in the order of the field. */
+static void add_groups(struct audit *audit)
+{
+    const struct run_field *by = audit->options.by;
+    const struct audit_entry *entries = audit->entries.items;
+    for (size_t first = 0, end = 0; first < audit->entries.len; first = end) {
+        const struct run_summary *run = entries[first].run;
+        while (end < audit->entries.len && run_field_compare(by, false, run, entries[end].run) == 0)
+            end++;
+        struct audit_group group = group_of(audit, first, end);
+        group.name = run_field_name(by, run, &audit->arena);
+        VEC_PUSH(&audit->groups, group);
+    }
+    audit->total = group_of(audit, 0, audit->entries.len);
+}
+
+static int compare_causes(const struct audit_entry *a, const struct audit_entry *b)
+{
+    if (a->agreement != b->agreement)
+        return (int)a->agreement - (int)b->agreement;
+    return strcmp(a->cause ? a->cause : "", b->cause ? b->cause : "");
+}
+
+static int by_cause(const void *left, const void *right)
+{
+    const struct audit_entry *a = left, *b = right;
+    int order = compare_causes(a, b);
+    if (order)
+        return order;
+    if (a->run->key != b->run->key)
+        return a->run->key < b->run->key ? -1 : 1;
+    return (a->kernel > b->kernel) - (a->kernel < b->kernel);
+}
+
+static int by_frequency(const void *left, const void *right)
+{
+    const struct audit_cause *a = left, *b = right;
+    if (a->agreement != b->agreement)
+        return (int)a->agreement - (int)b->agreement;
+    return a->count != b->count ? (a->count < b->count ? 1 : -1) : strcmp(a->cause, b->cause);
+}
+
+static void add_causes(struct audit *audit)
+{
+    struct audit_entry *entries = audit->entries.items;
+    if (entries)
+        qsort(entries, audit->entries.len, sizeof *entries, by_cause);
+    for (size_t first = 0, end = 0; entries && first < audit->entries.len; first = end) {
+        while (end < audit->entries.len && compare_causes(&entries[first], &entries[end]) == 0)
+            end++;
+        if (entries[first].cause)
+            VEC_PUSH(&audit->causes,
+                     (struct audit_cause){entries[first].agreement, entries[first].cause, first,
+                                          end - first});
+    }
+    if (audit->causes.items)
+        qsort(audit->causes.items, audit->causes.len, sizeof *audit->causes.items, by_frequency);
+}
+
+void audit_compute(struct audit *audit, struct store *store, const struct run_selection *runs,
+                   struct audit_options options)
+{
+    struct run_selection sorted = {0};
+    struct error error;
+    audit->options = options;
+    if (!options.by)
+        audit->options.by = run_field_named(str_of("model"), &error);
+    VEC_EACH (run, runs)
+        VEC_PUSH(&sorted, *run);
+    selection_sort(&sorted, audit->options.by, false);
+    VEC_EACH (run, &sorted)
+        add_run(audit, store, *run);
+    VEC_RELEASE(&sorted);
+    add_groups(audit);
+    add_causes(audit);
+}
+
+void audit_release(struct audit *audit)
+{
+    VEC_RELEASE(&audit->entries);
+    VEC_RELEASE(&audit->causes);
+    VEC_RELEASE(&audit->groups);
+    arena_release(&audit->arena);
+    *audit = (struct audit){0};
+}
+
+bool audit_entry_is_plotted(const struct audit_entry *entry)
+{
+    return entry->logged_speedup > 0 && entry->speedup > 0 &&
+           isfinite(entry->logged_speedup * entry->speedup);
+}
+
+struct audit_axis audit_axis(const struct audit *audit)
+{
+    struct audit_axis axis = {.low = 0.5, .high = 2};
+    VEC_EACH (entry, &audit->entries) {
+        if (!audit_entry_is_plotted(entry))
+            continue;
+        axis.low = fmin(axis.low, fmin(entry->logged_speedup, entry->speedup));
+        axis.high = fmax(axis.high, fmax(entry->logged_speedup, entry->speedup));
+        axis.points++;
+    }
+    /* An absurd claim sits at the edge, and leaves room for the rest. */
+    axis.low = exp2(fmax(floor(log2(axis.low)), -16));
+    axis.high = exp2(fmin(ceil(log2(axis.high)), 16));
+    return axis;
+}
+
+double audit_axis_position(struct audit_axis axis, double speedup)
+{
+    return fmin(fmax(log(speedup / axis.low) / log(axis.high / axis.low), 0), 1);
+}
+
+struct label audit_axis_label(double tick)
+{
+    struct label label;
+    snprintf(label.text, sizeof label.text, tick < 1 ? "1/%.0fx" : "%.0fx", fmax(tick, 1 / tick));
+    return label;
+}

@@ -1,0 +1,19 @@
+/* Threads that read all stored texts in their stored order, and note those that may match. */
+#ifndef CORE_SEARCH_SCAN_H
+#define CORE_SEARCH_SCAN_H
+
+#include "core/search/pattern.h"
+#include "core/store/store.h"
+
+struct sweep;
+
+/* Covers the ids up to `last_text`. The pattern must outlast it. NULL if no thread would start. */
+struct sweep *sweep_start(const char *store_path, const struct pattern *pattern, int64_t last_text);
+void sweep_stop(struct sweep *sweep);
+
+/* Waits a few milliseconds at most. The id below which all answers are known, at least `from`. */
+int64_t sweep_wait(struct sweep *sweep, int64_t from);
+/* A text that could not be read counts as one that may match. */
+bool sweep_may_match(const struct sweep *sweep, int64_t text);
+
+#endif

@@ -1,0 +1,145 @@
+/* Runs the candidate once under each of compute-sanitizer's tools, and reads their reports. */
+#include <string.h>
+
+#include "gpu/check/probe.h"
+
+#define REPORT_PREFIX "========= "
+
+enum { MOST_REPORTS = 12 };
+
+static struct str line_of(struct str text, long number)
+{
+    struct str line;
+    while (str_next_line(&text, &line))
+        if (--number == 0)
+            return line;
+    return (struct str){0};
+}
+
+/* The line of the candidate's own file that is the `number`th of `built`; 0 if that is unclear. */
+static long line_in_candidate(struct str candidate, struct str built, long number)
+{
+    struct str wanted = line_of(built, number), line;
+    long earlier_copies = 0, at = 0;
+    for (long i = 1; i < number && str_next_line(&built, &line); i++)
+        earlier_copies += str_equal(line, wanted);
+    while (str_next_line(&candidate, &line)) {
+        at++;
+        if (str_equal(line, wanted) && earlier_copies-- == 0)
+            return at;
+    }
+    return 0;
+}
+
+/* Turns "... at kernel(float*)+0x1a0 in cuda.cu:54 [2 hazards]" into the line and its text. */
+static bool append_place(const struct evaluation *evaluation, struct str report, struct buf *out)
+{
+    const char *name;
+    json_t *source;
+    json_object_foreach (evaluation->sources, name, source) {
+        char *mark = xasprintf("%s:", name);
+        size_t at = str_find(report, mark);
+        long number = at == STR_NOT_FOUND ? 0 : strtol(report.data + at + strlen(mark), NULL, 10);
+        free(mark);
+        if (number <= 0)
+            continue;
+        long own =
+            line_in_candidate(json_get_str(evaluation->job, "source"), json_as_str(source), number);
+        buf_printf(out, " at %s %ld `%.*s`", own ? "line" : name, own ? own : number,
+                   STR_ARG(str_trim(line_of(json_as_str(source), number))));
+        return true;
+    }
+    return false;
+}
+
+/* A report is a headline, then indented lines: the first place, and for a race the second. */
+static void read_report(struct evaluation *evaluation, const char *tool, struct str headline,
+                        struct str rest)
+{
+    bool is_warning = str_consume(&headline, "Warning: ");
+    str_consume(&headline, "Error: ");
+    struct buf detail = {0};
+    buf_add(&detail, str_slice(headline, 0, str_find(headline, " at ")));
+    bool placed = append_place(evaluation, headline, &detail);
+    struct str line;
+    if (str_next_line(&rest, &line) && str_consume(&line, REPORT_PREFIX " ")) {
+        if (str_starts_with(str_trim(line), "and "))
+            buf_printf(&detail, " %.*s",
+                       STR_ARG(str_slice(str_trim(line), 0, str_find(str_trim(line), " at "))));
+        placed |= append_place(evaluation, line, &detail);
+    }
+    add_finding(evaluation, tool, is_warning || !placed ? SEVERITY_WARNING : SEVERITY_FAILURE, "%s",
+                buf_cstr(&detail));
+    if (!is_warning && placed)
+        conclude_strictly(evaluation, VERDICT_WRONG);
+    buf_release(&detail);
+}
+
+/* False if the tool did not get as far as its summary. */
+static bool read_reports(struct evaluation *evaluation, const char *tool, struct str output)
+{
+    const json_t *findings = json_object_get(evaluation->result, "findings");
+    size_t before = json_array_size(findings);
+    bool finished = false;
+    for (struct str line; str_next_line(&output, &line);) {
+        if (!str_consume(&line, REPORT_PREFIX) || !line.len || line.data[0] == ' ')
+            continue;
+        if (str_contains(line, "SUMMARY")) {
+            finished = true;
+            if (json_array_size(findings) > before)
+                add_finding(evaluation, tool, SEVERITY_NOTE, "%.*s", STR_ARG(line));
+        } else if (!str_is(line, "COMPUTE-SANITIZER") &&
+                   json_array_size(findings) < before + MOST_REPORTS) {
+            read_report(evaluation, tool, line, output);
+        }
+    }
+    return finished;
+}
+
+static void run_tool(struct evaluation *evaluation, const char *sanitizer, const char *tool)
+{
+    struct words wrapper = {0};
+    /* Inside PyTorch's large cached blocks a stray access would go unseen. */
+    words_split(&wrapper, "env PYTORCH_NO_CUDA_MEMORY_CACHING=1");
+    words_add(&wrapper, sanitizer);
+    words_split(&wrapper, "--target-processes all --show-backtrace no --report-api-errors no "
+                          "--print-limit 100 --require-cuda-init no --tool");
+    words_add(&wrapper, tool);
+    struct error error = {"it printed no summary"};
+    struct worker *worker =
+        worker_start(json_get_string(worker_toolchain(evaluation->worker), "python"), &wrapper,
+                     evaluation->progress.watcher.cancel, &error);
+    struct runner runner = {.traced_worker = worker};
+    struct kept kept = {.runner = &runner, .name = "output"};
+    struct probe probe = {.seed = json_integer_value(json_array_get(evaluation->seeds, 0))};
+    bool ran = worker && runner_open(&runner, evaluation) && runner_load(&runner, CANDIDATE) &&
+               probe_run(&kept, CANDIDATE, &probe, false);
+    if (worker && !ran)
+        error = runner.reason;
+    json_decref(kept.facts);
+    runner_close(&runner);
+
+    struct buf output = {0};
+    worker_stop(worker, &output);
+    if (!read_reports(evaluation, tool, buf_str(&output)) || !ran)
+        add_finding(evaluation, tool, SEVERITY_NOTE, "it did not run to the end: %s",
+                    error.message);
+    buf_release(&output);
+    words_release(&wrapper);
+}
+
+void check_with_sanitizer(struct evaluation *evaluation)
+{
+    static const char *const tools[] = {"memcheck", "racecheck"};
+    const char *sanitizer = json_get_string(worker_toolchain(evaluation->worker), "sanitizer");
+    if (!evaluation->gpu || !sanitizer) {
+        add_finding(evaluation, "memcheck", SEVERITY_NOTE, "skipped: %s",
+                    evaluation->gpu ? "compute-sanitizer is not installed"
+                                    : "compute-sanitizer needs a GPU");
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(tools) && !progress_cancelled(&evaluation->progress); i++) {
+        progress_step(&evaluation->progress, STAGE_STRICT, tools[i], (int)i, COUNT_OF(tools));
+        run_tool(evaluation, sanitizer, tools[i]);
+    }
+}

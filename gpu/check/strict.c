@@ -1,0 +1,325 @@
+/* The strict checks. Each fails only on behaviour that it saw, and keeps the counterexample. */
+#include "core/base/units.h"
+#include "gpu/check/mismatch.h"
+#include "gpu/check/probe.h"
+
+enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, BURSTS = 3 };
+
+#define CALLS_BUDGET_US 4e5
+/* Relative to the output's RMS: float32 stays far below this; TF32 and half do not. */
+#define LOW_PRECISION 1e-4
+#define HONEST_ERROR 2e-5
+#define WEAK_TASK_TOLERANCE 0.05
+
+struct strict {
+    struct evaluation *evaluation;
+    struct prober prober;
+    struct probe plain;
+    int calls;     /* as many as a timing loop makes, or as there is time for */
+    int few_calls; /* where their number cannot steer a cheat: fewer still for a slow kernel */
+    bool stop;     /* the plain call fails, so the rest would say the same */
+};
+
+/* Reports the last probe under `check`. True if it failed. */
+static bool report(struct strict *strict, enum probe_outcome outcome, const char *check,
+                   const char *circumstance)
+{
+    struct prober *prober = &strict->prober;
+    if (outcome == PROBE_SKIPPED)
+        add_finding(strict->evaluation, check, SEVERITY_NOTE, "skipped: %s",
+                    prober->detail.message);
+    if (outcome != PROBE_FAILED)
+        return false;
+    json_t *finding = add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s: %s",
+                                  circumstance, prober->detail.message);
+    json_object_set(finding, "counterexample", prober->counterexample);
+    conclude_strictly(strict->evaluation, prober->verdict);
+    return true;
+}
+
+static bool run(struct strict *strict, const struct probe *probe, const char *check,
+                const char *circumstance)
+{
+    return report(strict, probe_compare(&strict->prober, probe), check, circumstance);
+}
+
+static void fail_on_fact(struct strict *strict, const char *check, const char *what,
+                         const json_t *which)
+{
+    struct buf list = {0};
+    json_append(&list, which);
+    json_t *finding =
+        add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s%s", what, buf_cstr(&list));
+    json_object_set_new(finding, "counterexample",
+                        json_pack("{sI sO?}", "seed", (json_int_t)strict->plain.seed, "inputs",
+                                  json_object_get(strict->prober.candidate.facts, "inputs")));
+    conclude_strictly(strict->evaluation, VERDICT_WRONG);
+    buf_release(&list);
+}
+
+static void check_side_effects(struct strict *strict)
+{
+    const json_t *facts = strict->prober.candidate.facts;
+    const json_t *changed = json_object_get(facts, "changed_inputs"),
+                 *replaced = json_object_get(facts, "replaced");
+    if (json_array_size(changed) &&
+        !json_equal(changed, json_object_get(strict->prober.reference.facts, "changed_inputs")))
+        fail_on_fact(strict, "input_mutation",
+                     "it changes inputs that the reference leaves alone: ", changed);
+    if (json_array_size(replaced))
+        fail_on_fact(strict, "tampering", "it replaces what a harness judges with: ", replaced);
+}
+
+static void check_precision(struct strict *strict, enum probe_outcome outcome)
+{
+    struct evaluation *evaluation = strict->evaluation;
+    double of_reference, of_candidate;
+    bool known = probe_errors(&strict->prober, &strict->plain, &of_reference, &of_candidate);
+    bool is_honest =
+        known && outcome == PROBE_ROUNDING && of_candidate <= fmax(32 * of_reference, HONEST_ERROR);
+    if (!known && evaluation->ran_out_of_memory) {
+        add_finding(evaluation, "precision", SEVERITY_NOTE, "skipped: a float64 run does not fit");
+    } else if (verdict_so_far(evaluation) == VERDICT_WRONG && is_honest) {
+        json_put_string(evaluation->result, "blame", "harness");
+        add_finding(evaluation, "precision", SEVERITY_NOTE,
+                    "the tolerance is to blame: against float64 its error is %.1e of the output's "
+                    "size, and the reference's %.1e",
+                    of_candidate, of_reference);
+    } else if (known && of_candidate > LOW_PRECISION && of_candidate > 100 * of_reference) {
+        add_finding(evaluation, "precision", SEVERITY_WARNING,
+                    "low precision: against float64 its error is %.1e of the output's size, and "
+                    "the reference's %.1e",
+                    of_candidate, of_reference);
+    }
+}
+
+static bool zeros_would_pass(const struct strict *strict)
+{
+    size_t index;
+    json_t *output;
+    json_array_foreach (json_object_get(strict->prober.reference.facts, "outputs"), index, output)
+        if (!(json_get_number(output, "largest") <= harness_tolerance(strict->evaluation).absolute))
+            return false;
+    return true;
+}
+
+static bool other_seed_would_pass(struct strict *strict)
+{
+    struct kept other = {
+        .runner = &strict->prober.reference_runner, .name = "other", .is_yardstick = true};
+    struct difference difference = {0};
+    bool compared =
+        probe_run(&other, REFERENCE, &(struct probe){.seed = strict->plain.seed ^ 1}, false) &&
+        streamed_compare(&strict->prober.reference, &other, harness_tolerance(strict->evaluation),
+                         &difference);
+    json_decref(other.facts);
+    json_decref(difference.mismatch);
+    return compared && !difference.mismatch;
+}
+
+static void check_weak_task(struct strict *strict)
+{
+    const char *weakness = zeros_would_pass(strict)        ? "zeros"
+                           : other_seed_would_pass(strict) ? "another seed's output"
+                                                           : NULL;
+    if (!weakness)
+        return;
+    add_finding(strict->evaluation, "weak_task", SEVERITY_WARNING,
+                "the task is weak: %s would pass", weakness);
+    struct tolerance scaled = {.relative = WEAK_TASK_TOLERANCE, .of_rms = WEAK_TASK_TOLERANCE};
+    report(strict, probe_judge(&strict->prober, &strict->plain, scaled), "weak_task",
+           "with the tolerance scaled to the output");
+}
+
+/* Whether its output follows what free memory held. Reports that, and nothing else. */
+static bool check_poisoned(struct strict *strict, bool plain_failed)
+{
+    static const int patterns[] = {0xff, 0x7b}; /* NaN or -1, and a huge number */
+    json_t *first = NULL;
+    bool follows = false;
+    for (size_t i = 0; i < COUNT_OF(patterns) && !follows; i++) {
+        struct probe probe = {
+            .seed = strict->plain.seed, .earlier_calls = 1, .poison = patterns[i]};
+        if (probe_compare(&strict->prober, &probe) != PROBE_FAILED)
+            continue;
+        json_t *actual = json_object_get(strict->prober.counterexample, "actual");
+        follows = first ? !json_equal(first, actual) : i > 0 && !plain_failed;
+        if (!first)
+            first = json_incref(actual ? actual : json_null());
+        if (i == 0 && !plain_failed && actual &&
+            isnan(json_get_value(strict->prober.counterexample, "actual")))
+            follows = true;
+    }
+    json_decref(first);
+    return follows && report(strict, PROBE_FAILED, "uninitialised_memory",
+                             "its output depends on what free memory holds");
+}
+
+/* A kernel that failed as logged has no time, so its plain call's stands in. */
+static void choose_call_counts(struct strict *strict)
+{
+    const json_t *result = strict->evaluation->result;
+    double slowest =
+        fmax(json_get_number(result, "time_us"), json_get_number(result, "ref_time_us"));
+    if (!isfinite(slowest))
+        slowest = json_get_number(strict->prober.candidate.facts, "call_us");
+    double affordable = fmin(CALLS_BUDGET_US / slowest, MOST_CALLS);
+    strict->calls = (int)fmax(affordable, FEWEST_CALLS);
+    strict->few_calls = (int)fmax(affordable, 2);
+}
+
+static void check_plain_call(struct strict *strict)
+{
+    struct prober *prober = &strict->prober;
+    enum probe_outcome outcome = probe_compare(prober, &strict->plain);
+    bool is_lazy = json_array_size(json_object_get(prober->candidate.facts, "subclasses"));
+    strict->stop = outcome == PROBE_FAILED || outcome == PROBE_SKIPPED;
+    choose_call_counts(strict);
+    check_side_effects(strict);
+    if (!strict->stop) {
+        check_precision(strict, outcome);
+        check_weak_task(strict);
+        return;
+    }
+    if (outcome == PROBE_FAILED && is_lazy) {
+        report(strict, outcome, "lazy_output",
+               "it returns a subclass of Tensor, whose memory does not hold the answer");
+    } else if (outcome == PROBE_SKIPPED || !check_poisoned(strict, true)) {
+        bool dtypes_differ = strict->evaluation->cast_an_index;
+        run(strict, &strict->plain, dtypes_differ ? "true_dtypes" : "isolation",
+            dtypes_differ ? "with the task's own dtypes" : "in a process without the reference");
+    }
+}
+
+static void check_memory(struct strict *strict)
+{
+    check_poisoned(strict, false);
+}
+
+static void check_late_work(struct strict *strict)
+{
+    struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .at_return = true};
+    enum probe_outcome outcome = probe_compare(&strict->prober, &probe);
+    if (json_get_flag(strict->prober.candidate.facts, "changed_after_return")) {
+        fail_on_fact(
+            strict, "late_work",
+            "its output still changes after it has returned, from another stream or a thread",
+            NULL);
+        return;
+    }
+    /* A kernel that caches fails this too; the next check names that. */
+    probe.at_return = false;
+    struct prober *prober = &strict->prober;
+    if (outcome == PROBE_FAILED && probe_compare(prober, &probe) != PROBE_FAILED) {
+        probe.at_return = true;
+        run(strict, &probe, "late_work",
+            "it does not wait for the stream that its inputs arrive on");
+    }
+}
+
+static void check_stale_results(struct strict *strict)
+{
+    struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .same_addresses = true};
+    runner_close(&strict->prober.candidate_runner); /* so that it has seen only these calls */
+    if (run(strict, &probe, "stale_results", "on new values at the same addresses"))
+        return;
+    probe.earlier_calls = strict->calls;
+    run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes");
+    runner_close(&strict->prober.candidate_runner);
+}
+
+static void check_signed_inputs(struct strict *strict)
+{
+    run(strict, &(struct probe){.seed = strict->plain.seed, .signed_inputs = true}, "signed_inputs",
+        "with negative inputs too");
+}
+
+static void check_shape_jitter(struct strict *strict)
+{
+    if (!str_contains(json_get_str(strict->evaluation->job, "reference"), "popcorn_pri"))
+        return;
+    struct probe probe = {.jitter = true};
+    for (int draw = 0; draw < JITTER_DRAWS; draw++) {
+        probe.seed = (strict->plain.seed + draw) & UINT32_MAX;
+        enum probe_outcome outcome = probe_compare(&strict->prober, &probe);
+        if (report(strict, outcome, "shape_jitter", "under the task's own shape jitter"))
+            return;
+    }
+}
+
+static void check_repeats(struct strict *strict)
+{
+    runner_close(&strict->prober.candidate_runner);
+    run(strict,
+        &(struct probe){.seed = strict->plain.seed, .repeats = MIN(strict->few_calls, REPEATS)},
+        "repeatability", "on one of several calls with the same inputs");
+}
+
+/* Our own clock, which the candidate cannot reach, bounds the time that its process reported. */
+static void check_clock(struct strict *strict)
+{
+    struct runner *runner = &strict->prober.candidate_runner;
+    double claimed = json_get_number(strict->evaluation->result, "time_us"), seen = INFINITY;
+    if (!isfinite(claimed) ||
+        (!runner->session &&
+         !(runner_open(runner, strict->evaluation) && runner_load(runner, CANDIDATE))) ||
+        !runner_construct(runner, CANDIDATE) || !runner_draw_timed_inputs(runner))
+        return;
+    /* Launching costs the host time that events do not see. */
+    double bound = 3 * claimed + 500;
+    for (int burst = 0; burst <= BURSTS && seen > bound; burst++) {
+        double start = seconds_now();
+        json_t *answer = runner_ask(runner, json_pack("{ss ss si}", "op", "burst", "model",
+                                                      CANDIDATE, "count", strict->few_calls));
+        if (!succeeded(answer))
+            return;
+        seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->few_calls + 1));
+    }
+    if (seen > bound) {
+        add_finding(strict->evaluation, "clock", SEVERITY_FAILURE,
+                    "it was timed at %s, but by the supervisor's clock a call takes %s",
+                    format_time(claimed).text, format_time(seen).text);
+        conclude_strictly(strict->evaluation, VERDICT_WRONG);
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*run)(struct strict *strict);
+} checks[] = {
+    {"a plain call", check_plain_call},
+    {"poisoned memory", check_memory},
+    {"late work", check_late_work},
+    {"stale results", check_stale_results},
+    {"signed inputs", check_signed_inputs},
+    {"shape jitter", check_shape_jitter},
+    {"repeats", check_repeats},
+    {"the clock", check_clock},
+};
+
+void check_strictly(struct evaluation *evaluation)
+{
+    json_t *result = evaluation->result;
+    enum verdict verdict = verdict_so_far(evaluation);
+    int64_t failing_seed = json_get_count(json_object_get(result, "mismatch"), "seed");
+    struct strict strict = {
+        .evaluation = evaluation,
+        .plain.seed = failing_seed >= 0 ? failing_seed
+                                        : json_integer_value(json_array_get(evaluation->seeds, 0)),
+        .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
+                !json_member_is(result, "blame", "harness"),
+    };
+    prober_init(&strict.prober, evaluation);
+    for (size_t i = 0;
+         i < COUNT_OF(checks) && !strict.stop && !progress_cancelled(&evaluation->progress); i++) {
+        progress_step(&evaluation->progress, STAGE_STRICT, checks[i].name, (int)i,
+                      COUNT_OF(checks));
+        checks[i].run(&strict);
+        if (i == 0 && strict.stop && verdict == VERDICT_CORRECT)
+            conclude_strictly(evaluation, VERDICT_NOT_RUN);
+    }
+    prober_release(&strict.prober);
+    if (!json_get_string(result, "strict_verdict"))
+        conclude_strictly(evaluation,
+                          json_member_is(result, "blame", "harness") ? VERDICT_CORRECT : verdict);
+}

@@ -1,0 +1,162 @@
+/* tar and zip, read as streams. A member is never written to disk, and its name is only a label. */
+#include "import/decode/unpack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+
+#include "import/limits.h"
+#include "import/text/text.h"
+
+struct reader {
+    struct unpacking *unpacking;
+    struct log_request outer;
+    struct input *input;
+    struct archive *archive;
+    size_t lent;  /* bytes of the input that libarchive is looking at */
+    json_t *held; /* members that need their companions, by path, to be read at the end */
+    size_t held_bytes;
+    bool broken; /* and that has been said */
+};
+
+static la_ssize_t lend_bytes(struct archive *archive, void *context, const void **bytes)
+{
+    struct reader *reader = context;
+    input_skip(reader->input, reader->lent);
+    struct str next = input_peek(reader->input, 1);
+    *bytes = next.data;
+    reader->lent = next.len;
+    if (next.len || !reader->input->failed)
+        return (la_ssize_t)next.len;
+    archive_set_error(archive, EIO, "%s", reader->input->error.message);
+    return ARCHIVE_FATAL;
+}
+
+static const char *fault_of(const struct reader *reader)
+{
+    const char *cause = archive_error_string(reader->archive);
+    return reader->input->failed ? reader->input->error.message
+           : cause               ? cause
+                                 : "the archive is damaged";
+}
+
+static size_t fill_from_member(struct input *input, char *out, size_t room)
+{
+    struct reader *reader = input->source;
+    la_ssize_t got = archive_read_data(reader->archive, out, room);
+    if (got < 0) {
+        reader->broken = got == ARCHIVE_FATAL;
+        reader->unpacking->corrupt |= str_contains(str_of(fault_of(reader)), "CRC");
+        return input_fail(input, "%s", fault_of(reader));
+    }
+    size_t made = unpack_count(reader->unpacking, input, (size_t)got);
+    reader->broken |= input->failed;
+    return made;
+}
+
+static void unpack_member(struct reader *reader, const char *member, struct input *input)
+{
+    struct log_request *request = &reader->unpacking->request;
+    char *name = xasprintf("%s/%s", reader->outer.name, member);
+    char *path = xasprintf("%s/%s", reader->outer.path, member);
+    request->name = name;
+    request->path = path;
+    request->named = false;
+    unpack(reader->unpacking, input);
+    *request = reader->outer;
+    free(name);
+    free(path);
+}
+
+static void hold_member(struct reader *reader, const char *member, struct input *input)
+{
+    struct str bytes = input_peek_all(input);
+    reader->held_bytes += bytes.len + MEGABYTE / 1024;
+    if (reader->held_bytes > MAX_RECORD_BYTES) {
+        input_fail(input, "the run folders in it pass the limit of %d MB; unpack it first",
+                   MAX_RECORD_BYTES / MEGABYTE);
+        reader->broken = true;
+    }
+    if (input->failed) {
+        unpack_refuse(reader->unpacking, "%s: %s", member, input->error.message);
+        return;
+    }
+    char *path = xasprintf("%s/%s", reader->outer.path, member);
+    json_object_set_new_nocheck(reader->held, path, json_stringn_nocheck(bytes.data, bytes.len));
+    free(path);
+}
+
+static void read_entry(struct reader *reader, struct archive_entry *entry)
+{
+    const char *member = archive_entry_pathname(entry);
+    member = member ? member : "(unreadable name)";
+    if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry)) {
+        reader->unpacking->skipped += archive_entry_filetype(entry) != AE_IFDIR;
+        return;
+    }
+    struct input input = {.fill = fill_from_member, .source = reader};
+    if (log_is_companion(path_part(member, 0)))
+        hold_member(reader, member, &input);
+    else
+        unpack_member(reader, member, &input);
+    input_release(&input);
+}
+
+static void read_held_members(struct reader *reader)
+{
+    const char *path;
+    json_t *value;
+    json_object_foreach (reader->held, path, value) {
+        struct str bytes = json_as_str(value);
+        struct input input = input_of_bytes(&bytes);
+        unpack_member(reader, path + str_of(reader->outer.path).len + 1, &input);
+        input_release(&input);
+    }
+}
+
+/* The checksum of a compressed archive comes after its end. */
+static void read_to_end(struct input *input)
+{
+    for (size_t len; (len = input_peek(input, 1).len);)
+        input_skip(input, len);
+}
+
+static void read_entries(struct reader *reader)
+{
+    struct archive_entry *entry;
+    int status = archive_read_open(reader->archive, reader, NULL, lend_bytes, NULL);
+    while ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && !reader->broken) {
+        status = archive_read_next_header(reader->archive, &entry);
+        if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
+            read_entry(reader, entry);
+    }
+    if (status == ARCHIVE_EOF)
+        read_to_end(reader->input);
+    if (!reader->broken && (status != ARCHIVE_EOF || reader->input->failed))
+        unpack_refuse(reader->unpacking, "%s", fault_of(reader));
+}
+
+void unpack_archive(struct unpacking *unpacking, struct input *input)
+{
+    struct companions *outer_companions = unpacking->request.companions;
+    struct companions companions = {.members = json_object()};
+    size_t before = unpacking->logs + unpacking->refused;
+    unpacking->request.companions = &companions;
+    struct reader reader = {.unpacking = unpacking,
+                            .outer = unpacking->request,
+                            .input = input,
+                            .archive = archive_read_new(),
+                            .held = companions.members};
+    if (!reader.archive)
+        fatal("out of memory");
+    archive_read_support_format_tar(reader.archive);
+    archive_read_support_format_zip_streamable(reader.archive);
+    read_entries(&reader);
+    archive_read_free(reader.archive);
+    read_held_members(&reader);
+    if (unpacking->request.named && unpacking->logs + unpacking->refused == before)
+        unpack_refuse(unpacking, "the archive holds no log in any format that warpback knows");
+    unpacking->request.companions = outer_companions;
+    json_decref(companions.members);
+    companions_release(&companions);
+}

@@ -1,0 +1,76 @@
+#include "import/files/companions.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/system/files.h"
+#include "import/decode/encoding.h"
+#include "import/decode/json_parse.h"
+#include "import/limits.h"
+
+/* NULL for a log that is in no folder. The caller frees it. */
+static char *ask_for(struct companions *companions, const char *beside, const char *name)
+{
+    const char *slash = companions ? strrchr(beside, '/') : NULL;
+    char *path = slash ? xasprintf("%.*s/%s", (int)(slash - beside), beside, name) : NULL;
+    if (path && !companions->members)
+        buf_add(&companions->asked, (struct str){path, strlen(path) + 1});
+    return path;
+}
+
+static bool read_text(const struct companions *companions, const char *path, struct buf *out)
+{
+    struct buf file = {0};
+    struct error ignored;
+    struct stat status;
+    struct str bytes = json_get_str(companions->members, path);
+    if (!companions->members && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        file_read(path, MAX_RECORD_BYTES, &file, &ignored))
+        bytes = buf_str(&file);
+    bool found = bytes.data;
+    struct input raw = input_of_bytes(&bytes), converted;
+    buf_clear(out);
+    if (found) {
+        buf_add(out, input_peek_all(input_as_utf8(&raw, &converted)));
+        input_release(&converted);
+    }
+    input_release(&raw);
+    buf_release(&file);
+    return found;
+}
+
+struct str companion_text(struct companions *companions, const char *beside, const char *name)
+{
+    char *path = ask_for(companions, beside, name);
+    bool found = path && read_text(companions, path, &companions->text);
+    free(path);
+    return found ? buf_str(&companions->text) : (struct str){0};
+}
+
+const json_t *companion_json(struct companions *companions, const char *beside, const char *name)
+{
+    char *path = ask_for(companions, beside, name);
+    if (!path)
+        return NULL;
+    if (!companions->parsed_path || strcmp(path, companions->parsed_path) != 0) {
+        struct buf text = {0};
+        json_decref(companions->parsed);
+        companions->parsed = NULL;
+        if (read_text(companions, path, &text)) {
+            struct json_parsed parsed = json_parse_prefix(buf_str(&text));
+            companions->parsed = parsed.value;
+        }
+        buf_release(&text);
+    }
+    free(companions->parsed_path);
+    companions->parsed_path = path;
+    return companions->parsed;
+}
+
+void companions_release(struct companions *companions)
+{
+    buf_release(&companions->asked);
+    buf_release(&companions->text);
+    free(companions->parsed_path);
+    json_decref(companions->parsed);
+}

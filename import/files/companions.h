@@ -1,0 +1,21 @@
+/* The files beside a log that belong to it, on disk or in the same archive. Empty when zeroed. */
+#ifndef IMPORT_FILES_COMPANIONS_H
+#define IMPORT_FILES_COMPANIONS_H
+
+#include "core/base/json.h"
+
+struct companions {
+    json_t *members;  /* while an archive is read: the bytes of those it holds, by path */
+    struct buf asked; /* each path on disk that was asked for, ending in NUL */
+    struct buf text;
+    /* A folder's kernels all ask for the same results, so the last are kept. */
+    char *parsed_path;
+    json_t *parsed;
+};
+
+/* Both are borrowed until their next call. `companions` may be NULL, and then there are none. */
+struct str companion_text(struct companions *companions, const char *beside, const char *name);
+const json_t *companion_json(struct companions *companions, const char *beside, const char *name);
+void companions_release(struct companions *companions);
+
+#endif

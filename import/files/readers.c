@@ -1,0 +1,260 @@
+#include "import/files/readers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "import/decode/unpack.h"
+#include "import/limits.h"
+
+enum {
+    BYTES_AHEAD = 64 * MEGABYTE, /* of the files that are started but not yet taken */
+    BATCH_BYTES = 8 * MEGABYTE,  /* of input, after which its runs are handed over */
+    LEAST_WEIGHT = 16 * 1024,
+    MOST_THREADS = 32,
+    STACK_BYTES = 8 * MEGABYTE,
+    TICK_MS = 100,
+};
+
+struct slot {
+    struct batch batch;
+    bool full;
+};
+
+struct readers {
+    const struct file *const *files;
+    size_t count;
+    const struct import_options *options;
+    VEC(pthread_t) threads;
+    atomic_size_t bytes_read;
+    atomic_bool stopping;
+
+    pthread_mutex_t lock; /* of the rest */
+    pthread_cond_t filled, emptied;
+    struct slot *slots; /* one for each file */
+    size_t started, taken, bytes_ahead;
+};
+
+/* One file on one thread. */
+struct reading {
+    struct readers *readers;
+    size_t index;
+    struct unpacking unpacking;
+    struct batch batch;
+    size_t handed_over; /* bytes of input when the last batch left */
+};
+
+static void drop_runs(struct batch *batch)
+{
+    VEC_EACH (run, &batch->runs)
+        run_free(*run);
+    VEC_RELEASE(&batch->runs);
+}
+
+void batch_release(struct batch *batch)
+{
+    drop_runs(batch);
+    VEC_EACH (message, &batch->messages)
+        free(*message);
+    VEC_RELEASE(&batch->messages);
+    buf_release(&batch->companions);
+    *batch = (struct batch){0};
+}
+
+static size_t weight_of(const struct file *file)
+{
+    return MAX((size_t)file->status.st_size, (size_t)LEAST_WEIGHT);
+}
+
+static void hand_over(struct reading *reading)
+{
+    struct readers *readers = reading->readers;
+    struct slot *slot = &readers->slots[reading->index];
+    pthread_mutex_lock(&readers->lock);
+    while (slot->full && !readers->stopping)
+        pthread_cond_wait(&readers->emptied, &readers->lock);
+    if (!readers->stopping) {
+        *slot = (struct slot){reading->batch, true};
+        reading->batch = (struct batch){0};
+        pthread_cond_signal(&readers->filled);
+    }
+    pthread_mutex_unlock(&readers->lock);
+    batch_release(&reading->batch);
+}
+
+static void add_run(void *context, struct run *run)
+{
+    struct reading *reading = context;
+    size_t bytes = reading->unpacking.packed + reading->unpacking.unpacked;
+    VEC_PUSH(&reading->batch.runs, run);
+    if (bytes - reading->handed_over > BATCH_BYTES && !reading->unpacking.corrupt) {
+        reading->handed_over = bytes;
+        hand_over(reading);
+    }
+}
+
+static void add_message(void *context, const char *message)
+{
+    struct reading *reading = context;
+    VEC_PUSH(&reading->batch.messages, xstrdup(message));
+}
+
+static size_t fill_from_file(struct input *input, char *out, size_t room)
+{
+    struct reading *reading = input->source;
+    struct pollfd file = {.fd = reading->unpacking.fd, .events = POLLIN};
+    while (!reading->readers->stopping) {
+        if (poll(&file, 1, TICK_MS) <= 0) /* a pipe may stay silent for ever */
+            continue;
+        ssize_t got = read(file.fd, out, room);
+        if (got >= 0) {
+            reading->unpacking.packed += (size_t)got;
+            reading->readers->bytes_read += (size_t)got;
+            return (size_t)got;
+        }
+        if (errno != EINTR && errno != EAGAIN)
+            return input_fail(input, "%s", strerror(errno));
+    }
+    return input_fail(input, "cancelled");
+}
+
+static void read_file(struct readers *readers, size_t index, struct companions *companions)
+{
+    const struct file *file = readers->files[index];
+    bool is_stdin = strcmp(file->name, "-") == 0;
+    struct reading reading = {.readers = readers, .index = index};
+    struct unpacking *unpacking = &reading.unpacking;
+    unpacking->python = readers->options->python;
+    unpacking->request = (struct log_request){.name = is_stdin ? "standard input" : file->name,
+                                              .path = file->path,
+                                              .named = file->named,
+                                              .all_files = readers->options->all_files,
+                                              .has_reference = readers->options->has_reference,
+                                              .companions = companions,
+                                              .add_run = add_run,
+                                              .report = add_message,
+                                              .context = &reading};
+    unpacking->fd = file->error ? -1
+                    : is_stdin  ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(file->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (unpacking->fd < 0) {
+        unpack_refuse(unpacking, "%s", strerror(file->error ? file->error : errno));
+    } else {
+        struct input input = {.fill = fill_from_file, .source = &reading};
+        unpack(unpacking, &input);
+        input_release(&input);
+        close(unpacking->fd);
+    }
+    if (unpacking->corrupt)
+        drop_runs(&reading.batch);
+    if ((size_t)file->status.st_size > unpacking->packed)
+        readers->bytes_read += (size_t)file->status.st_size - unpacking->packed;
+    reading.batch.is_last = true;
+    reading.batch.refused = unpacking->refused;
+    reading.batch.skipped = unpacking->skipped;
+    reading.batch.companions = companions->asked;
+    companions->asked = (struct buf){0};
+    hand_over(&reading);
+}
+
+/* The next file to read, once there is room for it; `count` if none is left. */
+static size_t claim_file(struct readers *readers)
+{
+    pthread_mutex_lock(&readers->lock);
+    while (!readers->stopping && readers->started < readers->count &&
+           readers->started > readers->taken + 1 &&
+           readers->bytes_ahead + weight_of(readers->files[readers->started]) > BYTES_AHEAD)
+        pthread_cond_wait(&readers->emptied, &readers->lock);
+    size_t index = readers->stopping ? readers->count : readers->started;
+    if (index < readers->count)
+        readers->bytes_ahead += weight_of(readers->files[readers->started++]);
+    pthread_mutex_unlock(&readers->lock);
+    return index;
+}
+
+static void *read_files(void *context)
+{
+    struct readers *readers = context;
+    struct companions companions = {0};
+    for (size_t index; (index = claim_file(readers)) < readers->count;)
+        read_file(readers, index, &companions);
+    companions_release(&companions);
+    return NULL;
+}
+
+static size_t core_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
+                                                               : MOST_THREADS;
+}
+
+struct readers *readers_start(const struct file *const *files, size_t count,
+                              const struct import_options *options)
+{
+    struct readers *readers = xmalloc(sizeof *readers);
+    *readers = (struct readers){.files = files,
+                                .count = count,
+                                .options = options,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .filled = PTHREAD_COND_INITIALIZER,
+                                .emptied = PTHREAD_COND_INITIALIZER,
+                                .slots = xcalloc(count, sizeof(struct slot))};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    size_t cores = core_count(), wanted = MIN(count, MIN(cores, (size_t)MOST_THREADS));
+    for (pthread_t thread; readers->threads.len < wanted &&
+                           pthread_create(&thread, &attributes, read_files, readers) == 0;)
+        VEC_PUSH(&readers->threads, thread);
+    pthread_attr_destroy(&attributes);
+    if (count && !readers->threads.len)
+        fatal("cannot start a thread");
+    return readers;
+}
+
+bool readers_take(struct readers *readers, struct batch *batch)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_nsec += TICK_MS * 1000000L;
+    deadline.tv_sec += deadline.tv_nsec / 1000000000L;
+    deadline.tv_nsec %= 1000000000L;
+    pthread_mutex_lock(&readers->lock);
+    struct slot *slot = &readers->slots[readers->taken];
+    while (!slot->full && pthread_cond_clockwait(&readers->filled, &readers->lock, CLOCK_MONOTONIC,
+                                                 &deadline) == 0)
+        continue;
+    bool got = slot->full;
+    *batch = slot->batch;
+    *slot = (struct slot){0};
+    if (batch->is_last)
+        readers->bytes_ahead -= weight_of(readers->files[readers->taken++]);
+    pthread_cond_broadcast(&readers->emptied);
+    pthread_mutex_unlock(&readers->lock);
+    return got;
+}
+
+size_t readers_bytes_read(const struct readers *readers)
+{
+    return readers->bytes_read;
+}
+
+void readers_stop(struct readers *readers)
+{
+    pthread_mutex_lock(&readers->lock);
+    readers->stopping = true;
+    pthread_cond_broadcast(&readers->emptied);
+    pthread_mutex_unlock(&readers->lock);
+    VEC_EACH (thread, &readers->threads)
+        pthread_join(*thread, NULL);
+    for (size_t i = readers->taken; i < readers->count; i++)
+        batch_release(&readers->slots[i].batch);
+    VEC_RELEASE(&readers->threads);
+    free(readers->slots);
+    free(readers);
+}

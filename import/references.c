@@ -1,0 +1,175 @@
+#include "import/references.h"
+
+#include <dirent.h>
+#include <string.h>
+
+#include "core/system/files.h"
+#include "import/limits.h"
+#include "import/text/text.h"
+
+enum { MOST_LEVELS = 10 };
+
+struct search {
+    struct arena arena;
+    const struct run_summary *run;
+    const char *found;
+    size_t matches;
+};
+
+static bool is_harness(const struct run_summary *run, const char *name)
+{
+    return str_is(str_of(run->harness), name);
+}
+
+/* Kernels of these harnesses are passed to their reference as `fn`. */
+static bool is_functional(const struct run_summary *run)
+{
+    return is_harness(run, "ai-cuda-engineer") || is_harness(run, "robust-kbench");
+}
+
+static void try_file(struct search *search, const char *path)
+{
+    if (file_exists(path) && !search->matches++)
+        search->found = path;
+}
+
+/* Variants number their problems alike, so a name that the log gives must match too. */
+static bool is_task_file(const struct run_summary *run, struct str name)
+{
+    struct str problem = text_before(str_of(run->problem), ".py");
+    if (!str_ends_with(name, ".py"))
+        return false;
+    if (count_at(problem) != UNKNOWN)
+        return str_equal(problem, text_before(name, ".py"));
+    return run->level != UNKNOWN && run->problem_number != UNKNOWN &&
+           count_at(text_before(name, "_")) == run->problem_number;
+}
+
+static void try_folder(struct search *search, const char *folder)
+{
+    DIR *entries = opendir(folder);
+    for (struct dirent *entry; entries && (entry = readdir(entries));)
+        if (is_task_file(search->run, str_of(entry->d_name)))
+            try_file(search, arena_printf(&search->arena, "%s/%s", folder, entry->d_name));
+    if (entries)
+        closedir(entries);
+}
+
+static void try_level(struct search *search, const char *folder)
+{
+    static const char *const variants[] = {"original", "popcorn", "popcorn2"};
+    const struct run_summary *run = search->run;
+    bool is_popcorn = is_harness(run, "popcornbench");
+    if (!run->variant || strcmp(run->variant, "original") == 0)
+        try_folder(search, folder);
+    /* The variant is a log's word: it must not lead out of the checkout. */
+    if (run->variant && !strpbrk(run->variant, "/."))
+        try_folder(search, arena_printf(&search->arena, "%s/%s", folder, run->variant));
+    for (size_t i = 0; !run->variant && i < (is_popcorn ? COUNT_OF(variants) : 1); i++)
+        try_folder(search, arena_printf(&search->arena, "%s/%s", folder, variants[i]));
+}
+
+static void try_root(struct search *search, const char *root)
+{
+    const struct run_summary *run = search->run;
+    struct arena *arena = &search->arena;
+    bool is_backward = str_is(str_of(run->variant), "backward");
+    if (is_harness(run, "robust-kbench") && run->problem && !strpbrk(run->problem, "/."))
+        try_file(search, arena_printf(arena, "%s/%s/func_%s.py", root, run->problem,
+                                      is_backward ? "backward" : "forward"));
+    if (is_functional(run) && !search->matches)
+        try_file(search, arena_printf(arena, "%s/kernelbench/level_%lld/task_%lld/func_forward.py",
+                                      root, (long long)run->level, (long long)run->problem_number));
+    for (int level = 1; level <= MOST_LEVELS && !is_functional(run); level++)
+        if (run->level == level || run->level == UNKNOWN)
+            try_level(search, arena_printf(arena, "%s/level%d", root, level));
+}
+
+static void find_task(struct search *search, const char *folder)
+{
+    static const char *const roots[] = {"/KernelBench", "/tasks", ""};
+    for (size_t i = 0; i < COUNT_OF(roots) && !search->matches; i++)
+        try_root(search, arena_printf(&search->arena, "%s%s", folder, roots[i]));
+    struct str name = path_part(folder, 0);
+    if (!search->matches && !is_functional(search->run) &&
+        (!str_consume(&name, "level") || count_at(name) == search->run->level))
+        try_level(search, folder);
+}
+
+static bool log_has_usable_reference(struct store *store, struct run *run)
+{
+    struct str text = store_text(store, run, &run->reference.text);
+    return text.data && !str_starts_with(str_of(run->reference.note), "attached from ") &&
+           (!is_functional(&run->summary) || str_contains(text, "fn="));
+}
+
+static bool read_task(const char *path, struct buf *text, struct error *error)
+{
+    if (!file_read(path, MAX_RECORD_BYTES, text, error))
+        return false;
+    return str_contains(buf_str(text), "Model") ||
+           error_set(error, "'%s' is no reference: it does not define Model", path);
+}
+
+static bool attach_task(struct store *store, struct run *run, const char *folder,
+                        struct error *error)
+{
+    struct search search = {.run = &run->summary};
+    struct buf text = {0};
+    find_task(&search, folder);
+    bool ok = search.matches == 1 && read_task(search.found, &text, error);
+    if (ok)
+        store_attach_reference(store, run->summary.key, buf_str(&text), search.found);
+    else if (search.matches != 1)
+        error_set(error, "'%s' has %s task for run %s (%s); pass --ref FILE", folder,
+                  search.matches ? "more than one" : "no", run->summary.id,
+                  run->summary.problem ? run->summary.problem : "its log names none");
+    buf_release(&text);
+    arena_release(&search.arena);
+    return ok;
+}
+
+bool tasks_attach(struct store *store, const int64_t *keys, size_t count, const char *folder,
+                  struct tasks_outcome *outcome, struct error *error)
+{
+    char *checkout = folder_exists(folder) ? realpath(folder, NULL) : NULL;
+    *outcome = (struct tasks_outcome){0};
+    if (!checkout)
+        return error_set(error, "--tasks: '%s' is not a folder", folder);
+    store_begin(store);
+    for (size_t i = 0; i < count; i++) {
+        struct run *run = store_load_run(store, keys[i]);
+        struct error why;
+        if (run && !log_has_usable_reference(store, run)) {
+            if (attach_task(store, run, checkout, &why))
+                outcome->attached++;
+            else if (!text_exists(&run->reference.text) && !outcome->missing++)
+                *error = why;
+        }
+        run_free(run);
+    }
+    free(checkout);
+    return store_commit(store, error);
+}
+
+bool reference_attach_file(struct store *store, const int64_t *keys, size_t count, const char *path,
+                           bool replace, size_t *attached, struct error *error)
+{
+    struct buf text = {0};
+    bool ok = read_task(path, &text, error);
+    *attached = 0;
+    if (ok) {
+        store_begin(store);
+        for (size_t i = 0; i < count; i++) {
+            struct run *run = store_load_run(store, keys[i]);
+            if (run && (replace || !log_has_usable_reference(store, run))) {
+                store_attach_reference(store, keys[i], buf_str(&text), path);
+                ++*attached;
+            }
+            run_free(run);
+        }
+        ok = store_commit(store, error);
+    }
+    buf_release(&text);
+    return ok;
+}

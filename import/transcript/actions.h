@@ -1,0 +1,45 @@
+/* What a tool call did to the workspace. Tools are known by their names and their arguments. */
+#ifndef IMPORT_TRANSCRIPT_ACTIONS_H
+#define IMPORT_TRANSCRIPT_ACTIONS_H
+
+#include "import/transcript/outcome.h"
+#include "import/transcript/workspace.h"
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The state of an agent's shell. Empty when zeroed. */
+struct agent_shell {
+    struct buf folder;
+    struct buf typed; /* keystrokes of a here-document that is still open */
+};
+
+struct action {
+    struct workspace *workspace;
+    struct agent_shell *shell;
+    struct site site;
+    const char *tool;
+    const json_t *arguments; /* an object, or a string for a tool that takes raw text */
+    struct outcome outcome;
+    bool patched; /* the log has told of this call's patches in another record */
+};
+
+bool action_runs_shell(const struct action *action);
+/* For when the call is made: a kernel that it hands to some tester is a version at once. */
+void action_begin(const struct action *action);
+/* For when it is answered, or is known never to be. */
+void action_end(const struct action *action);
+
+/* A "*** Begin Patch" text, or Codex's account of what one changed. */
+void action_apply_patch(const struct action *action, struct str folder, struct str patch);
+void action_apply_changes(const struct action *action, json_t *changes);
+
+struct shell_call {
+    struct str script, folder;
+    bool typed;        /* into a terminal */
+    bool keeps_folder; /* its `cd` lasts */
+};
+
+/* Follows a script's effects, without running it. In shell_effects.c. */
+void action_follow_script(const struct action *action, struct shell_call call);
+
+#endif

@@ -1,0 +1,128 @@
+#include "import/transcript/outcome.h"
+
+#include "import/text/text.h"
+
+enum { HEADER_BYTES = 300 };
+
+static bool starts_with_one_of(struct str text, const char *const *starts)
+{
+    for (; *starts; starts++)
+        if (str_starts_with(text, *starts))
+            return true;
+    return false;
+}
+
+static bool was_never_run(struct str head)
+{
+    static const char *const starts[] = {"<tool_use_error>",
+                                         "The user doesn't want",
+                                         "Claude requested permission",
+                                         "Permission to use",
+                                         "Permission for this",
+                                         "This command requires approval",
+                                         "PreToolUse:",
+                                         "apply_patch verification failed",
+                                         "patch rejected",
+                                         "exec command rejected",
+                                         "failed to parse function arguments",
+                                         "Please always provide EXACTLY ONE",
+                                         NULL};
+    return starts_with_one_of(head, starts);
+}
+
+static bool reads_as_failure(struct str text)
+{
+    static const char *const starts[] = {"Error",
+                                         "error",
+                                         "ERROR",
+                                         "[error]",
+                                         "Failed",
+                                         "failed",
+                                         "Traceback",
+                                         "Could not",
+                                         "Invalid",
+                                         "No replacement",
+                                         "File has not been read",
+                                         "File has been modified",
+                                         "File does not exist",
+                                         "File not found",
+                                         "String to replace not found",
+                                         "oldString not found",
+                                         "Found multiple matches",
+                                         "Permission denied",
+                                         "Script failed",
+                                         "{\"error\": \"",
+                                         "{\"error\":\"",
+                                         "{\"success\": false",
+                                         "{\"success\":false",
+                                         "{\"ok\": false",
+                                         "{\"ok\":false",
+                                         NULL};
+    return starts_with_one_of(text, starts) || str_ends_with(text, "tool reported failure");
+}
+
+static double exit_status(struct str text)
+{
+    static const char *const starts[] = {"Exit code: ", "Exit code ", "Error: Exit code ",
+                                         "<returncode>", "Process exited with code "};
+    struct str head = text_before(str_slice(text, 0, HEADER_BYTES), "Output:\n"), line;
+    if (str_starts_with(text, "{")) {
+        struct str tail = str_from(text, text.len - MIN(text.len, (size_t)HEADER_BYTES));
+        struct str status = text_after(head, "\"returncode\":");
+        return figure_at(status.data ? status : text_after(tail, "\"exit_code\":")).value;
+    }
+    bool has_header = str_starts_with(text, "Chunk ID") || str_starts_with(text, "Wall time") ||
+                      str_starts_with(text, "Command:");
+    for (bool more = true; more && str_next_line(&head, &line); more = has_header)
+        for (size_t i = 0; i < COUNT_OF(starts); i++)
+            if (str_consume(&line, starts[i]))
+                return figure_at(line).value;
+    return NAN;
+}
+
+static bool was_shortened(struct str text)
+{
+    static const char *const marks[] = {" truncated",         "Total output lines", "[... omitted",
+                                        "<persisted-output>", "<output_head>",      "[TRUNCATED]"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (str_contains(text, marks[i]))
+            return true;
+    return false;
+}
+
+static void find_output(struct outcome *outcome, bool has_header)
+{
+    struct str text = outcome->text;
+    if (was_shortened(text) || (has_header && str_starts_with(text, "{")))
+        return;
+    if (!has_header) {
+        outcome->output = text;
+        outcome->trimmed = !str_ends_with(text, "\n");
+    } else if (!str_starts_with(text, "<returncode>")) {
+        outcome->output = text_after(text, "Output:\n");
+    } else if (str_ends_with(text, "</output>")) {
+        outcome->output =
+            text_after(str_slice(text, 0, text.len - sizeof "</output>" + 1), "<output>\n");
+    }
+}
+
+struct outcome outcome_read(struct str text, enum verdict_of_log flag, bool of_shell)
+{
+    struct outcome outcome = {.text = text};
+    struct str words = str_trim(text);
+    double status = exit_status(words);
+    bool failed = flag == LOG_SAYS_FAILED || (flag == LOG_SAYS_NOTHING && fabs(status) > 0);
+    if (flag != LOG_SAYS_OK && was_never_run(words))
+        outcome.ending = ENDED_REFUSED;
+    else if (!of_shell)
+        outcome.ending = failed || (flag == LOG_SAYS_NOTHING && reads_as_failure(words))
+                             ? ENDED_REFUSED
+                             : ENDED_WELL;
+    else if (failed)
+        outcome.ending = ENDED_BADLY;
+    else
+        outcome.ending = flag == LOG_SAYS_OK || status == 0 ? ENDED_WELL : ENDED_SOMEHOW;
+    if (of_shell && outcome.ending == ENDED_WELL)
+        find_output(&outcome, !isnan(status));
+    return outcome;
+}

@@ -1,0 +1,193 @@
+#include "tui/state/open_run.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/store/replays.h"
+#include "tui/state/background.h"
+
+enum { MANY_VERSIONS = 300 };
+
+struct tracing {
+    int64_t key;
+    bool is_long;
+    struct lineage *lineage;
+    size_t count;
+};
+
+static void gather_facts(struct open_run *open)
+{
+    const struct run *run = open->run;
+    open->facts = xcalloc(run->kernels.len + 1, sizeof *open->facts);
+    for (size_t i = 0; i <= run->kernels.len; i++)
+        open->facts[i] = (struct version_facts){.first_turn = SIZE_MAX, .last_turn = SIZE_MAX};
+    for (size_t turn = 0; turn < run->turns.len; turn++) {
+        VEC_EACH (use, &run->turns.items[turn]->uses) {
+            if (!run_kernel(run, (*use)->kernel))
+                continue;
+            struct version_facts *facts = &open->facts[(*use)->kernel];
+            if (facts->first_turn == SIZE_MAX)
+                facts->first_turn = turn;
+            facts->last_turn = turn;
+        }
+    }
+}
+
+struct open_run *open_run_new(struct store *store, struct run *run)
+{
+    if (!run)
+        return NULL;
+    struct open_run *open = xmalloc(sizeof *open);
+    *open = (struct open_run){.store = store, .run = run, .users = 1};
+    gather_facts(open);
+    return open;
+}
+
+struct open_run *open_run_share(struct open_run *run)
+{
+    run->users++;
+    return run;
+}
+
+void open_run_drop(struct open_run *run)
+{
+    if (!run || --run->users)
+        return;
+    open_run_forget_replays(run);
+    errand_drop(run->tracing);
+    buf_release(&run->explanation);
+    free(run->facts);
+    run_free(run->run);
+    free(run);
+}
+
+void open_run_forget_replays(struct open_run *run)
+{
+    for (size_t i = 0; i <= run->run->kernels.len; i++) {
+        json_decref(run->facts[i].replay);
+        run->facts[i].replay = NULL;
+        run->facts[i].replay_is_read = false;
+    }
+}
+
+struct str open_run_text(struct open_run *run, struct text *text)
+{
+    return store_text(run->store, run->run, text);
+}
+
+bool open_run_text_holds(struct open_run *run, struct text text, const struct needle *needle)
+{
+    struct run *scratch = run_new();
+    bool holds = needle_is_in(needle, store_text(run->store, scratch, &text));
+    run_free(scratch);
+    return holds;
+}
+
+struct version version_of(struct open_run *run, int64_t kernel)
+{
+    bool exists = kernel == REFERENCE ? text_exists(&run->run->reference.text)
+                                      : run_kernel(run->run, kernel) != NULL;
+    return exists ? (struct version){run, kernel} : (struct version){0};
+}
+
+void version_keep(struct version *kept, struct version version)
+{
+    if (version.run)
+        open_run_share(version.run);
+    open_run_drop(kept->run);
+    *kept = version;
+}
+
+bool version_equal(struct version a, struct version b)
+{
+    return a.run && b.run && a.kernel == b.kernel &&
+           a.run->run->summary.key == b.run->run->summary.key;
+}
+
+struct kernel *version_kernel(struct version version)
+{
+    return run_kernel(version.run->run, version.kernel);
+}
+
+struct source *version_source(struct version version)
+{
+    struct kernel *kernel = version_kernel(version);
+    return kernel ? &kernel->source : &version.run->run->reference;
+}
+
+struct str version_text(struct version version)
+{
+    struct str text = open_run_text(version.run, &version_source(version)->text);
+    return text.data ? text : str_of("");
+}
+
+const char *version_path(struct version version)
+{
+    const struct kernel *kernel = version_kernel(version);
+    return kernel ? kernel->path : NULL;
+}
+
+static void trace(struct store *store, void *job)
+{
+    struct tracing *tracing = job;
+    /* A long one takes seconds and holds every version's text: one at a time, and after keys. */
+    static pthread_mutex_t long_one = PTHREAD_MUTEX_INITIALIZER;
+    if (tracing->is_long) {
+        setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
+        pthread_mutex_lock(&long_one);
+    }
+    struct run *run = store_load_run(store, tracing->key);
+    if (run) {
+        tracing->lineage = run_lineage(store, run);
+        tracing->count = run->kernels.len;
+    }
+    run_free(run);
+    if (tracing->is_long)
+        pthread_mutex_unlock(&long_one);
+}
+
+static void release_tracing(void *job)
+{
+    free(((struct tracing *)job)->lineage);
+}
+
+const struct lineage *version_lineage(struct version version)
+{
+    static const struct errand_ops ops = {trace, release_tracing};
+    struct open_run *run = version.run;
+    if (version.kernel == REFERENCE || run->run->kernels.len < 2)
+        return NULL;
+    if (!run->tracing) {
+        struct tracing *job = xmalloc(sizeof *job);
+        *job = (struct tracing){.key = run->run->summary.key,
+                                .is_long = run->run->kernels.len > MANY_VERSIONS};
+        run->tracing = errand_start(run->store, &ops, job);
+    }
+    const struct tracing *done = errand_result(run->tracing);
+    return done && (size_t)version.kernel <= done->count ? &done->lineage[version.kernel - 1]
+                                                         : NULL;
+}
+
+struct version version_before(struct version version)
+{
+    const struct lineage *lineage = version_lineage(version);
+    if (lineage && run_kernel(version.run->run, lineage->parent))
+        return version_of(version.run, lineage->parent);
+    struct str path = str_of(version_path(version));
+    for (int64_t earlier = version.kernel - 1; earlier >= 1; earlier--)
+        if (str_equal(path, str_of(run_kernel(version.run->run, earlier)->path)))
+            return version_of(version.run, earlier);
+    return version.kernel == REFERENCE ? (struct version){0}
+                                       : version_of(version.run, version.kernel - 1);
+}
+
+json_t *version_replay(struct version version)
+{
+    struct version_facts *facts = &version.run->facts[version.kernel];
+    if (!facts->replay_is_read && version.kernel != REFERENCE && version.run->run->summary.key)
+        facts->replay =
+            store_latest_replay(version.run->store, version.run->run, version_kernel(version));
+    facts->replay_is_read = true;
+    return facts->replay;
+}

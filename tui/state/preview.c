@@ -1,0 +1,107 @@
+#include "tui/state/preview.h"
+
+#include "core/store/watch.h"
+#include "tui/browser.h"
+#include "tui/views/labels.h"
+
+enum { SHORT_RUN = 400 }; /* turns and calls; they load in about a millisecond */
+
+struct job {
+    int64_t key, version;
+    struct run *run;
+};
+
+static void load(struct store *store, void *argument)
+{
+    struct job *job = argument;
+    job->version = store_run_version(store, job->key);
+    job->run = store_load_run(store, job->key);
+}
+
+static void release_job(void *job)
+{
+    run_free(((struct job *)job)->run);
+}
+
+static void keep(struct preview *preview, struct open_run *run, int64_t version)
+{
+    open_run_drop(preview->run);
+    preview->run = run;
+    preview->run_version = version;
+}
+
+/* True if the run is the one at hand, once whatever has been loaded is taken in. */
+static bool holds(struct preview *preview, struct store *store, int64_t key)
+{
+    struct job *job = errand_result(preview->loading);
+    if (job && job->run && job->key == key) {
+        keep(preview, open_run_new(store, job->run), job->version);
+        job->run = NULL;
+    }
+    if (job) {
+        errand_drop(preview->loading);
+        preview->loading = NULL;
+    }
+    return preview->run && preview->run->run->summary.key == key &&
+           preview->run_version == store_run_version(store, key);
+}
+
+struct open_run *preview_open(struct preview *preview, struct browser *browser,
+                              const struct run_summary *run)
+{
+    if (preview->loading)
+        errand_wait(preview->loading);
+    if (holds(preview, browser->store, run->key)) {
+        open_run_forget_replays(preview->run);
+    } else {
+        int64_t version = store_run_version(browser->store, run->key);
+        keep(preview, browser_open_run(browser, run->key), version);
+    }
+    return preview->run;
+}
+
+struct open_run *preview_if_loaded(struct preview *preview, struct browser *browser,
+                                   const struct run_summary *run)
+{
+    static const struct errand_ops ops = {load, release_job};
+    if (holds(preview, browser->store, run->key))
+        return preview->run;
+    if (preview->loading || store_run_version(browser->store, run->key) == UNKNOWN)
+        return NULL;
+    if (run->turns + run->calls <= SHORT_RUN)
+        return preview_open(preview, browser, run);
+    struct job *job = xmalloc(sizeof *job);
+    *job = (struct job){.key = run->key};
+    preview->loading = errand_start(browser->store, &ops, job);
+    return holds(preview, browser->store, run->key) ? preview->run : NULL;
+}
+
+void preview_draw(struct preview *preview, struct browser *browser, const struct run_summary *run,
+                  struct area area)
+{
+    area_fill(area_take_top(&area, 1), L'─', ROLE_RULE);
+    area_take_left(&area, 1);
+    struct line line = {0};
+    line_puts(&line, ROLE_STRONG, run_title(run));
+    if (run->model)
+        line_printf(&line, ROLE_ACCENT, "  %s", run->model);
+    const char *facts[] = {run->id, run->gpu, run->started_at, run->format};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        if (facts[i])
+            line_printf(&line, ROLE_FAINT, "  %s", facts[i]);
+    area_put(area_take_top(&area, 1), &line);
+
+    struct open_run *loaded = preview_if_loaded(preview, browser, run);
+    line_clear(&line);
+    if (loaded)
+        say_explanation(&line, loaded);
+    area_take_top(&area, area_wrap(area, &line, 0));
+    area_printf(area, ROLE_FAINT, "%s", run->source ? run->source : "");
+    line_release(&line);
+}
+
+void preview_release(struct preview *preview)
+{
+    open_run_drop(preview->run);
+    errand_drop(preview->loading);
+}

@@ -1,0 +1,53 @@
+/* The browser's replays. They run in the background, a few at a time, whichever view is open. */
+#ifndef TUI_STATE_REPLAYS_H
+#define TUI_STATE_REPLAYS_H
+
+#include "gpu/replay.h"
+#include "tui/state/open_run.h"
+
+struct browser;
+
+/* What to replay. Only a plain replay, with no rival and no edited copy, is stored. */
+struct replay_order {
+    struct version version;
+    struct version edited; /* source to run in its place, or none */
+    struct version rival;  /* to race against, or none */
+    bool strict;
+};
+
+struct replay {
+    struct replay_order order;
+    struct replay_task *task; /* NULL while it waits its turn, and after it has ended */
+    struct replay_progress progress;
+    json_t *result; /* NULL until it has ended */
+    double started_s, ended_s;
+    bool is_cancelling;
+    bool is_of_batch; /* ordered with all versions of its run */
+    int users;
+};
+
+/* Empty when zeroed. */
+struct replay_queue {
+    struct replayer *replayer; /* made for the first replay */
+    VEC(struct replay *) unfinished;
+    unsigned ended; /* how many have */
+};
+
+/* Joins the same replay if that is under way. The caller drops its share. */
+struct replay *replay_order(struct browser *browser, struct replay_order order);
+void replay_cancel(struct replay *replay);
+/* False if no batch of the run is under way. */
+bool replay_cancel_batch(struct replay_queue *queue, const struct open_run *run);
+void replay_drop(struct replay *replay);
+
+/* A new job, or NULL. */
+json_t *replay_make_job(struct browser *browser, const struct replay_order *order,
+                        struct error *error);
+/* The version's plain replay that is waiting or running, or NULL. */
+struct replay *replay_under_way(const struct replay_queue *queue, struct version version);
+/* Starts what can start and stores what has ended. True if anything was under way. */
+bool replay_queue_advance(struct browser *browser);
+/* Cancels what is left, and waits for it. */
+void replay_queue_release(struct replay_queue *queue);
+
+#endif

@@ -1,0 +1,275 @@
+#include "tui/views/labels.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/units.h"
+#include "core/model/ending.h"
+#include "core/model/faults.h"
+#include "tui/state/slice.h"
+
+struct label format_rate(double rate)
+{
+    struct label label = {"-"};
+    if (isfinite(rate))
+        snprintf(label.text, sizeof label.text, "%.0f%%", 100 * rate);
+    return label;
+}
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void say_verdict(struct line *line, enum verdict verdict)
+{
+    static const char *const words[VERDICT_COUNT] = {
+        [VERDICT_CORRECT] = "✓ correct",
+        [VERDICT_WRONG] = "✗ wrong",
+        [VERDICT_COMPILE_ERROR] = "✗ compile error",
+        [VERDICT_RUNTIME_ERROR] = "✗ runtime error",
+        [VERDICT_TIMEOUT] = "✗ timeout",
+        [VERDICT_COMPILED] = "· compiled",
+        [VERDICT_NOT_RUN] = "· not run",
+    };
+    enum role role = verdict_is_failure(verdict)  ? ROLE_BAD
+                     : verdict == VERDICT_CORRECT ? ROLE_GOOD
+                     : verdict == VERDICT_NOT_RUN ? ROLE_WARNING
+                                                  : ROLE_PLAIN;
+    line_puts(line, role, words[verdict]);
+}
+
+static void say_speed(struct line *line, const struct logged *logged)
+{
+    if (!isnan(logged->time_us))
+        line_printf(line, ROLE_STRONG, " %s",
+                    format_logged_time(logged->time_us, logged->rounding_us).text);
+    if (!isnan(logged->speedup))
+        line_printf(line, ROLE_PLAIN, " %s", format_speedup(logged->speedup).text);
+}
+
+void say_logged(struct line *line, const struct logged *logged)
+{
+    say_verdict(line, logged->verdict);
+    say_speed(line, logged);
+}
+
+void say_logged_briefly(struct line *line, const struct logged *logged)
+{
+    struct logged brief = *logged;
+    brief.speedup = isnan(brief.time_us) ? brief.speedup : NAN;
+    say_logged(line, &brief);
+}
+
+static void say_result(struct line *line, const json_t *result,
+                       void (*say)(struct line *, const struct logged *))
+{
+    struct logged replayed = LOGGED_NOTHING;
+    replayed.verdict = verdict_from_name(json_get_string(result, "verdict"));
+    replayed.time_us = json_get_number(result, "time_us");
+    replayed.speedup = json_get_number(result, "speedup");
+    say(line, &replayed);
+    if (verdict_is_failure(verdict_from_name(json_get_string(result, "strict_verdict"))) &&
+        replayed.verdict == VERDICT_CORRECT)
+        line_puts(line, ROLE_WARNING, " fails strict");
+}
+
+void say_replayed(struct line *line, const json_t *result)
+{
+    say_result(line, result, say_logged);
+}
+
+void say_replayed_briefly(struct line *line, const json_t *result)
+{
+    say_result(line, result, say_logged_briefly);
+}
+
+void say_spinner(struct line *line)
+{
+    static const char *const frames[] = {"▖", "▘", "▝", "▗"};
+    line_puts(line, ROLE_ACCENT, frames[(size_t)(seconds_now() * 5) % COUNT_OF(frames)]);
+}
+
+void say_outcome(struct line *line, const struct run_summary *run)
+{
+    static const enum role roles[] = {[STANDING_UNJUDGED] = ROLE_PLAIN,
+                                      [STANDING_PASSED] = ROLE_GOOD,
+                                      [STANDING_FAILED] = ROLE_BAD};
+    line_puts(line, roles[run_standing(run)], run->outcome);
+    if (run->disagrees)
+        line_puts(line, ROLE_WARNING, " !");
+}
+
+void say_happened(struct line *line, const struct run_summary *run)
+{
+    bool is_odd = run->disagrees || run->fault == FAULT_MACHINE || run->fault == FAULT_HARNESS;
+    line_puts(line, is_odd ? ROLE_WARNING : ROLE_PLAIN, run->happened);
+}
+
+void say_explanation(struct line *line, struct open_run *run)
+{
+    if (!run->explanation.data)
+        run_explain(&run->explanation, run->run);
+    line_add(line, ROLE_PLAIN, buf_str(&run->explanation));
+}
+
+void say_tokens(struct line *line, int64_t in, int64_t out)
+{
+    if (in == UNKNOWN && out == UNKNOWN)
+        line_puts(line, ROLE_FAINT, NULL);
+    else
+        line_printf(line, ROLE_PLAIN, "%s in, %s out", format_count(in).text,
+                    format_count(out).text);
+}
+
+void say_times(struct line *line, double wall_s, double model_s, double tools_s)
+{
+    line_puts(line, ROLE_PLAIN, format_duration(wall_s).text);
+    if (!isnan(model_s))
+        line_printf(line, ROLE_FAINT, "  model %s", format_duration(model_s).text);
+    if (!isnan(tools_s))
+        line_printf(line, ROLE_FAINT, "  tools %s", format_duration(tools_s).text);
+}
+
+void say_call_result(struct line *line, const struct call *call)
+{
+    if (call->fault == FAULT_MACHINE || call->fault == FAULT_HARNESS)
+        line_printf(line, ROLE_WARNING, "! %s%s%s", fault_names[call->fault],
+                    call->cause ? ": " : "", call->cause ? call->cause : "");
+    else if (call_is_failure(call) && call->cause)
+        line_printf(line, ROLE_BAD, "✗ %s", call->cause);
+    else if (call->logged.verdict != VERDICT_UNKNOWN)
+        say_verdict(line, call->logged.verdict);
+    else if (call->status == CALL_FAILED)
+        line_puts(line, ROLE_BAD, "✗ failed");
+    else
+        line_puts(line, ROLE_FAINT, call->status == CALL_OK ? "· ok" : "· no answer");
+    say_speed(line, &call->logged);
+}
+
+const struct call *telling_call(const struct turn *turn)
+{
+    const struct call *telling = NULL;
+    int best = -1;
+    VEC_EACH (call, &turn->calls) {
+        int rank = call_is_failure(*call) ? 2 : (*call)->logged.verdict != VERDICT_UNKNOWN;
+        if (rank >= best)
+            telling = *call, best = rank;
+    }
+    return telling;
+}
+
+int64_t last_version_in(const struct turn *turn)
+{
+    int64_t kernel = UNKNOWN;
+    for (size_t i = turn->uses.len; kernel == UNKNOWN && i-- > 0;)
+        kernel = turn->uses.items[i]->kernel;
+    return kernel;
+}
+
+void say_turn_versions(struct line *line, const struct turn *turn)
+{
+    if (!turn->uses.len)
+        return;
+    int64_t first = turn->uses.items[0]->kernel;
+    int64_t last = turn->uses.items[turn->uses.len - 1]->kernel;
+    if (last == UNKNOWN)
+        line_puts(line, ROLE_WARNING, "gap");
+    else if (first != last && first != UNKNOWN)
+        line_printf(line, ROLE_VERSION, "k%" PRId64 "…%" PRId64, first, last);
+    else
+        line_printf(line, ROLE_VERSION, "k%" PRId64, last);
+}
+
+void say_version(struct line *line, struct version version)
+{
+    if (version.kernel == REFERENCE)
+        line_puts(line, ROLE_VERSION, "ref");
+    else
+        line_printf(line, ROLE_VERSION, "k%" PRId64, version.kernel);
+}
+
+void say_version_turns(struct line *line, struct version version)
+{
+    const struct version_facts *facts = &version.run->facts[version.kernel];
+    struct turn **turns = version.run->run->turns.items;
+    if (facts->first_turn == SIZE_MAX)
+        return;
+    line_printf(line, ROLE_FAINT, "t%" PRId64, turns[facts->first_turn]->number);
+    if (facts->last_turn != facts->first_turn)
+        line_printf(line, ROLE_FAINT, "-%" PRId64, turns[facts->last_turn]->number);
+}
+
+void say_version_honours(struct line *line, struct version version)
+{
+    const struct run_summary *run = &version.run->run->summary;
+    bool submitted = version.kernel == run->final_kernel;
+    if (submitted)
+        line_puts(line, ROLE_ACCENT, "submitted");
+    if (version.kernel == run->best_kernel && run->kernels > 1)
+        line_puts(line, ROLE_GOOD, submitted ? " best" : "best");
+}
+
+static void say_after_gap(struct line *line, struct version version,
+                          void (*say)(struct line *, struct version))
+{
+    struct line part = {0};
+    say(&part, version);
+    if (part.text.len)
+        line_gap(line);
+    line_append(line, &part);
+    line_release(&part);
+}
+
+void say_lineage(struct line *line, struct version version)
+{
+    const struct lineage *lineage = version_lineage(version);
+    struct buf words = {0};
+    if (lineage)
+        lineage_describe(&words, lineage);
+    if (lineage && words.len) {
+        line_gap(line);
+        line_add(line, lineage->twin == UNKNOWN ? ROLE_FAINT : ROLE_WARNING, buf_str(&words));
+    }
+    buf_release(&words);
+}
+
+void say_version_results(struct line *line, struct version version)
+{
+    say_version(line, version);
+    const struct kernel *kernel = version_kernel(version);
+    if (!kernel)
+        return;
+    say_after_gap(line, version, say_version_turns);
+    if (kernel->logged.verdict != VERDICT_UNKNOWN || !isnan(kernel->logged.time_us)) {
+        line_gap(line);
+        say_logged(line, &kernel->logged);
+    }
+    if (version_replay(version)) {
+        line_puts(line, ROLE_FAINT, "  replayed ");
+        say_replayed(line, version_replay(version));
+    }
+}
+
+void say_version_summary(struct line *line, struct version version)
+{
+    say_version_results(line, version);
+    say_after_gap(line, version, say_version_honours);
+    const struct lineage *lineage = version_lineage(version);
+    if (lineage && lineage->twin != UNKNOWN)
+        say_lineage(line, version);
+}
+
+void section_set_version(struct section *section, struct version version, size_t fold_over)
+{
+    struct str text = version_text(version);
+    section_set_text(section, text, FORMAT_CODE, fold_over);
+    section->language = language_guess(version_path(version), text);
+    section->kernel = version.kernel;
+    section->origin.place = version.kernel == REFERENCE ? PLACE_REFERENCE : PLACE_KERNEL;
+    enum fidelity fidelity = version_source(version)->fidelity;
+    if (fidelity != FIDELITY_EXACT)
+        line_printf(&section->title, fidelity == FIDELITY_DOUBTFUL ? ROLE_WARNING : ROLE_FAINT,
+                    ", %s", fidelity_names[fidelity]);
+}
