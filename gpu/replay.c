@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/system/thread.h"
 #include "gpu/check/evaluation.h"
 #include "gpu/job.h"
 #include "gpu/sandbox/policy.h"

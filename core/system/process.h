@@ -1,4 +1,4 @@
-/* Starting programs, and the clock that limits them. */
+/* Starting programs, and waiting for them. */
 #ifndef CORE_SYSTEM_PROCESS_H
 #define CORE_SYSTEM_PROCESS_H
 
@@ -6,49 +6,36 @@
 
 #include "core/base/buf.h"
 #include "core/base/error.h"
-
-/* An argument or environment list that owns its words. Empty when zeroed. */
-struct words {
-    char **items;
-    size_t len, capacity;
-};
-
-void words_add(struct words *words, const char *word);
-void words_addf(struct words *words, const char *format, ...) PRINTF_LIKE(2);
-/* `list` is separated by single spaces. */
-void words_split(struct words *words, const char *list);
-void words_append(struct words *words, const struct words *more);
-bool words_contain(const struct words *words, const char *word);
-void words_release(struct words *words);
+#include "core/base/words.h"
 
 struct process_spec {
     struct words *argv;
-    struct words *env; /* NULL inherits ours */
-    int output_fd;     /* its stdout and stderr; it has no stdin */
-    int control_fd;    /* its descriptor 3, or 0 for none */
-    bool detached;     /* in a session of its own, away from the terminal */
+    struct words *env;   /* NULL inherits ours */
+    const int *input_fd; /* its stdin; NULL for none */
+    int output_fd;       /* its stdout */
+    int error_fd;        /* its stderr, or 0 to share output_fd */
+    int control_fd;      /* its descriptor 3, or 0 for none */
+    bool detached;       /* in a session of its own, away from the terminal */
 };
 
 /* The child's id, or -1. */
 pid_t process_start(const struct process_spec *spec, struct error *error);
-/* Whether it ended with status 0. */
-bool process_wait(pid_t pid);
+/* Its exit status, or -1 if a signal ended it. `on_signal` hears of our own signals, or is NULL. */
+int process_wait(pid_t pid, void (*on_signal)(void));
 
 /* A program whose output is collected while other work goes on. */
-struct background {
+struct capture {
     pid_t pid;
     int output_fd;
     struct error error;
 };
 
-/* Releases `argv`. A program that cannot start fails in background_finish. */
-struct background background_start(struct words *argv);
+/* Releases `argv`. A program that cannot start fails in capture_finish. */
+struct capture capture_start(struct words *argv);
 /* Waits, and appends what it printed. */
-bool background_finish(struct background *background, struct buf *output);
+bool capture_finish(struct capture *capture, struct buf *output);
 
 /* The path of this program. The caller frees it. */
 char *own_executable(void);
-size_t core_count(void);
-double seconds_now(void);
 
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/system/machine.h"
+#include "core/system/thread.h"
 #include "gpu/devices.h"
 #include "gpu/job.h"
 
@@ -251,7 +253,8 @@ static size_t threads_due(const struct batch *batch, size_t most, double elapsed
 static void run_threads(struct pool *pool, double start)
 {
     const struct batch *batch = pool->batch;
-    size_t wanted = batch->threads ? batch->threads : MAX(core_count(), 2 * batch->devices.len);
+    size_t wanted =
+        batch->threads ? batch->threads : MAX(allowance().cores, 2 * batch->devices.len);
     size_t most = MIN(wanted, pool->source->count);
     VEC(pthread_t) threads = {0};
     pthread_t thread;

@@ -5,8 +5,8 @@
 /* Releases `argv`. */
 static bool run_tool(struct words *argv, struct buf *output, struct error *error)
 {
-    struct background tool = background_start(argv);
-    return background_finish(&tool, output) ||
+    struct capture tool = capture_start(argv);
+    return capture_finish(&tool, output) ||
            error_set(error, "Slurm: %.*s", STR_ARG(str_trim(buf_str(output))));
 }
 

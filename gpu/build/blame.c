@@ -69,9 +69,9 @@ static bool cpp_is_rejected(struct suspect *suspect)
     struct words argv = step_compiler(suspect->toolchain);
     words_addf(&argv, "-include%s/whole.h", whole);
     words_split(&argv, "-fsyntax-only -Wfatal-errors suspect.cpp");
-    struct background compile = background_start(&argv);
+    struct capture compile = capture_start(&argv);
     /* "fatal error" is a missing file, which the stock build may have. */
-    return !background_finish(&compile, &suspect->log) &&
+    return !capture_finish(&compile, &suspect->log) &&
            str_contains(buf_str(&suspect->log), ": error: ") &&
            str_contains(buf_str(&suspect->log), "terminated due to -Wfatal-errors") &&
            !str_contains(buf_str(&suspect->log), "fatal error: ");
@@ -97,8 +97,8 @@ static bool preprocess(const struct suspect *suspect, struct buf *out)
         words_append(&argv, &suspect->flags.cuda_host);
         json_array_foreach (json_object_get(suspect->toolchain, "includes"), index, folder)
             words_addf(&argv, "-isystem=%s", json_string_value(folder));
-        struct background run = background_start(&argv);
-        ok = background_finish(&run, &said) &&
+        struct capture run = capture_start(&argv);
+        ok = capture_finish(&run, &said) &&
              file_read("suspect.ii", SIZE_MAX, out, &(struct error){0});
     }
     buf_release(&macros);

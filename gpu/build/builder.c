@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/system/embedded.h"
+#include "core/system/thread.h"
 #include "gpu/build/diagnostics.h"
 #include "gpu/build/headers.h"
 #include "gpu/build/order.h"

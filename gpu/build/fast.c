@@ -17,7 +17,7 @@ struct part {
     struct buf source;
     struct unit unit;
     const char *precompiled;
-    struct background compile;
+    struct capture compile;
 };
 
 struct fast_build {
@@ -134,7 +134,7 @@ static bool start_host_compile(struct fast_build *build, struct part *part)
     }
     words_split(&argv, part->is_cuda ? "-S" : "-c -pipe");
     words_add(&argv, path);
-    part->compile = background_start(&argv);
+    part->compile = capture_start(&argv);
     return true;
 }
 
@@ -204,7 +204,7 @@ static bool add_device_side(struct fast_build *build, const struct part *part)
 
 static bool finish_host_compile(struct fast_build *build, struct part *part)
 {
-    if (background_finish(&part->compile, &build->log))
+    if (capture_finish(&part->compile, &build->log))
         return true;
     build->rejected = part;
     return error_set(&build->why, "the C++ compiler rejects the host side of %s", part->name);
@@ -222,8 +222,8 @@ static bool link_module(struct fast_build *build)
     /* PyTorch's libraries are left to the loader: reading their symbols takes longer than
      * compiling. */
     words_append(&argv, &build->flags.link);
-    struct background link = background_start(&argv);
-    return background_finish(&link, &build->log) || error_set(&build->why, "it does not link");
+    struct capture link = capture_start(&argv);
+    return capture_finish(&link, &build->log) || error_set(&build->why, "it does not link");
 }
 
 static bool run_build(struct fast_build *build)

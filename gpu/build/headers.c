@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/system/machine.h"
+#include "core/system/thread.h"
 #include "gpu/build/order.h"
 
 enum { PLENTY_OF_CORES = 8 };
@@ -46,7 +47,7 @@ static json_t *first_headers_record(struct builder *builder)
                              .sandbox_optional = builder->sandbox_optional,
                              .progress = &unseen};
     pthread_t thread;
-    bool helped = core_count() >= PLENTY_OF_CORES && usable_memory() >= PLENTY_OF_MEMORY &&
+    bool helped = allowance().cores >= PLENTY_OF_CORES && allowance().bytes >= PLENTY_OF_MEMORY &&
                   !cache_has(SHELF_HEADERS, order_key(builder, "slim", NULL)) &&
                   pthread_create(&thread, NULL, precompile_whole, &helper) == 0;
     json_t *record = headers_record(builder, "slim");

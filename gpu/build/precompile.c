@@ -19,7 +19,7 @@ struct precompile {
     const json_t *toolchain;
     const char *support, *into;
     struct arena arena;
-    VEC(struct background) running;
+    VEC(struct capture) running;
     struct buf log;
     struct error error;
     bool failed;
@@ -41,7 +41,7 @@ static void start(struct precompile *job, const char *flags, const char *input, 
     words_split(&argv, flags);
     words_add(&argv, input);
     words_addf(&argv, "-o%s", output);
-    VEC_PUSH(&job->running, background_start(&argv));
+    VEC_PUSH(&job->running, capture_start(&argv));
 }
 
 static void finish_all(struct precompile *job, const char *detail)
@@ -49,7 +49,7 @@ static void finish_all(struct precompile *job, const char *detail)
     for (size_t i = 0; i < job->running.len; i++) {
         if (detail)
             step_report(detail, i, job->running.len);
-        if (!background_finish(&job->running.items[i], &job->log))
+        if (!capture_finish(&job->running.items[i], &job->log))
             check(job, error_set(&job->error, "PyTorch's headers do not compile"));
     }
     job->running.len = 0;
@@ -124,8 +124,8 @@ static void start_slim_header(struct precompile *job, const char *name)
 
 static struct words start_library_parts(struct precompile *job)
 {
-    size_t parts = MIN(MIN(core_count(), (size_t)MAX_LIBRARY_PARTS),
-                       (size_t)MAX(usable_memory() / PART_MEMORY - 1, 1));
+    size_t parts = MIN(MIN(allowance().cores, (size_t)MAX_LIBRARY_PARTS),
+                       (size_t)MAX(allowance().bytes / PART_MEMORY - 1, 1));
     struct str preprocessed = read_made(job, "binding", "ii");
     struct words objects = {0};
     for (size_t part = 0; part < parts; part++) {
@@ -151,7 +151,7 @@ static void start_link(struct precompile *job, const struct words *inputs, const
     words_addf(&link, "-o%s/libwarpback-inline.so", job->into);
     words_addf(&link, "-L%s", json_get_string(job->toolchain, "torch_lib"));
     words_split(&link, "-lc10 -ltorch_cpu -ltorch_python");
-    VEC_PUSH(&job->running, background_start(&link));
+    VEC_PUSH(&job->running, capture_start(&link));
     finish_all(job, NULL);
 }
 

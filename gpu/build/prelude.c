@@ -91,9 +91,9 @@ static bool has_float_limits(const struct unit *unit, const json_t *toolchain)
         struct words argv = step_compiler(toolchain);
         struct buf macros = {0};
         words_split(&argv, "-E -dM -xc++ -include thrust/complex.h /dev/null");
-        struct background probe = background_start(&argv);
+        struct capture probe = capture_start(&argv);
         by_thrust =
-            background_finish(&probe, &macros) && str_contains(buf_str(&macros), "#define FLT_MAX ")
+            capture_finish(&probe, &macros) && str_contains(buf_str(&macros), "#define FLT_MAX ")
                 ? BROUGHT
                 : NOT_BROUGHT;
         buf_release(&macros);

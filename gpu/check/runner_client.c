@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/system/thread.h"
 #include "gpu/job.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10 };

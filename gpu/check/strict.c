@@ -1,5 +1,6 @@
 /* The strict checks. Each fails only on behaviour that it saw, and keeps the counterexample. */
 #include "core/base/units.h"
+#include "core/system/thread.h"
 #include "gpu/check/mismatch.h"
 #include "gpu/check/probe.h"
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/system/process.h"
+#include "core/system/thread.h"
 
 /* A GPU's clocks drift with its heat, and the browser may stay open for days. */
 enum { GOOD_FOR_S = 1800 };

@@ -1,6 +1,7 @@
 /* Times a candidate: as its harness did, precisely, or against a rival. */
 #include <string.h>
 
+#include "core/system/thread.h"
 #include "gpu/check/runner_client.h"
 #include "gpu/measure/samples.h"
 

@@ -14,8 +14,8 @@ static bool has_pytorch(const char *python, struct buf *description)
     words_add(&argv, "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as "
                      "u; print(ascii(sys.executable), ascii(sys.path), sep='\\n'); "
                      "sys.exit(not u.find_spec('torch'))");
-    struct background probe = background_start(&argv);
-    bool found = background_finish(&probe, description);
+    struct capture probe = capture_start(&argv);
+    bool found = capture_finish(&probe, description);
     if (found)
         buf_puts(description, python);
     else
@@ -83,7 +83,7 @@ bool python_install(struct error *error)
     pid_t pid =
         process_start(&(struct process_spec){.argv = &argv, .output_fd = STDERR_FILENO}, error);
     words_release(&argv);
-    return pid > 0 &&
-           (process_wait(pid) || error_set(error, "the private Python environment could not be "
-                                                  "made; it needs python3 with venv and pip"));
+    return pid > 0 && (process_wait(pid, NULL) == 0 ||
+                       error_set(error, "the private Python environment could not be "
+                                        "made; it needs python3 with venv and pip"));
 }

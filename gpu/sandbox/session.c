@@ -11,6 +11,7 @@
 #include "core/base/units.h"
 #include "core/system/files.h"
 #include "core/system/machine.h"
+#include "core/system/thread.h"
 #include "gpu/build/cache.h"
 #include "gpu/sandbox/descriptors.h"
 #include "gpu/sandbox/policy.h"
@@ -296,7 +297,7 @@ struct session *session_start(struct worker *worker, const struct session_spec *
     struct session *session = xcalloc(1, sizeof *session);
     *session = (struct session){.spec = *spec, .fds = {-1, -1, -1}, .received_fd = -1};
     if (!spec->memory_limit)
-        session->spec.memory_limit = usable_memory() / 4 * 3;
+        session->spec.memory_limit = allowance().bytes / 4 * 3;
     if (scratch_make(&session->scratch, error) && request_fork(session, worker, error) &&
         await_confinement(session, error))
         return session;

@@ -13,6 +13,7 @@
 
 #include "core/base/hash.h"
 #include "core/system/files.h"
+#include "core/system/thread.h"
 #include "gpu/sandbox/python.h"
 
 enum { DEFAULT_MINUTES = 10, ANSWER_WAIT_MS = 5000, NAME_DIGITS = 12, PROC_FILE_LIMIT = 1 << 20 };

@@ -10,6 +10,7 @@
 
 #include "core/system/embedded.h"
 #include "core/system/files.h"
+#include "core/system/thread.h"
 #include "gpu/build/cache.h"
 #include "gpu/sandbox/descriptors.h"
 #include "gpu/sandbox/python.h"
@@ -18,7 +19,7 @@
 enum { MESSAGE_LIMIT = 128 * 1024, CANCEL_CHECK_MS = 50, START_LIMIT_S = 600 };
 
 struct worker {
-    struct background process;
+    struct capture process;
     int control;
     bool stays; /* after we have gone */
     json_t *toolchain;
@@ -181,7 +182,7 @@ void worker_stop(struct worker *worker, struct buf *output)
     if (worker->stays)
         close(worker->process.output_fd);
     else
-        background_finish(&worker->process, output ? output : &unwanted);
+        capture_finish(&worker->process, output ? output : &unwanted);
     buf_release(&unwanted);
     json_decref(worker->toolchain);
     cache_close(&worker->support);
