@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/units.h"
+#include "core/base/words.h"
 
 enum { MOST_COLUMNS = VERDICT_COUNT + 4 };
 
@@ -205,26 +206,28 @@ void report_headline(struct buf *out, const struct audit *audit)
                    format_count(tested).text);
 }
 
-static void add_names(struct buf *out, const char *lead, json_t *names)
+static void note_name(struct words *names, const char *name)
 {
-    const char *name;
-    json_t *unused;
-    json_object_foreach (names, name, unused) {
-        buf_printf(out, "%s%s", lead, name);
-        lead = ", ";
-    }
-    json_decref(names);
+    if (name && !words_contain(names, name))
+        words_add(names, name);
+}
+
+static void add_names(struct buf *out, const char *lead, struct words *names)
+{
+    for (size_t i = 0; i < names->len; i++)
+        buf_printf(out, "%s%s", i ? ", " : lead, names->items[i]);
+    words_release(names);
 }
 
 void report_conditions(struct buf *out, const struct audit *audit)
 {
-    json_t *devices = json_object(), *profiles = json_object();
+    struct words devices = {0}, profiles = {0};
     VEC_EACH (entry, &audit->entries) {
         if (entry->agreement >= AGREEMENT_UNJUDGED)
             continue;
-        json_object_set_new(devices, entry->gpu ? entry->gpu : "the CPU", json_null());
-        json_object_set_new(profiles, entry->profile, json_null());
+        note_name(&devices, entry->gpu ? entry->gpu : "the CPU");
+        note_name(&profiles, entry->profile);
     }
-    add_names(out, "Run on ", devices);
-    add_names(out, "; rules: ", profiles);
+    add_names(out, "Run on ", &devices);
+    add_names(out, "; rules: ", &profiles);
 }

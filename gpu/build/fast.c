@@ -43,7 +43,7 @@ static const char *header_folder(struct fast_build *build, const char *set)
 }
 
 /* The candidate's own headers hold device code too, so they are split with the source. */
-static void expand_includes(const json_t *headers, struct str text, json_t *seen, int depth,
+static void expand_includes(const json_t *headers, struct str text, struct map *seen, int depth,
                             struct buf *out)
 {
     struct lexed lexed;
@@ -55,10 +55,8 @@ static void expand_includes(const json_t *headers, struct str text, json_t *seen
         if (!header || depth >= INCLUDE_DEPTH)
             continue;
         struct buf expanded = {0};
-        if (!set_has(seen, name)) {
-            set_add(seen, name);
+        if (map_add(seen, name))
             expand_includes(headers, json_as_str(header), seen, depth + 1, &expanded);
-        }
         edit_insert(&edits, directive->tokens.items[0].text.data, buf_cstr(&expanded));
         edit_drop(&edits, &directive->tokens, 0, directive->tokens.len);
         buf_release(&expanded);
@@ -71,12 +69,12 @@ static void expand_includes(const json_t *headers, struct str text, json_t *seen
 static bool read_part(struct fast_build *build, struct part *part, const json_t *source)
 {
     const char *name = json_get_string(source, "name");
-    json_t *seen = json_object();
+    struct map seen = {0};
     part->name = name && !strpbrk(name, "\"\\\n") ? name : "source";
     part->is_cuda = str_ends_with(str_of(name), ".cu");
     expand_includes(json_object_get(build->extension, "headers"), json_get_str(source, "text"),
-                    seen, 0, &part->source);
-    json_decref(seen);
+                    &seen, 0, &part->source);
+    map_release(&seen);
     if (!unit_init(&part->unit, buf_str(&part->source), &build->why)) {
         build->rejected = part;
         return false;

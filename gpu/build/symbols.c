@@ -48,17 +48,19 @@ static struct str unqualified(struct str name)
 }
 
 struct declared {
-    json_t *kernels;   /* name: how many definitions have it */
-    json_t *variables; /* a set */
+    struct map overloads; /* by function: how many definitions follow its first */
+    struct map variables; /* a set */
+    bool has_variables;
 };
 
-static void note_variables(const struct tokens *code, const struct decl *decl, json_t *variables)
+static void note_variables(const struct tokens *code, const struct decl *decl,
+                           struct declared *declared)
 {
     static const char *const after_name[] = {"[", "=", ",", ";", "{", NULL};
     for (size_t at = decl->head; at < decl->end; at = token_skip(code, at))
         if (token_is_word(code, at) && !token_is(code, at - 1, "=") &&
             str_is_any(token_text(code, at + 1), after_name))
-            set_add(variables, token_text(code, at));
+            declared->has_variables |= map_add(&declared->variables, token_text(code, at));
 }
 
 static void note_declared(const struct unit *unit, size_t at, size_t end, int depth,
@@ -74,13 +76,10 @@ static void note_declared(const struct unit *unit, size_t at, size_t end, int de
             note_declared(unit, decl.body + 1, decl_body_end(code, &decl), depth + 1, declared);
         } else if (decl.kind == DECL_FUNCTION && decl.body != NO_TOKEN &&
                    spaces & ~(unsigned)SPACE_HOST) {
-            json_int_t count =
-                json_integer_value(json_object_getn(declared->kernels, name.data, name.len));
-            json_object_setn_new_nocheck(declared->kernels, name.data, name.len,
-                                         json_integer(count + 1));
+            map_put(&declared->overloads, name, map_get(&declared->overloads, name) + 1);
         } else if (decl.kind != DECL_FUNCTION && spaces == SPACE_DEVICE &&
                    !decl_has(code, &decl, "__shared__") && !decl_has(code, &decl, "constexpr")) {
-            note_variables(code, &decl, declared->variables);
+            note_variables(code, &decl, declared);
         }
     }
 }
@@ -96,9 +95,7 @@ static struct device_symbol kernel_of_slot(struct arena *arena, demangler *run,
     struct str base = unqualified(name);
     if (!parameters.len) /* extern "C" */
         host = arena_copy(arena, base).data;
-    bool is_overloaded =
-        parameters.len &&
-        json_integer_value(json_object_getn(declared->kernels, base.data, base.len)) > 1;
+    bool is_overloaded = parameters.len && map_get(&declared->overloads, base) > 0;
     const char *expression = is_overloaded ? arena_printf(arena, "static_cast<void (*)%.*s>(%.*s)",
                                                           STR_ARG(parameters), STR_ARG(name))
                                            : arena_copy(arena, name).data;
@@ -125,7 +122,7 @@ bool symbols_find(const struct unit *unit, struct str assembly, struct device_sy
     demangler *run = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
     if (!run)
         return error_set(error, "libstdc++.so.6 cannot be loaded");
-    struct declared declared = {json_object(), json_object()};
+    struct declared declared = {0};
     note_declared(unit, 0, unit->lexed.code.len, 0, &declared);
 
     struct str line, name;
@@ -135,10 +132,10 @@ bool symbols_find(const struct unit *unit, struct str assembly, struct device_sy
             continue;
         if (str_starts_with(name, "_ZZ") && str_ends_with(name, SLOT_SUFFIX)) {
             VEC_PUSH(symbols, kernel_of_slot(&symbols->arena, run, &declared, name));
-        } else if (json_object_size(declared.variables) && !str_starts_with(name, "_ZZ")) {
+        } else if (declared.has_variables && !str_starts_with(name, "_ZZ")) {
             const char *host = arena_copy(&symbols->arena, name).data;
             const char *spelled = demangle(run, &symbols->arena, host);
-            if (set_has(declared.variables, unqualified(str_of(spelled))) &&
+            if (map_has(&declared.variables, unqualified(str_of(spelled))) &&
                 unit_mentions(unit, arena_printf(&symbols->arena, "%.*s",
                                                  (int)strcspn(spelled, ":<"), spelled)))
                 VEC_PUSH(symbols, (struct device_symbol){
@@ -147,8 +144,8 @@ bool symbols_find(const struct unit *unit, struct str assembly, struct device_sy
                                       .size = size});
         }
     }
-    json_decref(declared.kernels);
-    json_decref(declared.variables);
+    map_release(&declared.overloads);
+    map_release(&declared.variables);
     return true;
 }
 

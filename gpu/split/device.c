@@ -12,21 +12,18 @@ struct candidate {
 struct device {
     const struct unit *unit;
     VEC(struct candidate) candidates;
-    json_t *wanted; /* a set: the words that kept code uses */
+    struct map wanted; /* a set: the words that kept code uses */
     struct edits edits;
     bool has_virtual;
 };
 
 static void want_word(struct device *device, struct str word, int depth)
 {
-    if (set_has(device->wanted, word) || depth > MAX_SCOPE_DEPTH)
+    if (depth > MAX_SCOPE_DEPTH || !map_add(&device->wanted, word))
         return;
-    set_add(device->wanted, word);
-    const json_t *definitions = json_object_getn(device->unit->macros, word.data, word.len);
-    for (size_t i = 0; i < json_array_size(definitions); i++)
-        VEC_EACH (token, &device->unit->lexed.directives
-                              .items[json_integer_value(json_array_get(definitions, i))]
-                              .body)
+    for (const struct directive *macro = unit_macro(device->unit, word); macro;
+         macro = macro->redefinition)
+        VEC_EACH (token, &macro->body)
             want_word(device, token->text, depth + 1);
 }
 
@@ -93,7 +90,7 @@ static void collect(struct device *device, size_t at, size_t end, int depth)
 static bool is_wanted(const struct device *device, size_t token)
 {
     const struct tokens *code = &device->unit->lexed.code;
-    return token_is_word(code, token) && set_has(device->wanted, token_text(code, token));
+    return token_is_word(code, token) && map_has(&device->wanted, token_text(code, token));
 }
 
 /* Whether it declares a wanted name: its own, an enumerator's, or a later declarator's. */
@@ -173,7 +170,7 @@ static void keep_needed(struct device *device)
 
 bool split_device(const struct unit *unit, struct str also, struct buf *out, struct error *error)
 {
-    struct device device = {.unit = unit, .wanted = json_object()};
+    struct device device = {.unit = unit};
     while (also.len)
         want_word(&device, cpp_next_token(&also).text, 0);
     VEC_EACH (directive, &unit->lexed.directives) {
@@ -188,7 +185,7 @@ bool split_device(const struct unit *unit, struct str also, struct buf *out, str
     edits_apply(&device.edits, unit->lexed.source, out);
     edits_release(&device.edits);
     VEC_RELEASE(&device.candidates);
-    json_decref(device.wanted);
+    map_release(&device.wanted);
     return !device.has_virtual ||
            error_set(error, "device code uses a class with virtual functions");
 }

@@ -4,7 +4,7 @@
 struct host {
     const struct unit *unit;
     struct edits edits;
-    json_t *kernels, *host_functions; /* sets of names */
+    struct map kernels, host_functions; /* sets of names */
     struct error *error;
     bool refused;
 };
@@ -171,7 +171,7 @@ static void rewrite_statements(struct host *host, const struct tokens *tokens, s
                  (str_is(text, "__device__") || str_is(text, "__host__")))
             refuse(host, "host code has a device lambda");
         else if (token_is(tokens, at + 1, "(") && token_is(tokens, at - 1, ";") &&
-                 set_has(host->kernels, text) && !set_has(host->host_functions, text))
+                 map_has(&host->kernels, text) && !map_has(&host->host_functions, text))
             refuse(host, "a kernel is called without <<<...>>>");
     }
 }
@@ -186,13 +186,13 @@ static void rewrite_scope(struct host *host, const struct tokens *tokens, size_t
         if ((decl.kind == DECL_SCOPE || decl.kind == DECL_CLASS) && depth < MAX_SCOPE_DEPTH) {
             rewrite_scope(host, tokens, decl.body + 1, decl_body_end(tokens, &decl), depth + 1);
         } else if (spaces & SPACE_KERNEL) {
-            set_add(host->kernels, token_text(tokens, decl.name));
+            map_add(&host->kernels, token_text(tokens, decl.name));
             if (decl.body != NO_TOKEN)
                 make_stub(host, tokens, &decl);
         } else if (spaces == SPACE_DEVICE && !decl_has(tokens, &decl, "constexpr")) {
             unit_drop(host->unit, &host->edits, tokens, decl.start, decl.end);
         } else {
-            set_add(host->host_functions, token_text(tokens, decl.name));
+            map_add(&host->host_functions, token_text(tokens, decl.name));
             rewrite_statements(host, tokens, decl.body == NO_TOKEN ? decl.start : decl.body,
                                decl.end);
         }
@@ -228,8 +228,7 @@ static void rewrite_directive(struct host *host, const struct directive *directi
 
 bool split_host(const struct unit *unit, struct buf *out, struct error *error)
 {
-    struct host host = {
-        .unit = unit, .kernels = json_object(), .host_functions = json_object(), .error = error};
+    struct host host = {.unit = unit, .error = error};
     if (unit_mentions(unit, "__managed__"))
         refuse(&host, "it has a __managed__ variable");
     VEC_EACH (directive, &unit->lexed.directives)
@@ -237,7 +236,7 @@ bool split_host(const struct unit *unit, struct buf *out, struct error *error)
     rewrite_scope(&host, &unit->lexed.code, 0, unit->lexed.code.len, 0);
     edits_apply(&host.edits, unit->lexed.source, out);
     edits_release(&host.edits);
-    json_decref(host.kernels);
-    json_decref(host.host_functions);
+    map_release(&host.kernels);
+    map_release(&host.host_functions);
     return !host.refused;
 }

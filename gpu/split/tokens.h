@@ -22,9 +22,10 @@ struct tokens {
 };
 
 struct directive {
-    struct tokens tokens; /* from the "#" on */
-    struct str name;      /* such as "define" */
-    struct tokens body;   /* of a macro: what it expands to */
+    struct tokens tokens;                 /* from the "#" on */
+    struct str name;                      /* such as "define" */
+    struct tokens body;                   /* of a macro: what it expands to */
+    const struct directive *redefinition; /* of a macro: its next #define; set by unit_init */
 };
 
 struct lexed {

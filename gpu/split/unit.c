@@ -4,19 +4,20 @@
 
 enum { MACRO_NESTING = 8 };
 
-void set_add(json_t *set, struct str word)
-{
-    json_object_setn_new_nocheck(set, word.data, word.len, json_true());
-}
-
-bool set_has(const json_t *set, struct str word)
-{
-    return json_object_getn(set, word.data, word.len) != NULL;
-}
+static const struct {
+    const char *word;
+    unsigned spaces;
+} qualifiers[] = {
+    {"__host__", SPACE_HOST},       {"__device__", SPACE_DEVICE},
+    {"__constant__", SPACE_DEVICE}, {"__shared__", SPACE_DEVICE},
+    {"__global__", SPACE_KERNEL},   {"C10_HOST", SPACE_HOST},
+    {"C10_DEVICE", SPACE_DEVICE},   {"C10_HOST_DEVICE", SPACE_HOST | SPACE_DEVICE},
+};
 
 static unsigned spaces_of(const struct unit *unit, struct str word)
 {
-    return (unsigned)json_integer_value(json_object_getn(unit->spaces, word.data, word.len));
+    int64_t spaces = map_get(&unit->spaces, word);
+    return spaces < 0 ? 0 : (unsigned)spaces;
 }
 
 static unsigned spaces_in(const struct unit *unit, const struct tokens *tokens)
@@ -31,42 +32,36 @@ static void note_words(struct unit *unit, const struct tokens *tokens)
 {
     VEC_EACH (token, tokens)
         if (token->kind == CPP_WORD)
-            set_add(unit->words, token->text);
+            map_add(&unit->words, token->text);
 }
 
 static void note_macros(struct unit *unit)
 {
-    for (size_t i = 0; i < unit->lexed.directives.len; i++) {
-        const struct directive *directive = &unit->lexed.directives.items[i];
+    for (size_t i = unit->lexed.directives.len; i-- > 0;) {
+        struct directive *directive = &unit->lexed.directives.items[i];
         struct str name = token_text(&directive->tokens, 2);
         if (!str_is(directive->name, "define"))
             continue;
         note_words(unit, &directive->body);
-        if (!set_has(unit->macros, name))
-            json_object_setn_new_nocheck(unit->macros, name.data, name.len, json_array());
-        json_array_append_new(json_object_getn(unit->macros, name.data, name.len),
-                              json_integer((json_int_t)i));
+        directive->redefinition = unit_macro(unit, name);
+        map_put(&unit->macros, name, (int64_t)i);
     }
     for (int round = 0; round < MACRO_NESTING; round++) {
         VEC_EACH (directive, &unit->lexed.directives) {
             struct str name = token_text(&directive->tokens, 2);
             unsigned spaces = spaces_in(unit, &directive->body);
             if (spaces)
-                json_object_setn_new_nocheck(unit->spaces, name.data, name.len,
-                                             json_integer(spaces | spaces_of(unit, name)));
+                map_put(&unit->spaces, name, spaces | spaces_of(unit, name));
         }
     }
 }
 
 bool unit_init(struct unit *unit, struct str source, struct error *error)
 {
+    *unit = (struct unit){0};
     lexed_init(&unit->lexed, source);
-    unit->words = json_object();
-    unit->macros = json_object();
-    unit->spaces = json_pack("{si si si si si si si si}", "__host__", SPACE_HOST, "__device__",
-                             SPACE_DEVICE, "__constant__", SPACE_DEVICE, "__shared__", SPACE_DEVICE,
-                             "__global__", SPACE_KERNEL, "C10_HOST", SPACE_HOST, "C10_DEVICE",
-                             SPACE_DEVICE, "C10_HOST_DEVICE", SPACE_HOST | SPACE_DEVICE);
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        map_put(&unit->spaces, str_of(qualifiers[i].word), qualifiers[i].spaces);
     note_words(unit, &unit->lexed.code);
     note_macros(unit);
     return unit->lexed.code.balanced || error_set(error, "its brackets do not pair up");
@@ -75,21 +70,21 @@ bool unit_init(struct unit *unit, struct str source, struct error *error)
 void unit_release(struct unit *unit)
 {
     lexed_release(&unit->lexed);
-    json_decref(unit->words);
-    json_decref(unit->macros);
-    json_decref(unit->spaces);
+    map_release(&unit->words);
+    map_release(&unit->macros);
+    map_release(&unit->spaces);
 }
 
 bool unit_mentions(const struct unit *unit, const char *word)
 {
-    return set_has(unit->words, str_of(word));
+    return map_has(&unit->words, str_of(word));
 }
 
 bool unit_mentions_any(const struct unit *unit, const char *words)
 {
     while (*words) {
         size_t len = strcspn(words, " ");
-        if (set_has(unit->words, (struct str){words, len}))
+        if (map_has(&unit->words, (struct str){words, len}))
             return true;
         words += len + (words[len] == ' ');
     }
@@ -104,13 +99,18 @@ bool unit_includes(const struct unit *unit, const char *header)
     return false;
 }
 
+const struct directive *unit_macro(const struct unit *unit, struct str name)
+{
+    int64_t index = map_get(&unit->macros, name);
+    return index < 0 ? NULL : &unit->lexed.directives.items[index];
+}
+
 static bool expands_to_declarations(const struct unit *unit, struct str word, int depth)
 {
-    const json_t *definitions = json_object_getn(unit->macros, word.data, word.len);
-    if (!definitions || depth > MACRO_NESTING)
+    const struct directive *macro = unit_macro(unit, word);
+    if (!macro || depth > MACRO_NESTING)
         return false;
-    const struct tokens *body =
-        &unit->lexed.directives.items[json_integer_value(json_array_get(definitions, 0))].body;
+    const struct tokens *body = &macro->body;
     return token_is(body, body->len - 1, "}") || token_is(body, body->len - 1, ";") ||
            expands_to_declarations(unit, token_text(body, 0), depth + 1);
 }

@@ -2,9 +2,8 @@
 #ifndef GPU_SPLIT_UNIT_H
 #define GPU_SPLIT_UNIT_H
 
-#include <jansson.h>
-
 #include "core/base/error.h"
+#include "core/base/map.h"
 #include "gpu/split/decl.h"
 
 /* Where a declaration runs or lives. */
@@ -12,9 +11,9 @@ enum space { SPACE_HOST = 1, SPACE_DEVICE = 2, SPACE_KERNEL = 4 };
 
 struct unit {
     struct lexed lexed;
-    json_t *words;  /* a set: every word in the code and in the macros */
-    json_t *macros; /* name: the indexes of its definitions among the directives */
-    json_t *spaces; /* word: the spaces that it stands for, macros included */
+    struct map words;  /* a set: every word in the code and in the macros */
+    struct map macros; /* name: the index of its first definition among the directives */
+    struct map spaces; /* word: the spaces that it stands for, macros included */
 };
 
 /* `source` must outlast the unit. Fails if its brackets do not pair up; release it either way. */
@@ -25,6 +24,8 @@ bool unit_mentions(const struct unit *unit, const char *word);
 /* `words` is separated by spaces. */
 bool unit_mentions_any(const struct unit *unit, const char *words);
 bool unit_includes(const struct unit *unit, const char *header);
+/* The first #define of that name, or NULL. */
+const struct directive *unit_macro(const struct unit *unit, struct str name);
 
 /* As decl_read, but the use of a macro that expands to whole declarations is one DECL_OTHER. */
 struct decl unit_read_decl(const struct unit *unit, const struct tokens *tokens, size_t start,
@@ -37,9 +38,6 @@ bool unit_macro_declares(const struct unit *unit, const struct directive *direct
 /* Drops tokens, and the pragmas among them. */
 void unit_drop(const struct unit *unit, struct edits *edits, const struct tokens *tokens,
                size_t from, size_t end);
-
-void set_add(json_t *set, struct str word);
-bool set_has(const json_t *set, struct str word);
 
 /*
  * The host side: kernels become stubs that launch, device functions go, and <<<...>>> becomes

@@ -1,10 +1,10 @@
 /* Claude Code's saved sessions and its stream-json output: the same messages in two envelopes. */
 #include <string.h>
 
+#include "core/base/map.h"
 #include "core/model/totals.h"
 #include "import/text/text.h"
 #include "import/transcript/events.h"
-#include "import/transcript/lookup.h"
 #include "import/transcript/messages.h"
 
 /* Sessions that were joined into one file are finished as others open, to bound the memory. */
@@ -20,14 +20,14 @@ struct session {
     struct buf id, identity;
     struct workspace workspace;
     VEC(struct agent) agents;
-    json_t *agents_by_name, *agents_by_record;
+    struct map agents_by_name, agents_by_record;
 };
 
 struct reader {
     struct log *log;
     bool is_stream;
     VEC(struct session *) sessions; /* the most recently used is last */
-    json_t *finished;
+    struct map finished;            /* the ids of sessions */
 };
 
 static bool is_session_event(const json_t *record)
@@ -58,7 +58,7 @@ static bool recognises_stream(const json_t *record)
 
 static void finish_session(struct reader *reader, struct session *session)
 {
-    lookup_put(&reader->finished, buf_cstr(&session->id), 0);
+    map_add(&reader->finished, str_of(buf_cstr(&session->id)));
     VEC_EACH (agent, &session->agents) {
         struct run *run = agent->transcript->run;
         const char *main = buf_cstr(&session->identity);
@@ -74,8 +74,8 @@ static void finish_session(struct reader *reader, struct session *session)
     }
     workspace_release(&session->workspace);
     VEC_RELEASE(&session->agents);
-    json_decref(session->agents_by_name);
-    json_decref(session->agents_by_record);
+    map_release(&session->agents_by_name);
+    map_release(&session->agents_by_record);
     buf_release(&session->id);
     buf_release(&session->identity);
     free(session);
@@ -102,7 +102,7 @@ static struct session *session_of(struct reader *reader, struct str id, const js
         buf_add(&session->id, id);
         buf_printf(&session->identity, "claude %s ", id.data);
         /* A resumed stream has the same session id, and none of the earlier records. */
-        if (reader->is_stream || lookup_get(reader->finished, id.data) != UNKNOWN)
+        if (reader->is_stream || map_has(&reader->finished, str_of(id.data)))
             buf_printf(&session->identity, "from %.*s ", STR_ARG(json_get_str(record, "uuid")));
     }
     VEC_PUSH(&reader->sessions, session);
@@ -111,7 +111,7 @@ static struct session *session_of(struct reader *reader, struct str id, const js
 
 static size_t agent_named(struct reader *reader, struct session *session, const char *name)
 {
-    int64_t index = lookup_get(session->agents_by_name, name);
+    int64_t index = map_get(&session->agents_by_name, str_of(name));
     if (index != UNKNOWN)
         return (size_t)index;
     struct agent agent = {.transcript = transcript_new(reader->log, &session->workspace)};
@@ -120,7 +120,7 @@ static size_t agent_named(struct reader *reader, struct session *session, const 
     if (session->agents.len)
         transcript_set_folder(agent.transcript,
                               buf_str(&session->agents.items[0].transcript->shell.folder));
-    lookup_put(&session->agents_by_name, name, session->agents.len);
+    map_put(&session->agents_by_name, str_of(name), (int64_t)session->agents.len);
     VEC_PUSH(&session->agents, agent);
     return session->agents.len - 1;
 }
@@ -133,7 +133,7 @@ static size_t agent_of(struct reader *reader, struct session *session, const jso
     if (name || !json_get_flag(record, "isSidechain"))
         return agent_named(reader, session, name ? name : "");
     const char *parent = json_get_string(record, "parentUuid");
-    int64_t index = lookup_get(session->agents_by_record, parent);
+    int64_t index = map_get(&session->agents_by_record, str_of(parent));
     if (index != UNKNOWN && session->agents.items[index].name[0])
         return (size_t)index;
     if (parent && index == UNKNOWN && session->agents.len > 1)
@@ -251,9 +251,10 @@ static void read_agent_record(struct reader *reader, struct session *session, si
     struct transcript *transcript = agent->transcript;
     struct str type = json_get_str(record, "type");
     const char *uuid = json_get_string(record, "uuid");
-    if (lookup_get(session->agents_by_record, uuid) != UNKNOWN)
+    if (map_has(&session->agents_by_record, str_of(uuid)))
         return; /* history that was appended again */
-    lookup_put(&session->agents_by_record, uuid && uuid[0] ? uuid : NULL, index);
+    if (uuid && uuid[0])
+        map_put(&session->agents_by_record, str_of(uuid), (int64_t)index);
     transcript_set_time(transcript, json_object_get(record, "timestamp"));
     transcript_set_folder(transcript, json_get_str(record, "cwd"));
     if (!transcript->turn)
@@ -301,7 +302,7 @@ static void read_log(struct log *log, bool is_stream)
     VEC_EACH (session, &reader.sessions)
         finish_session(&reader, *session);
     VEC_RELEASE(&reader.sessions);
-    json_decref(reader.finished);
+    map_release(&reader.finished);
 }
 
 static void read_session(struct log *log)

@@ -1,14 +1,14 @@
 /* Plain lists of messages: OpenAI Chat, OpenAI Responses and Anthropic, under any key. */
+#include "core/base/map.h"
 #include "import/text/text.h"
-#include "import/transcript/lookup.h"
 #include "import/transcript/messages.h"
 
 enum { DEEPEST_LIST = 4 };
 
 struct reader {
     struct log *log;
-    json_t *seen;  /* how many runs had each start */
-    json_t *lines; /* the list so far, in a file with one message a line */
+    struct map seen; /* by the hash of a start: how many runs have repeated it */
+    json_t *lines;   /* the list so far, in a file with one message a line */
 };
 
 static bool is_message(const json_t *value)
@@ -145,8 +145,8 @@ static void read_run(struct reader *reader, const json_t *holder, const json_t *
 
     identify_message_list(&identity, list);
     struct hash_hex start = hash_hex(hash_of(buf_str(&identity)));
-    size_t twins = (size_t)(lookup_get(reader->seen, start.text) + 1);
-    lookup_put(&reader->seen, start.text, twins);
+    size_t twins = (size_t)(map_get(&reader->seen, str_of(start.text)) + 1);
+    map_put(&reader->seen, str_of(start.text), (int64_t)twins);
     buf_clear(&identity);
     buf_printf(&identity, "%s %zu", start.text, twins);
     transcript_finish(transcript, buf_str(&identity));
@@ -204,7 +204,7 @@ static void read_lists(struct log *log)
     }
     read_lines(&reader);
     json_decref(reader.lines);
-    json_decref(reader.seen);
+    map_release(&reader.seen);
 }
 
 const struct format message_list_format = {

@@ -13,10 +13,9 @@ struct reader {
     struct log_request outer;
     struct input *input;
     struct archive *archive;
-    size_t lent;  /* bytes of the input that libarchive is looking at */
-    json_t *held; /* members that need their companions, by path, to be read at the end */
-    size_t held_bytes;
-    bool broken; /* and that has been said */
+    size_t lent;       /* bytes of the input that libarchive is looking at */
+    size_t held_bytes; /* of members that need their companions, and so are read at the end */
+    bool broken;       /* and that has been said */
 };
 
 static la_ssize_t lend_bytes(struct archive *archive, void *context, const void **bytes)
@@ -82,7 +81,7 @@ static void hold_member(struct reader *reader, const char *member, struct input 
         return;
     }
     char *path = xasprintf("%s/%s", reader->outer.path, member);
-    json_object_set_new_nocheck(reader->held, path, json_stringn_nocheck(bytes.data, bytes.len));
+    companions_hold(reader->outer.companions, path, bytes);
     free(path);
 }
 
@@ -104,12 +103,10 @@ static void read_entry(struct reader *reader, struct archive_entry *entry)
 
 static void read_held_members(struct reader *reader)
 {
-    const char *path;
-    json_t *value;
-    json_object_foreach (reader->held, path, value) {
-        struct str bytes = json_as_str(value);
+    VEC_EACH (member, &reader->outer.companions->members) {
+        struct str bytes = member->bytes;
         struct input input = input_of_bytes(&bytes);
-        unpack_member(reader, path + str_of(reader->outer.path).len + 1, &input);
+        unpack_member(reader, member->path + str_of(reader->outer.path).len + 1, &input);
         input_release(&input);
     }
 }
@@ -139,14 +136,13 @@ static void read_entries(struct reader *reader)
 void unpack_archive(struct unpacking *unpacking, struct input *input)
 {
     struct companions *outer_companions = unpacking->request.companions;
-    struct companions companions = {.members = json_object()};
+    struct companions companions = {.in_archive = true};
     size_t before = unpacking->logs + unpacking->refused;
     unpacking->request.companions = &companions;
     struct reader reader = {.unpacking = unpacking,
                             .outer = unpacking->request,
                             .input = input,
-                            .archive = archive_read_new(),
-                            .held = companions.members};
+                            .archive = archive_read_new()};
     if (!reader.archive)
         fatal("out of memory");
     archive_read_support_format_tar(reader.archive);
@@ -157,6 +153,5 @@ void unpack_archive(struct unpacking *unpacking, struct input *input)
     if (unpacking->request.named && unpacking->logs + unpacking->refused == before)
         unpack_refuse(unpacking, "the archive holds no log in any format that warpback knows");
     unpacking->request.companions = outer_companions;
-    json_decref(companions.members);
     companions_release(&companions);
 }

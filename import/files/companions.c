@@ -13,7 +13,7 @@ static char *ask_for(struct companions *companions, const char *beside, const ch
 {
     const char *slash = companions ? strrchr(beside, '/') : NULL;
     char *path = slash ? xasprintf("%.*s/%s", (int)(slash - beside), beside, name) : NULL;
-    if (path && !companions->members)
+    if (path && !companions->in_archive)
         buf_add(&companions->asked, (struct str){path, strlen(path) + 1});
     return path;
 }
@@ -23,8 +23,9 @@ static bool read_text(const struct companions *companions, const char *path, str
     struct buf file = {0};
     struct error ignored;
     struct stat status;
-    struct str bytes = json_get_str(companions->members, path);
-    if (!companions->members && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+    int64_t member = map_get(&companions->members_by_path, str_of(path));
+    struct str bytes = member < 0 ? (struct str){0} : companions->members.items[member].bytes;
+    if (!companions->in_archive && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         file_read(path, MAX_RECORD_BYTES, &file, &ignored))
         bytes = buf_str(&file);
     bool found = bytes.data;
@@ -37,6 +38,18 @@ static bool read_text(const struct companions *companions, const char *path, str
     input_release(&raw);
     buf_release(&file);
     return found;
+}
+
+void companions_hold(struct companions *companions, const char *path, struct str bytes)
+{
+    int64_t index = map_get(&companions->members_by_path, str_of(path));
+    if (index < 0) {
+        index = (int64_t)companions->members.len;
+        map_put(&companions->members_by_path, str_of(path), index);
+        VEC_PUSH(&companions->members,
+                 (struct archive_member){.path = arena_strdup(&companions->arena, path)});
+    }
+    companions->members.items[index].bytes = arena_copy(&companions->arena, bytes);
 }
 
 struct str companion_text(struct companions *companions, const char *beside, const char *name)
@@ -69,6 +82,9 @@ const json_t *companion_json(struct companions *companions, const char *beside, 
 
 void companions_release(struct companions *companions)
 {
+    arena_release(&companions->arena);
+    VEC_RELEASE(&companions->members);
+    map_release(&companions->members_by_path);
     buf_release(&companions->asked);
     buf_release(&companions->text);
     free(companions->parsed_path);

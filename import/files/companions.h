@@ -2,10 +2,20 @@
 #ifndef IMPORT_FILES_COMPANIONS_H
 #define IMPORT_FILES_COMPANIONS_H
 
+#include "core/base/arena.h"
 #include "core/base/json.h"
+#include "core/base/map.h"
+
+struct archive_member {
+    const char *path;
+    struct str bytes;
+};
 
 struct companions {
-    json_t *members;  /* while an archive is read: the bytes of those it holds, by path */
+    bool in_archive; /* so they are among `members`, and not on disk */
+    struct arena arena;
+    VEC(struct archive_member) members;
+    struct map members_by_path;
     struct buf asked; /* each path on disk that was asked for, ending in NUL */
     struct buf text;
     /* A folder's kernels all ask for the same results, so the last are kept. */
@@ -13,6 +23,8 @@ struct companions {
     json_t *parsed;
 };
 
+/* Copies a member of the archive. It replaces an earlier one with the same path. */
+void companions_hold(struct companions *companions, const char *path, struct str bytes);
 /* Both are borrowed until their next call. `companions` may be NULL, and then there are none. */
 struct str companion_text(struct companions *companions, const char *beside, const char *name);
 const json_t *companion_json(struct companions *companions, const char *beside, const char *name);

@@ -6,7 +6,6 @@
 #include "import/decode/json_parse.h"
 #include "import/text/evaluation.h"
 #include "import/text/text.h"
-#include "import/transcript/lookup.h"
 
 enum { LONGEST_TITLE = 60 };
 
@@ -268,13 +267,14 @@ void transcript_add_call(struct transcript *transcript, const char *id, const ch
     size_t uses = turn->uses.len;
     action_begin(&asked.action);
     asked.carries_kernel = turn->uses.len > uses;
-    lookup_put(&transcript->calls_by_id, id, transcript->calls.len);
+    if (id)
+        map_put(&transcript->calls_by_id, str_of(id), (int64_t)transcript->calls.len);
     VEC_PUSH(&transcript->calls, asked);
 }
 
 struct asked_call *transcript_call(const struct transcript *transcript, const char *id)
 {
-    int64_t index = lookup_get(transcript->calls_by_id, id);
+    int64_t index = map_get(&transcript->calls_by_id, str_of(id));
     return index == UNKNOWN ? NULL : &transcript->calls.items[index];
 }
 
@@ -336,8 +336,8 @@ void transcript_discard(struct transcript *transcript)
         json_decref(asked->arguments);
     VEC_RELEASE(&transcript->calls);
     VEC_RELEASE(&transcript->waiting);
-    json_decref(transcript->calls_by_id);
-    json_decref(transcript->versions.by_hash);
+    map_release(&transcript->calls_by_id);
+    map_release(&transcript->versions.by_hash);
     buf_release(&transcript->shell.folder);
     buf_release(&transcript->shell.typed);
     buf_release(&transcript->prompt);

@@ -2,6 +2,7 @@
 #ifndef IMPORT_TRANSCRIPT_TRANSCRIPT_H
 #define IMPORT_TRANSCRIPT_TRANSCRIPT_H
 
+#include "core/base/map.h"
 #include "import/format.h"
 #include "import/transcript/actions.h"
 
@@ -23,7 +24,7 @@ struct transcript {
     struct buf prompt, scratch;
     VEC(struct block *) waiting; /* for the next turn */
     VEC(struct asked_call) calls;
-    json_t *calls_by_id;
+    struct map calls_by_id;
     size_t first_open; /* calls before this one are answered or given up */
     double now, first_time, last_time, last_event, turn_start, reply_end;
 };

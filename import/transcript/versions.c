@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "import/text/text.h"
-#include "import/transcript/lookup.h"
 
 /* Where a reference was found, from the least telling place to the most. */
 enum { IN_SYSTEM_PROMPT = 1, IN_OUTPUT, IN_ANY_FILE, IN_REFERENCE_FILE, IN_NAMED_FILE, IN_PROMPT };
@@ -12,12 +11,12 @@ static struct kernel *intern(struct versions *versions, struct str text, const c
 {
     struct run *run = versions->run;
     struct hash_hex key = hash_hex(hash_of(text));
-    struct kernel *kernel = run_kernel(run, lookup_get(versions->by_hash, key.text));
+    struct kernel *kernel = run_kernel(run, map_get(&versions->by_hash, str_of(key.text)));
     if (!kernel) {
         kernel = run_append_kernel(run);
         kernel->source.text = run_text(run, text);
         kernel->source.note = doubt;
-        lookup_put(&versions->by_hash, key.text, run->kernels.len);
+        map_put(&versions->by_hash, str_of(key.text), (int64_t)run->kernels.len);
     }
     if (!doubt)
         kernel->source.note = NULL;

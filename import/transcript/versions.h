@@ -3,11 +3,12 @@
 #define IMPORT_TRANSCRIPT_VERSIONS_H
 
 #include "core/base/json.h"
+#include "core/base/map.h"
 #include "core/model/model.h"
 
 struct versions {
     struct run *run;
-    json_t *by_hash;
+    struct map by_hash;
     bool in_calls; /* some call carried a kernel, so code in replies is only talk */
     int final_rank, reference_rank;
 };

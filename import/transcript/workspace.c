@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "import/text/text.h"
-#include "import/transcript/lookup.h"
 #include "import/transcript/patch.h"
 
 enum { LONGEST_PATH = 4096 };
@@ -20,7 +19,7 @@ void workspace_release(struct workspace *workspace)
     }
     VEC_RELEASE(&workspace->files);
     arena_release(&workspace->arena);
-    json_decref(workspace->by_name);
+    map_release(&workspace->by_name);
     *workspace = (struct workspace){.all_files = workspace->all_files};
 }
 
@@ -80,7 +79,7 @@ static struct file *find_file(struct file *namesakes, const char *path)
 static struct file *file_at(struct workspace *workspace, const char *path)
 {
     const char *name = path_part(path, 0).data;
-    int64_t newest = lookup_get(workspace->by_name, name);
+    int64_t newest = map_get(&workspace->by_name, str_of(name));
     struct file *namesakes = newest == UNKNOWN ? NULL : workspace->files.items[newest];
     struct file *file = find_file(namesakes, path);
     if (!file) {
@@ -88,7 +87,7 @@ static struct file *file_at(struct workspace *workspace, const char *path)
         file->namesake = namesakes;
         file->version = UNKNOWN;
         file->is_kernel = str_is_any(ending_of(path), cuda_endings);
-        lookup_put(&workspace->by_name, name, workspace->files.len);
+        map_put(&workspace->by_name, str_of(name), (int64_t)workspace->files.len);
         VEC_PUSH(&workspace->files, file);
     }
     if (!file->path || (path[0] == '/' && file->path[0] != '/'))

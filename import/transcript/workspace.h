@@ -6,6 +6,7 @@
 #define IMPORT_TRANSCRIPT_WORKSPACE_H
 
 #include "core/base/buf.h"
+#include "core/base/map.h"
 #include "import/transcript/pages.h"
 #include "import/transcript/versions.h"
 
@@ -28,7 +29,7 @@ struct workspace {
     bool all_files;
     struct arena arena;
     VEC(struct file *) files;
-    json_t *by_name;
+    struct map by_name;
 };
 
 void workspace_release(struct workspace *workspace);

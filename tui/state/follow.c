@@ -1,10 +1,9 @@
 #include "tui/state/follow.h"
 
 #include <pthread.h>
-#include <search.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "core/base/map.h"
 #include "import/import.h"
 #include "tui/browser.h"
 #include "tui/state/slice.h"
@@ -23,24 +22,18 @@ struct follower {
 
     /* The thread's own. */
     struct import_summary summary;
-    void *told; /* a tree of the warnings given so far */
+    struct map told; /* the warnings given so far */
 
     pthread_mutex_t lock;
     VEC(char *) warnings;
     struct key_set keys;
 };
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void report(void *context, const char *message)
 {
     struct follower *follower = context;
-    if (tfind(message, &follower->told, compare_strings))
+    if (!map_add(&follower->told, str_of(message)))
         return;
-    tsearch(xstrdup(message), &follower->told, compare_strings);
     pthread_mutex_lock(&follower->lock);
     VEC_PUSH(&follower->warnings, xstrdup(message));
     pthread_mutex_unlock(&follower->lock);
@@ -120,7 +113,7 @@ void follower_stop(struct follower *follower)
     follower->stop = true;
     pthread_join(follower->thread, NULL);
     pthread_mutex_destroy(&follower->lock);
-    tdestroy(follower->told, free);
+    map_release(&follower->told);
     VEC_EACH (warning, &follower->warnings)
         free(*warning);
     VEC_RELEASE(&follower->warnings);
