@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/store/seen.h"
+#include "core/system/thread.h"
 #include "import/files/readers.h"
 
 /* A commit for each small file would rewrite the same index pages over and over. */
@@ -27,13 +28,6 @@ struct import {
     struct import_progress progress;
     double last_progress;
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static bool must_stop(const struct import *import)
 {
@@ -84,7 +78,7 @@ static void begin(struct import *import)
     if (!isnan(import->transaction_start))
         return;
     store_begin(import->store);
-    import->transaction_start = now();
+    import->transaction_start = seconds_now();
 }
 
 static bool is_unchanged(struct import *import, const struct file *file)
@@ -157,14 +151,14 @@ static void read_and_save(struct import *import)
         struct batch batch;
         if (readers_take(readers, &batch))
             save_batch(import, &batch);
-        if (now() - import->transaction_start > TRANSACTION_S) {
+        if (seconds_now() - import->transaction_start > TRANSACTION_S) {
             commit(import);
             usleep(PAUSE_FOR_OTHER_WRITERS_US);
         }
-        if (options->progress && now() - import->last_progress > PROGRESS_S) {
+        if (options->progress && seconds_now() - import->last_progress > PROGRESS_S) {
             import->progress.bytes_done = readers_bytes_read(readers);
             options->progress(options->context, &import->progress);
-            import->last_progress = now();
+            import->last_progress = seconds_now();
         }
     }
     commit(import);
@@ -184,7 +178,7 @@ void import_paths(struct store *store, const char *const *paths, size_t count,
                   const struct import_options *options, struct import_summary *summary)
 {
     struct import import = {store, options, summary, .transaction_start = NAN,
-                            .last_progress = now()};
+                            .last_progress = seconds_now()};
     struct file_list files = {0};
     struct error error;
     clock_gettime(CLOCK_REALTIME, &import.started);

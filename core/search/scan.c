@@ -1,15 +1,14 @@
 #include "core/search/scan.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
 
 #include "core/store/sql.h"
+#include "core/system/machine.h"
+#include "core/system/thread.h"
 
-enum { CHUNK_TEXTS = 1024, MAX_THREADS = 4, WAIT_NS = 3000000, SECOND_NS = 1000000000 };
+enum { CHUNK_TEXTS = 1024, MAX_THREADS = 4 };
+static const double WAIT_S = 0.003;
 
 struct chunk {
     bool is_done; /* guarded by the lock; the bits then stay as they are */
@@ -26,7 +25,7 @@ struct sweep {
     pthread_mutex_t lock;
     pthread_cond_t chunk_done;
     pthread_t threads[MAX_THREADS];
-    int thread_count;
+    size_t thread_count;
 };
 
 static bool read_chunk(struct sweep *sweep, struct store *store, size_t index)
@@ -64,21 +63,6 @@ static void *work(void *context)
     return NULL;
 }
 
-static void start_threads(struct sweep *sweep)
-{
-    cpu_set_t cores;
-    int wanted = sched_getaffinity(0, sizeof cores, &cores) == 0
-                     ? MIN(CPU_COUNT(&cores), MAX_THREADS)
-                     : MAX_THREADS;
-    sigset_t all, before; /* signals are for the caller's thread */
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    while (sweep->thread_count < wanted &&
-           pthread_create(&sweep->threads[sweep->thread_count], NULL, work, sweep) == 0)
-        sweep->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 struct sweep *sweep_start(const char *store_path, const struct pattern *pattern, int64_t last_text)
 {
     struct sweep *sweep = xmalloc(sizeof *sweep);
@@ -89,7 +73,10 @@ struct sweep *sweep_start(const char *store_path, const struct pattern *pattern,
                             .chunk_count = count,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .chunk_done = PTHREAD_COND_INITIALIZER};
-    start_threads(sweep);
+    size_t wanted = MIN(allowance().cores, (size_t)MAX_THREADS);
+    while (sweep->thread_count < wanted &&
+           thread_try_start(&sweep->threads[sweep->thread_count], work, sweep))
+        sweep->thread_count++;
     if (sweep->thread_count)
         return sweep;
     sweep_stop(sweep);
@@ -101,7 +88,7 @@ void sweep_stop(struct sweep *sweep)
     if (!sweep)
         return;
     sweep->stopped = true;
-    for (int i = 0; i < sweep->thread_count; i++)
+    for (size_t i = 0; i < sweep->thread_count; i++)
         pthread_join(sweep->threads[i], NULL);
     free(sweep->store_path);
     free(sweep->chunks);
@@ -111,12 +98,9 @@ void sweep_stop(struct sweep *sweep)
 int64_t sweep_wait(struct sweep *sweep, int64_t from)
 {
     const struct chunk *chunk = &sweep->chunks[from / CHUNK_TEXTS];
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + WAIT_NS) / SECOND_NS;
-    until.tv_nsec = (until.tv_nsec + WAIT_NS) % SECOND_NS;
+    double deadline = seconds_now() + WAIT_S;
     pthread_mutex_lock(&sweep->lock);
-    while (!chunk->is_done && pthread_cond_timedwait(&sweep->chunk_done, &sweep->lock, &until) == 0)
+    while (!chunk->is_done && thread_wait_until(&sweep->chunk_done, &sweep->lock, deadline))
         continue;
     bool is_done = chunk->is_done;
     pthread_mutex_unlock(&sweep->lock);

@@ -4,51 +4,46 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/system/embedded.h"
 #include "core/system/files.h"
+#include "core/system/process.h"
 #include "import/text/text.h"
 
 enum { NO_PYARROW = 3, NOT_FOUND = 127, LONGEST_COMPLAINT = 300 };
 
 struct converter {
     struct unpacking *unpacking;
-    pid_t pid; /* 0 once it has ended */
+    pid_t pid; /* 0 once it has ended, and -1 if it did not start */
     int rows, complaints;
     int status;
 };
 
 static bool start(struct converter *converter, const char *python, int table)
 {
-    const char *const argv[] = {python, "-c", embedded_text("import/decode/parquet.py").data, NULL};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
     converter->rows = ends[0];
     converter->complaints = memfd_create("complaints", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, table, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, converter->complaints, STDERR_FILENO);
-    if (posix_spawnp(&converter->pid, python, &actions, NULL, (char **)argv, environ) != 0)
-        converter->pid = 0;
-    posix_spawn_file_actions_destroy(&actions);
+    struct words argv = {0};
+    words_add(&argv, python);
+    words_add(&argv, "-c");
+    words_add(&argv, embedded_text("import/decode/parquet.py").data);
+    struct process_spec spec = {
+        .argv = &argv, .input_fd = &table, .output_fd = ends[1], .error_fd = converter->complaints};
+    converter->pid = process_start(&spec, &(struct error){0});
+    words_release(&argv);
     close(ends[1]);
-    return converter->pid;
+    return converter->pid > 0;
 }
 
 static void reap(struct converter *converter)
 {
-    int status = 0;
-    while (waitpid(converter->pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    converter->status = WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+    converter->status = process_wait(converter->pid, NULL);
     converter->pid = 0;
 }
 
@@ -79,7 +74,7 @@ static bool convert(struct unpacking *unpacking, const char *python, int table)
                 (input_peek(&rows, 1).len || converter.status != NO_PYARROW);
     if (able)
         unpack(unpacking, &rows);
-    if (converter.pid) {
+    if (converter.pid > 0) {
         kill(converter.pid, SIGKILL);
         reap(&converter);
     }

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/system/machine.h"
+#include "core/system/thread.h"
 #include "import/decode/unpack.h"
 #include "import/limits.h"
 
@@ -16,7 +16,6 @@ enum {
     BATCH_BYTES = 8 * MEGABYTE,  /* of input, after which its runs are handed over */
     LEAST_WEIGHT = 16 * 1024,
     MOST_THREADS = 32,
-    STACK_BYTES = 8 * MEGABYTE,
     TICK_MS = 100,
 };
 
@@ -186,13 +185,6 @@ static void *read_files(void *context)
     return NULL;
 }
 
-static size_t core_count(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
-                                                               : MOST_THREADS;
-}
-
 struct readers *readers_start(const struct file *const *files, size_t count,
                               const struct import_options *options)
 {
@@ -204,14 +196,10 @@ struct readers *readers_start(const struct file *const *files, size_t count,
                                 .filled = PTHREAD_COND_INITIALIZER,
                                 .emptied = PTHREAD_COND_INITIALIZER,
                                 .slots = xcalloc(count, sizeof(struct slot))};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    size_t cores = core_count(), wanted = MIN(count, MIN(cores, (size_t)MOST_THREADS));
-    for (pthread_t thread; readers->threads.len < wanted &&
-                           pthread_create(&thread, &attributes, read_files, readers) == 0;)
+    size_t wanted = MIN(count, MIN(allowance().cores, (size_t)MOST_THREADS));
+    for (pthread_t thread;
+         readers->threads.len < wanted && thread_try_start(&thread, read_files, readers);)
         VEC_PUSH(&readers->threads, thread);
-    pthread_attr_destroy(&attributes);
     if (count && !readers->threads.len)
         fatal("cannot start a thread");
     return readers;
@@ -219,15 +207,10 @@ struct readers *readers_start(const struct file *const *files, size_t count,
 
 bool readers_take(struct readers *readers, struct batch *batch)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += TICK_MS * 1000000L;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000L;
-    deadline.tv_nsec %= 1000000000L;
+    double deadline = seconds_now() + TICK_MS / 1e3;
     pthread_mutex_lock(&readers->lock);
     struct slot *slot = &readers->slots[readers->taken];
-    while (!slot->full && pthread_cond_clockwait(&readers->filled, &readers->lock, CLOCK_MONOTONIC,
-                                                 &deadline) == 0)
+    while (!slot->full && thread_wait_until(&readers->filled, &readers->lock, deadline))
         continue;
     bool got = slot->full;
     *batch = slot->batch;

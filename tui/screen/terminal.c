@@ -1,18 +1,16 @@
 #include "tui/screen/terminal.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <nettle/base64.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "core/system/files.h"
+#include "core/system/process.h"
 #include "tui/screen/theme.h"
 
 #define MOUSE_OFF "\033[?1006l\033[?1000l"
@@ -338,23 +336,31 @@ struct event terminal_next_event(int timeout_ms)
     return status == KEY_CODE_YES ? special_key(code) : character_key(code);
 }
 
+static void suspend_if_asked(void)
+{
+    if (stop_wanted)
+        terminal_suspend();
+}
+
 int terminal_run(const char *command, const char *argument)
 {
     leave();
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, fileno(terminal.keyboard), STDIN_FILENO);
-    const char *argv[] = {"sh", "-c", command, "sh", argument, NULL};
-    pid_t child;
-    int status = -1;
-    if (posix_spawn(&child, "/bin/sh", &files, NULL, (char *const *)argv, environ) == 0)
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-            if (stop_wanted)
-                terminal_suspend();
-    posix_spawn_file_actions_destroy(&files);
+    struct words argv = {0};
+    words_split(&argv, "/bin/sh -c");
+    words_add(&argv, command);
+    words_add(&argv, "sh");
+    words_add(&argv, argument);
+    int keyboard = fileno(terminal.keyboard);
+    struct process_spec spec = {.argv = &argv,
+                                .input_fd = &keyboard,
+                                .output_fd = STDOUT_FILENO,
+                                .error_fd = STDERR_FILENO};
+    pid_t child = process_start(&spec, &(struct error){0});
+    int status = child < 0 ? -1 : process_wait(child, suspend_if_asked);
+    words_release(&argv);
     if (quit_signal == SIGINT)
         quit_signal = 0; /* it was meant for the child */
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return status;
 }
 
 void terminal_suspend(void)

@@ -1,10 +1,10 @@
 #include "tui/state/background.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
-enum { MOMENT_NS = 3000000, SECOND_NS = 1000000000 };
+#include "core/system/thread.h"
+
+static const double FIRST_WAIT_S = 0.003;
 
 struct errand {
     const struct errand_ops *ops;
@@ -51,17 +51,11 @@ struct errand *errand_start(const struct store *store, const struct errand_ops *
     struct errand *errand = xmalloc(sizeof *errand);
     *errand = (struct errand){.ops = ops, .job = job, .path = xstrdup(store_path(store))};
     running++;
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run_thread, errand) != 0)
-        fatal("cannot start a thread");
-    pthread_detach(thread);
+    pthread_detach(thread_start(run_thread, errand));
 
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += (end.tv_nsec + MOMENT_NS) / SECOND_NS;
-    end.tv_nsec = (end.tv_nsec + MOMENT_NS) % SECOND_NS;
+    double deadline = seconds_now() + FIRST_WAIT_S;
     pthread_mutex_lock(&lock);
-    while (!errand->is_done && pthread_cond_timedwait(&ended, &lock, &end) == 0)
+    while (!errand->is_done && thread_wait_until(&ended, &lock, deadline))
         continue;
     errand->is_late = true;
     pthread_mutex_unlock(&lock);

@@ -1,12 +1,11 @@
 #include "tui/state/follow.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include "core/base/map.h"
+#include "core/system/thread.h"
 #include "import/import.h"
 #include "tui/browser.h"
-#include "tui/state/slice.h"
 
 #define SHORTEST_REST_S 0.5
 #define LONGEST_REST_S 10.0
@@ -89,8 +88,7 @@ struct follower *follower_start(struct browser *browser, const char *const *path
     follower->count = count;
     follower->python = browser->options.python;
     pthread_mutex_init(&follower->lock, NULL);
-    if (pthread_create(&follower->thread, NULL, follow, follower) != 0)
-        fatal("cannot start a thread");
+    follower->thread = thread_start(follow, follower);
     return follower;
 }
 

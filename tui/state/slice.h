@@ -3,18 +3,12 @@
 #define TUI_STATE_SLICE_H
 
 #include <stdbool.h>
-#include <time.h>
+
+#include "core/system/thread.h"
 
 struct slice {
     double end_s;
 };
-
-static inline double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static inline struct slice slice_start(void)
 {
