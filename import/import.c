@@ -21,7 +21,7 @@ struct import {
     struct import_summary committed; /* the summary at the last commit; only its numbers count */
     struct timespec started;
     struct buf settings; /* all else that decides what comes out of a file */
-    VEC(const struct file *) to_read;
+    VEC(const struct input_file *) to_read;
     struct buf counted;       /* a flag for each run key that is in the summary */
     struct seen_file seen;    /* of the file being saved */
     double transaction_start; /* NAN outside one */
@@ -81,7 +81,7 @@ static void begin(struct import *import)
     import->transaction_start = seconds_now();
 }
 
-static bool is_unchanged(struct import *import, const struct file *file)
+static bool is_unchanged(struct import *import, const struct input_file *file)
 {
     struct seen_file seen = {0};
     struct hash stamp;
@@ -98,7 +98,7 @@ static bool is_unchanged(struct import *import, const struct file *file)
     return unchanged;
 }
 
-static void save_run(struct import *import, const struct file *file, struct run *run)
+static void save_run(struct import *import, const struct input_file *file, struct run *run)
 {
     begin(import);
     enum save_outcome outcome = store_save_run(import->store, run);
@@ -111,14 +111,15 @@ static void save_run(struct import *import, const struct file *file, struct run 
                          file->name, run->summary.id));
 }
 
-static void finish_file(struct import *import, const struct file *file, struct batch *batch)
+static void finish_file(struct import *import, const struct input_file *file,
+                        struct file_result *result)
 {
     struct seen_file *seen = &import->seen;
-    import->summary->refused += batch->refused;
-    import->summary->skipped += seen->skipped = batch->skipped;
-    buf_add(&seen->companions, buf_str(&batch->companions));
+    import->summary->refused += result->refused;
+    import->summary->skipped += seen->skipped = result->skipped;
+    buf_add(&seen->companions, buf_str(&result->companions));
     /* A refusal, or a named file without runs, is to be explained again next time. */
-    if (!batch->refused && (seen->run_keys.len || !file->named) &&
+    if (!result->refused && (seen->run_keys.len || !file->named) &&
         file_stamp(file, buf_str(&seen->companions), buf_str(&import->settings), import->started,
                    &seen->stamp)) {
         begin(import);
@@ -128,19 +129,19 @@ static void finish_file(struct import *import, const struct file *file, struct b
     import->progress.files_done++;
 }
 
-static void save_batch(struct import *import, struct batch *batch)
+static void save_result(struct import *import, struct file_result *result)
 {
-    const struct file *file = import->to_read.items[import->progress.files_done];
+    const struct input_file *file = import->to_read.items[import->progress.files_done];
     struct error error;
-    VEC_EACH (message, &batch->messages)
+    VEC_EACH (message, &result->messages)
         import->options->report(import->options->context, *message);
-    VEC_EACH (run, &batch->runs)
+    VEC_EACH (run, &result->runs)
         save_run(import, file, *run);
-    if (batch->is_last)
-        finish_file(import, file, batch);
+    if (result->is_last)
+        finish_file(import, file, result);
     if (!store_check(import->store, &error))
         fail(import, &error);
-    batch_release(batch);
+    file_result_release(result);
 }
 
 static void read_and_save(struct import *import)
@@ -148,9 +149,9 @@ static void read_and_save(struct import *import)
     const struct import_options *options = import->options;
     struct readers *readers = readers_start(import->to_read.items, import->to_read.len, options);
     while (import->progress.files_done < import->to_read.len && !must_stop(import)) {
-        struct batch batch;
-        if (readers_take(readers, &batch))
-            save_batch(import, &batch);
+        struct file_result result;
+        if (readers_take(readers, &result))
+            save_result(import, &result);
         if (seconds_now() - import->transaction_start > TRANSACTION_S) {
             commit(import);
             usleep(PAUSE_FOR_OTHER_WRITERS_US);

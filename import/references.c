@@ -9,7 +9,7 @@
 
 enum { MOST_LEVELS = 10 };
 
-struct search {
+struct checkout_search {
     struct arena arena;
     const struct run_summary *run;
     const char *found;
@@ -27,7 +27,7 @@ static bool is_functional(const struct run_summary *run)
     return is_harness(run, "ai-cuda-engineer") || is_harness(run, "robust-kbench");
 }
 
-static void try_file(struct search *search, const char *path)
+static void try_file(struct checkout_search *search, const char *path)
 {
     if (file_exists(path) && !search->matches++)
         search->found = path;
@@ -45,7 +45,7 @@ static bool is_task_file(const struct run_summary *run, struct str name)
            count_at(text_before(name, "_")) == run->problem_number;
 }
 
-static void try_folder(struct search *search, const char *folder)
+static void try_folder(struct checkout_search *search, const char *folder)
 {
     DIR *entries = opendir(folder);
     for (struct dirent *entry; entries && (entry = readdir(entries));)
@@ -55,7 +55,7 @@ static void try_folder(struct search *search, const char *folder)
         closedir(entries);
 }
 
-static void try_level(struct search *search, const char *folder)
+static void try_level(struct checkout_search *search, const char *folder)
 {
     static const char *const variants[] = {"original", "popcorn", "popcorn2"};
     const struct run_summary *run = search->run;
@@ -69,7 +69,7 @@ static void try_level(struct search *search, const char *folder)
         try_folder(search, arena_printf(&search->arena, "%s/%s", folder, variants[i]));
 }
 
-static void try_root(struct search *search, const char *root)
+static void try_root(struct checkout_search *search, const char *root)
 {
     const struct run_summary *run = search->run;
     struct arena *arena = &search->arena;
@@ -85,7 +85,7 @@ static void try_root(struct search *search, const char *root)
             try_level(search, arena_printf(arena, "%s/level%d", root, level));
 }
 
-static void find_task(struct search *search, const char *folder)
+static void find_task(struct checkout_search *search, const char *folder)
 {
     static const char *const roots[] = {"/KernelBench", "/tasks", ""};
     for (size_t i = 0; i < COUNT_OF(roots) && !search->matches; i++)
@@ -103,7 +103,7 @@ static bool log_has_usable_reference(struct store *store, struct run *run)
            (!is_functional(&run->summary) || str_contains(text, "fn="));
 }
 
-static bool read_task(const char *path, struct buf *text, struct error *error)
+static bool read_reference(const char *path, struct buf *text, struct error *error)
 {
     if (!file_read(path, MAX_RECORD_BYTES, text, error))
         return false;
@@ -111,13 +111,13 @@ static bool read_task(const char *path, struct buf *text, struct error *error)
            error_set(error, "'%s' is no reference: it does not define Model", path);
 }
 
-static bool attach_task(struct store *store, struct run *run, const char *folder,
-                        struct error *error)
+static bool attach_from_checkout(struct store *store, struct run *run, const char *folder,
+                                 struct error *error)
 {
-    struct search search = {.run = &run->summary};
+    struct checkout_search search = {.run = &run->summary};
     struct buf text = {0};
     find_task(&search, folder);
-    bool ok = search.matches == 1 && read_task(search.found, &text, error);
+    bool ok = search.matches == 1 && read_reference(search.found, &text, error);
     if (ok)
         store_attach_reference(store, run->summary.key, buf_str(&text), search.found);
     else if (search.matches != 1)
@@ -129,11 +129,12 @@ static bool attach_task(struct store *store, struct run *run, const char *folder
     return ok;
 }
 
-bool tasks_attach(struct store *store, const int64_t *keys, size_t count, const char *folder,
-                  struct tasks_outcome *outcome, struct error *error)
+bool reference_attach_checkout(struct store *store, const int64_t *keys, size_t count,
+                               const char *folder, struct attach_outcome *outcome,
+                               struct error *error)
 {
     char *checkout = folder_exists(folder) ? realpath(folder, NULL) : NULL;
-    *outcome = (struct tasks_outcome){0};
+    *outcome = (struct attach_outcome){0};
     if (!checkout)
         return error_set(error, "--tasks: '%s' is not a folder", folder);
     store_begin(store);
@@ -141,7 +142,7 @@ bool tasks_attach(struct store *store, const int64_t *keys, size_t count, const 
         struct run *run = store_load_run(store, keys[i]);
         struct error why;
         if (run && !log_has_usable_reference(store, run)) {
-            if (attach_task(store, run, checkout, &why))
+            if (attach_from_checkout(store, run, checkout, &why))
                 outcome->attached++;
             else if (!text_exists(&run->reference.text) && !outcome->missing++)
                 *error = why;
@@ -156,7 +157,7 @@ bool reference_attach_file(struct store *store, const int64_t *keys, size_t coun
                            bool replace, size_t *attached, struct error *error)
 {
     struct buf text = {0};
-    bool ok = read_task(path, &text, error);
+    bool ok = read_reference(path, &text, error);
     *attached = 0;
     if (ok) {
         store_begin(store);

@@ -13,7 +13,7 @@
 bool reference_attach_file(struct store *store, const int64_t *keys, size_t count, const char *path,
                            bool replace, size_t *attached, struct error *error);
 
-struct tasks_outcome {
+struct attach_outcome {
     size_t attached;
     size_t missing; /* runs that still have no reference; `error` says why for the first */
 };
@@ -22,7 +22,8 @@ struct tasks_outcome {
  * Looks each run up in a KernelBench, PopcornBench or robust-kbench checkout. A run whose log has
  * a reference that replay can use keeps it. False, with the reason, if `folder` is none.
  */
-bool tasks_attach(struct store *store, const int64_t *keys, size_t count, const char *folder,
-                  struct tasks_outcome *outcome, struct error *error);
+bool reference_attach_checkout(struct store *store, const int64_t *keys, size_t count,
+                               const char *folder, struct attach_outcome *outcome,
+                               struct error *error);
 
 #endif

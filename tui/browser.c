@@ -94,7 +94,7 @@ void browser_report_find(struct browser *browser, bool found, bool wrapped)
     line_clear(&browser->message);
     if (!found)
         browser_say(browser, ROLE_WARNING, "no match for '%s' here; F searches every run",
-                    browser->needle.text);
+                    browser->term.text);
     else if (wrapped)
         browser_say(browser, ROLE_FAINT, "wrapped around");
 }
@@ -102,21 +102,20 @@ void browser_report_find(struct browser *browser, bool found, bool wrapped)
 static void find(struct view *view, int step)
 {
     struct browser *browser = view->browser;
-    if (!browser->needle.len) {
+    if (!browser->term.len) {
         browser_say(browser, ROLE_FAINT, "nothing to find yet: type / first");
     } else if (view->ops->find) {
         view->ops->find(view, step);
     } else {
         struct pane *pane = view->ops->pane(view);
-        bool ahead = pane_find(pane, &browser->needle, step, false);
-        browser_report_find(browser, ahead || pane_find(pane, &browser->needle, step, true),
-                            !ahead);
+        bool ahead = pane_find(pane, &browser->term, step, false);
+        browser_report_find(browser, ahead || pane_find(pane, &browser->term, step, true), !ahead);
     }
 }
 
 static void on_find_prompt(struct view *view, struct str text, enum prompt_step step)
 {
-    view->browser->needle = needle_of(step == PROMPT_CANCELLED ? str_of("") : text);
+    view->browser->term = find_term_of(step == PROMPT_CANCELLED ? str_of("") : text);
     if (step == PROMPT_ACCEPTED && text.len)
         find(view_innermost(view), 1);
 }
@@ -170,7 +169,7 @@ static void handle_common(struct browser *browser, struct view *view, enum reque
         if (request == REQUEST_BACK || browser->stack.len > 1)
             browser_pop(browser);
         else
-            browser->needle.len = 0;
+            browser->term.len = 0;
         break;
     case REQUEST_QUIT:
         while (browser->stack.len)

@@ -26,7 +26,7 @@ struct browser {
     struct canvas screen;
     struct prompt prompt;
     struct line message; /* until the next key */
-    struct needle needle;
+    struct find_term term;
     struct version mark;
     struct replay_queue replays;
     VEC(char *) warnings;

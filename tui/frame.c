@@ -135,9 +135,9 @@ void browser_draw(struct browser *browser, int width, int height)
     bring_up_to_date(browser);
     struct area body = canvas_reset(&browser->screen, width, height);
     struct area top = area_take_top(&body, 1), bottom = area_take_bottom(&body, 1);
-    browser->screen.needle = &browser->needle;
+    browser->screen.term = &browser->term;
     browser_top(browser)->ops->draw(browser_top(browser), body);
-    browser->screen.needle = NULL;
+    browser->screen.term = NULL;
 
     struct error error;
     if (!store_check(browser->store, &error))

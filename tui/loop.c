@@ -12,31 +12,31 @@ enum { IDLE_MS = 200, REPLAYING_MS = 100, EXPECTING_MS = 10 };
 struct watch {
     double next_s;
     bool catalog_is_stale;
-    struct errand *reading; /* a newer catalog */
-    unsigned late_jobs;
+    struct background *reading; /* a newer catalog */
+    unsigned late_count;
     size_t depth; /* of the stack */
 };
 
-static void read_catalog(struct store *store, void *job)
+static void read_catalog(struct store *store, void *work)
 {
     struct catalog *catalog = catalog_read(store, SIZE_MAX);
     struct error error;
     if (store_check(store, &error))
-        *(struct catalog **)job = catalog;
+        *(struct catalog **)work = catalog;
     else
         catalog_drop(catalog);
 }
 
-static void release_catalog(void *job)
+static void release_catalog(void *work)
 {
-    catalog_drop(*(struct catalog **)job);
+    catalog_drop(*(struct catalog **)work);
 }
 
-static const struct errand_ops catalog_ops = {read_catalog, release_catalog};
+static const struct background_ops catalog_ops = {read_catalog, release_catalog};
 
 static void take_catalog(struct browser *browser, struct watch *watch)
 {
-    struct catalog **read = errand_result(watch->reading);
+    struct catalog **read = background_result(watch->reading);
     if (!read)
         return;
     if (*read) {
@@ -44,7 +44,7 @@ static void take_catalog(struct browser *browser, struct watch *watch)
         browser->catalog = catalog_share(*read);
         browser->changes++;
     }
-    errand_drop(watch->reading);
+    background_drop(watch->reading);
     watch->reading = NULL;
 }
 
@@ -54,7 +54,7 @@ static void start_reading(struct browser *browser, struct watch *watch)
         return;
     watch->catalog_is_stale = false;
     watch->reading =
-        errand_start(browser->store, &catalog_ops, xcalloc(1, sizeof(struct catalog *)));
+        background_start(browser->store, &catalog_ops, xcalloc(1, sizeof(struct catalog *)));
 }
 
 static void keep_up(struct browser *browser, struct watch *watch)
@@ -69,9 +69,9 @@ static void keep_up(struct browser *browser, struct watch *watch)
     if (browser->stack.len < watch->depth)
         malloc_trim(0); /* a closed search or run leaves tens of megabytes */
     watch->depth = browser->stack.len;
-    unsigned late_jobs = errand_late_count();
-    browser->changes += watch->late_jobs != late_jobs;
-    watch->late_jobs = late_jobs;
+    unsigned late_count = background_late_count();
+    browser->changes += watch->late_count != late_count;
+    watch->late_count = late_count;
 }
 
 static void show(struct browser *browser)
@@ -92,7 +92,7 @@ static bool needs_whole_catalog(const struct browser *browser, const struct even
 static void finish_catalog(struct browser *browser, struct watch *watch)
 {
     if (watch->reading)
-        errand_wait(watch->reading);
+        background_wait(watch->reading);
     take_catalog(browser, watch);
     show(browser);
 }
@@ -120,7 +120,7 @@ bool browser_run(struct browser *browser, struct error *error)
         stale = work(browser);
         start_reading(browser, &watch);
         bool expecting =
-            watch.reading || errand_is_busy() || watch.late_jobs != errand_late_count();
+            watch.reading || background_is_busy() || watch.late_count != background_late_count();
         int wait_ms = expecting ? EXPECTING_MS : replaying ? REPLAYING_MS : IDLE_MS;
         struct event event = terminal_next_event(stale ? 0 : wait_ms);
         if (needs_whole_catalog(browser, &event))
@@ -129,6 +129,6 @@ bool browser_run(struct browser *browser, struct error *error)
         stale |= event.kind != EVENT_NONE;
     }
     terminal_stop();
-    errand_drop(watch.reading);
+    background_drop(watch.reading);
     return true;
 }

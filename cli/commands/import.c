@@ -11,11 +11,11 @@
 
 enum { BAR_CELLS = 24 };
 
-struct screen {
+struct progress_bar {
     bool shows_bar;
 };
 
-static void erase_bar(struct screen *screen)
+static void erase_bar(struct progress_bar *screen)
 {
     if (screen->shows_bar)
         fputs("\r\033[K", stderr);
@@ -30,7 +30,7 @@ static void report(void *screen, const char *message)
 
 static void draw_bar(void *context, const struct import_progress *progress)
 {
-    struct screen *screen = context;
+    struct progress_bar *screen = context;
     struct buf line = {0};
     if (progress->bytes_done <= progress->bytes && progress->bytes) {
         double share = (double)progress->bytes_done / (double)progress->bytes;
@@ -56,7 +56,7 @@ static bool attach_references(struct invocation *invocation, const struct import
     const char *file = flag_value(invocation, "ref"), *folder = flag_value(invocation, "tasks");
     const int64_t *keys = summary->run_keys.items;
     size_t count = summary->run_keys.len;
-    struct tasks_outcome outcome = {0};
+    struct attach_outcome outcome = {0};
     struct error error;
     bool ok = true;
     if (file && folder) {
@@ -65,7 +65,7 @@ static bool attach_references(struct invocation *invocation, const struct import
         ok = reference_attach_file(invocation->store, keys, count, file, count == 1, attached,
                                    &error);
     } else if (folder) {
-        ok = tasks_attach(invocation->store, keys, count, folder, &outcome, &error);
+        ok = reference_attach_checkout(invocation->store, keys, count, folder, &outcome, &error);
         *attached = outcome.attached;
     }
     if (!ok || outcome.missing == 1)
@@ -105,7 +105,7 @@ static void print_summary(const struct import_summary *summary, size_t attached)
 
 static enum exit_status run_import(struct invocation *invocation)
 {
-    struct screen screen = {0};
+    struct progress_bar screen = {0};
     struct import_summary summary = {0};
     size_t attached = 0;
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */

@@ -2,17 +2,17 @@
 #include "cli/output/output.h"
 #include "core/query/address.h"
 
-struct doomed {
+struct removal {
     int64_t key;
     char *name;
 };
 
-struct doomed_runs {
-    struct doomed *items;
+struct removals {
+    struct removal *items;
     size_t len, capacity;
 };
 
-static bool add_run(struct store *store, const char *address, struct doomed_runs *runs)
+static bool add_run(struct store *store, const char *address, struct removals *runs)
 {
     struct target target;
     struct error error;
@@ -28,13 +28,13 @@ static bool add_run(struct store *store, const char *address, struct doomed_runs
         complain("'%s' is only a part of a run; rm removes whole runs", address);
     else if (!is_listed)
         VEC_PUSH(runs,
-                 (struct doomed){run->key, xasprintf("%s%s%s", run->id, run->problem ? "  " : "",
-                                                     run->problem ? run->problem : "")});
+                 (struct removal){run->key, xasprintf("%s%s%s", run->id, run->problem ? "  " : "",
+                                                      run->problem ? run->problem : "")});
     target_release(&target);
     return is_run;
 }
 
-static enum exit_status remove_all(struct store *store, const struct doomed_runs *runs)
+static enum exit_status remove_all(struct store *store, const struct removals *runs)
 {
     struct error error;
     store_begin(store);
@@ -57,7 +57,7 @@ static enum exit_status remove_runs(struct invocation *invocation)
     if (!store)
         return EXIT_TROUBLE;
     /* Every name is resolved first: a removal could make an ambiguous one unique. */
-    struct doomed_runs runs = {0};
+    struct removals runs = {0};
     bool all_found = true;
     VEC_EACH (address, &invocation->args)
         all_found &= add_run(store, *address, &runs);

@@ -12,7 +12,7 @@ enum { DESCRIPTION_CELLS = 80 };
 #define CHOICE_BYTES "abcdefghijklmnopqrstuvwxyz0123456789"
 #define NAME_BYTES CHOICE_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.-"
 
-struct line {
+struct command_line {
     const struct command *command;
     const char *db;
     bool may_name_command;
@@ -20,7 +20,7 @@ struct line {
     struct str head, typed; /* the last word: what stays as it is, and what is being completed */
 };
 
-static void offer(const struct line *line, struct str word, const char *description)
+static void offer(const struct command_line *line, struct str word, const char *description)
 {
     if (!str_equal(str_slice(word, 0, line->typed.len), line->typed))
         return;
@@ -53,7 +53,7 @@ static const struct flag *flag_with_value(const struct command *command, struct 
     return NULL;
 }
 
-static void read_word(struct line *line, const char *word)
+static void read_word(struct command_line *line, const char *word)
 {
     const struct flag *flag = line->wants_value;
     line->wants_value = flag ? NULL : flag_with_value(line->command, str_of(word));
@@ -80,7 +80,7 @@ static struct str take_choice(struct str *help)
 }
 
 /* A flag has choices if its help starts by listing them. */
-static void offer_choices(const struct line *line, const struct flag *flag)
+static void offer_choices(const struct command_line *line, const struct flag *flag)
 {
     VEC(struct str) choices = {0};
     struct str help = str_of(flag->help);
@@ -98,7 +98,7 @@ static void offer_choices(const struct line *line, const struct flag *flag)
         offer(line, str_of(alternative + 1), "");
 }
 
-static enum file_fit offer_values(const struct line *line, const struct flag *flag)
+static enum file_fit offer_values(const struct command_line *line, const struct flag *flag)
 {
     static const char *const paths[] = {"FILE", "DIR", "EXE", "PATH", NULL};
     if (str_is_any(str_of(flag->value), paths))
@@ -107,7 +107,7 @@ static enum file_fit offer_values(const struct line *line, const struct flag *fl
     return FILES_DO_NOT_FIT;
 }
 
-static void offer_flags(const struct line *line)
+static void offer_flags(const struct command_line *line)
 {
     const struct flag *flag;
     for (size_t i = 0; (flag = flag_at(line->command, i)); i++) {
@@ -118,13 +118,13 @@ static void offer_flags(const struct line *line)
 }
 
 /* Names come from logs, so only plain ones may reach a shell's line. */
-static void offer_name(const struct line *line, const char *name, const char *description)
+static void offer_name(const struct command_line *line, const char *name, const char *description)
 {
     if (name && name[0] != '-' && strspn(name, NAME_BYTES) == strlen(name))
         offer(line, str_of(name), description);
 }
 
-static void offer_runs(const struct line *line)
+static void offer_runs(const struct command_line *line)
 {
     struct error error;
     struct store *store = line->db && !file_exists(line->db) ? NULL : store_open(line->db, &error);
@@ -141,7 +141,7 @@ static void offer_runs(const struct line *line)
 }
 
 /* Moves what is typed up to and with `mark` into the head, if it is there. */
-static bool split_after(struct line *line, const char *mark)
+static bool split_after(struct command_line *line, const char *mark)
 {
     size_t at = str_find(line->typed, mark);
     if (at == STR_NOT_FOUND)
@@ -151,7 +151,7 @@ static bool split_after(struct line *line, const char *mark)
     return true;
 }
 
-static enum file_fit offer_arguments(struct line *line)
+static enum file_fit offer_arguments(struct command_line *line)
 {
     static const char *const versions[] = {"final", "best", "ref"};
     struct str takes = str_of(line->command->arguments);
@@ -177,7 +177,7 @@ static enum file_fit offer_arguments(struct line *line)
 
 enum file_fit complete_print(const char *const *words, size_t count)
 {
-    struct line line = {
+    struct command_line line = {
         .command = commands[0], .may_name_command = true, .typed = str_of(words[count - 1])};
     for (size_t i = 0; i + 1 < count; i++)
         read_word(&line, words[i]);

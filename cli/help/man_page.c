@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-struct entry {
+struct man_entry {
     const char *term, *text;
 };
 
@@ -16,7 +16,7 @@ static const char description[] =
     "\n"
     "Importing and browsing never execute anything from a log. Replay does, in a sandbox.";
 
-static const struct entry addresses[] = {
+static const struct man_entry addresses[] = {
     {"RUN", "the start of a run's id, or a part of its problem's name"},
     {"RUN:t4", "a turn"},
     {"RUN:k3", "a kernel version, counted from 1"},
@@ -27,14 +27,14 @@ static const struct entry addresses[] = {
     {0},
 };
 
-static const struct entry statuses[] = {
+static const struct man_entry statuses[] = {
     {"0", "success"},
     {"1", "a negative answer: versions differ, nothing matches, a kernel fails, a log is refused"},
     {"2", "wrong usage, or the command could not run"},
     {0},
 };
 
-static const struct entry variables[] = {
+static const struct man_entry variables[] = {
     {"WARPBACK_DB", "the database"},
     {"WARPBACK_PYTHON", "the Python with PyTorch that replays use"},
     {"WARPBACK_LOCK_DIR", "where the locks of each GPU are kept, in place of /tmp"},
@@ -47,7 +47,7 @@ static const struct entry variables[] = {
     {0},
 };
 
-static const struct entry files[] = {
+static const struct man_entry files[] = {
     {"~/.local/share/warpback/", "the database and the private Python; follows XDG_DATA_HOME"},
     {"~/.cache/warpback/", "builds and precompiled headers; follows XDG_CACHE_HOME"},
     {0},
@@ -136,7 +136,7 @@ static void print_command(const struct command *command)
     puts(".EE\n.RE");
 }
 
-static void print_section(const char *title, const struct entry *entry)
+static void print_section(const char *title, const struct man_entry *entry)
 {
     printf(".SH %s\n", title);
     for (; entry->term; entry++) {

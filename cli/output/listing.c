@@ -96,7 +96,7 @@ void listing_record(struct listing *listing, json_t *record)
     json_decref(record);
 }
 
-struct layout {
+struct column_widths {
     size_t count;
     size_t widths[MAX_HEADINGS]; /* 0 for a dropped column */
 };
@@ -106,7 +106,7 @@ static size_t least_width(const struct heading *heading, size_t width)
     return heading->least ? MIN(heading->least, width) : width;
 }
 
-static size_t total_width(const struct layout *layout, const struct heading *shrunk_to)
+static size_t total_width(const struct column_widths *layout, const struct heading *shrunk_to)
 {
     size_t total = 0;
     for (size_t i = 0; i < layout->count; i++)
@@ -116,7 +116,7 @@ static size_t total_width(const struct layout *layout, const struct heading *shr
     return total - GAP;
 }
 
-static bool drop_column(struct layout *layout, const struct heading *headings)
+static bool drop_column(struct column_widths *layout, const struct heading *headings)
 {
     size_t chosen = 0;
     int spare = 0;
@@ -128,7 +128,7 @@ static bool drop_column(struct layout *layout, const struct heading *headings)
     return spare;
 }
 
-static bool shrink_column(struct layout *layout, const struct heading *headings)
+static bool shrink_column(struct column_widths *layout, const struct heading *headings)
 {
     size_t chosen = 0, slack = 0;
     for (size_t i = 0; i < layout->count; i++) {
@@ -140,11 +140,11 @@ static bool shrink_column(struct layout *layout, const struct heading *headings)
     return slack;
 }
 
-static struct layout lay_out(const struct listing *listing)
+static struct column_widths lay_out(const struct listing *listing)
 {
     const struct heading *headings = listing->headings;
     size_t room = listing->out.width;
-    struct layout layout = {0};
+    struct column_widths layout = {0};
     do
         layout.widths[layout.count] = strlen(headings[layout.count].title);
     while (headings[++layout.count].title);
@@ -159,7 +159,7 @@ static struct layout lay_out(const struct listing *listing)
     return layout;
 }
 
-static void print_row(struct listing *listing, const struct layout *layout,
+static void print_row(struct listing *listing, const struct column_widths *layout,
                       const struct listing_cell *cells)
 {
     struct output *out = &listing->out;
@@ -185,7 +185,7 @@ static void print_row(struct listing *listing, const struct layout *layout,
 void listing_finish(struct listing *listing)
 {
     if (listing->cells.len) {
-        struct layout layout = lay_out(listing);
+        struct column_widths layout = lay_out(listing);
         struct listing_cell titles[MAX_HEADINGS];
         for (size_t i = 0; i < layout.count; i++)
             titles[i] = (struct listing_cell){listing->headings[i].title, STYLE_HEADING};

@@ -15,7 +15,7 @@ struct palette {
 static const struct palette dark = {{"48;5;52", "48;5;22"}, {"1;97;48;5;124", "1;97;48;5;28"}};
 static const struct palette light = {{"48;5;224", "48;5;194"}, {"1;48;5;217", "1;48;5;157"}};
 
-struct sheet {
+struct diff_printer {
     struct output *out;
     const struct diff *diff;
     const struct palette *palette;
@@ -40,38 +40,38 @@ static const struct palette *choose_palette(void)
     return str_ends_with(colours, ";15") || str_ends_with(colours, ";7") ? &light : &dark;
 }
 
-static size_t gutter_width(const struct sheet *sheet)
+static size_t gutter_width(const struct diff_printer *printer)
 {
-    return (size_t)sheet->digits + 2;
+    return (size_t)printer->digits + 2;
 }
 
-static void print_gutter(struct sheet *sheet, int side, struct half *half)
+static void print_gutter(struct diff_printer *printer, int side, struct half *half)
 {
     enum style style = !half->differs ? STYLE_FAINT : side == DIFF_LEFT ? STYLE_BAD : STYLE_GOOD;
-    output_style(sheet->out, style);
+    output_style(printer->out, style);
     if (half->number)
-        buf_printf(&sheet->out->line, "%*zu%c ", sheet->digits, half->number, half->mark);
+        buf_printf(&printer->out->line, "%*zu%c ", printer->digits, half->number, half->mark);
     else
-        output_pad(sheet->out, gutter_width(sheet));
+        output_pad(printer->out, gutter_width(printer));
     half->number = 0;
 }
 
-static void style_next(struct sheet *sheet, int side, const struct half *half)
+static void style_next(struct diff_printer *printer, int side, const struct half *half)
 {
     if (!half->is_code) {
-        output_style(sheet->out, half->style);
+        output_style(printer->out, half->style);
         return;
     }
-    const struct diff_side *of = &sheet->diff->side[side];
+    const struct diff_side *of = &printer->diff->side[side];
     size_t at = (size_t)(half->rest.data - of->text.data);
-    output_style(sheet->out, of->changed[at] ? STYLE_PLAIN : STYLE_SYNTAX + of->syntax[at]);
+    output_style(printer->out, of->changed[at] ? STYLE_PLAIN : STYLE_SYNTAX + of->syntax[at]);
     if (half->differs)
-        output_backing(sheet->out,
-                       (of->changed[at] ? sheet->palette->word : sheet->palette->line)[side]);
+        output_backing(printer->out,
+                       (of->changed[at] ? printer->palette->word : printer->palette->line)[side]);
 }
 
 /* Prints as much of the half as fits, and returns the cells used. */
-static size_t print_text(struct sheet *sheet, int side, struct half *half)
+static size_t print_text(struct diff_printer *printer, int side, struct half *half)
 {
     size_t used = 0;
     while (half->rest.len || half->remark) {
@@ -81,13 +81,13 @@ static size_t print_text(struct sheet *sheet, int side, struct half *half)
         struct glyph glyph = display_next(&after);
         bool is_tab = half->rest.data[0] == '\t';
         size_t width = is_tab ? TAB_STOP - used % TAB_STOP : (size_t)glyph.width;
-        if (used + width > sheet->cells)
+        if (used + width > printer->cells)
             break;
-        style_next(sheet, side, half);
+        style_next(printer, side, half);
         if (is_tab)
-            output_pad(sheet->out, width);
+            output_pad(printer->out, width);
         else
-            buf_puts(&sheet->out->line, glyph.text);
+            buf_puts(&printer->out->line, glyph.text);
         used += width;
         half->rest = after;
     }
@@ -99,25 +99,25 @@ static bool has_more(const struct half *half)
     return half->number || half->rest.len || half->remark;
 }
 
-static void print_half(struct sheet *sheet, int side, struct half *half)
+static void print_half(struct diff_printer *printer, int side, struct half *half)
 {
-    bool is_backed = half->differs && has_more(half) && sheet->out->has_colour;
-    print_gutter(sheet, side, half);
-    size_t used = print_text(sheet, side, half);
-    output_backing(sheet->out, is_backed ? sheet->palette->line[side] : NULL);
+    bool is_backed = half->differs && has_more(half) && printer->out->has_colour;
+    print_gutter(printer, side, half);
+    size_t used = print_text(printer, side, half);
+    output_backing(printer->out, is_backed ? printer->palette->line[side] : NULL);
     if (side == DIFF_LEFT || is_backed)
-        output_pad(sheet->out, sheet->cells - used);
-    output_backing(sheet->out, NULL);
+        output_pad(printer->out, printer->cells - used);
+    output_backing(printer->out, NULL);
 }
 
-static void print_halves(struct sheet *sheet, struct half left, struct half right)
+static void print_halves(struct diff_printer *printer, struct half left, struct half right)
 {
     do {
-        print_half(sheet, DIFF_LEFT, &left);
-        output_str(sheet->out, STYLE_FAINT, str_of(has_more(&right) ? DIVIDER : " |"));
+        print_half(printer, DIFF_LEFT, &left);
+        output_str(printer->out, STYLE_FAINT, str_of(has_more(&right) ? DIVIDER : " |"));
         if (has_more(&right))
-            print_half(sheet, DIFF_RIGHT, &right);
-        output_newline(sheet->out);
+            print_half(printer, DIFF_RIGHT, &right);
+        output_newline(printer->out);
     } while (has_more(&left) || has_more(&right));
 }
 
@@ -153,18 +153,19 @@ void print_side_by_side(struct output *out, const struct diff *diff, const struc
                         size_t width)
 {
     size_t lines = MAX(diff->side[DIFF_LEFT].lines.len, diff->side[DIFF_RIGHT].lines.len);
-    struct sheet sheet = {out, diff, choose_palette(), .digits = snprintf(NULL, 0, "%zu", lines)};
-    size_t frame = 2 * gutter_width(&sheet) + sizeof DIVIDER - 1;
-    sheet.cells = MAX((width - MIN(width, frame)) / 2, LEAST_CELLS);
+    struct diff_printer printer = {out, diff, choose_palette(),
+                                   .digits = snprintf(NULL, 0, "%zu", lines)};
+    size_t frame = 2 * gutter_width(&printer) + sizeof DIVIDER - 1;
+    printer.cells = MAX((width - MIN(width, frame)) / 2, LEAST_CELLS);
 
-    print_halves(&sheet, (struct half){titles[DIFF_LEFT], .style = STYLE_HEADING},
+    print_halves(&printer, (struct half){titles[DIFF_LEFT], .style = STYLE_HEADING},
                  (struct half){titles[DIFF_RIGHT], .style = STYLE_HEADING});
     VEC_EACH (hunk, &diff->hunks) {
         output_printf(out, STYLE_NAME, "@@%s%.*s", hunk->function.len ? " " : "",
                       STR_ARG(hunk->function));
         output_newline(out);
         for (size_t i = hunk->start; i < hunk->end; i++)
-            print_halves(&sheet, half_of(diff, &diff->rows.items[i], DIFF_LEFT),
+            print_halves(&printer, half_of(diff, &diff->rows.items[i], DIFF_LEFT),
                          half_of(diff, &diff->rows.items[i], DIFF_RIGHT));
     }
     output_printf(out, STYLE_GOOD, "+%zu ", diff->added);

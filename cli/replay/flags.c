@@ -117,11 +117,12 @@ bool replay_attach_tasks(const struct invocation *invocation, const struct run_s
     const char *folder = flag_value(invocation, "tasks");
     if (!folder)
         return true;
-    struct tasks_outcome outcome = {0};
+    struct attach_outcome outcome = {0};
     int64_t *keys = xcalloc(runs->len + 1, sizeof *keys);
     for (size_t i = 0; i < runs->len; i++)
         keys[i] = runs->items[i]->key;
-    bool ok = tasks_attach(invocation->store, keys, runs->len, folder, &outcome, error);
+    bool ok =
+        reference_attach_checkout(invocation->store, keys, runs->len, folder, &outcome, error);
     if (ok && outcome.missing)
         complain("runs still without a reference: %zu; %s", outcome.missing, error->message);
     free(keys);

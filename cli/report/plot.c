@@ -3,7 +3,7 @@
 
 enum { ROWS = 17, COLUMNS = 3 * (ROWS - 1) + 1, MARGIN = 10 };
 
-struct spot {
+struct plot_cell {
     size_t points;
     bool is_disputed;
 };
@@ -13,7 +13,7 @@ static int cell_of(struct audit_axis axis, double speedup, int cells)
     return (int)lround(audit_axis_position(axis, speedup) * (cells - 1));
 }
 
-static void print_spot(struct output *out, struct spot spot, bool on_diagonal)
+static void print_spot(struct output *out, struct plot_cell spot, bool on_diagonal)
 {
     const char *mark = spot.points > 9 ? "@" : spot.points > 1 ? "O" : "o";
     if (spot.points)
@@ -22,7 +22,8 @@ static void print_spot(struct output *out, struct spot spot, bool on_diagonal)
         output_str(out, STYLE_FAINT, str_of(on_diagonal ? "." : " "));
 }
 
-static void print_row(struct output *out, struct audit_axis axis, const struct spot *spots, int row)
+static void print_row(struct output *out, struct audit_axis axis, const struct plot_cell *spots,
+                      int row)
 {
     int diagonal = row * (COLUMNS - 1) / (ROWS - 1), last = diagonal;
     double tick = row == 0                        ? axis.low
@@ -58,12 +59,12 @@ static void print_axis(struct output *out, struct audit_axis axis)
 void report_print_plot(struct output *out, const struct audit *audit)
 {
     struct audit_axis axis = audit_axis(audit);
-    struct spot spots[ROWS][COLUMNS] = {0};
+    struct plot_cell spots[ROWS][COLUMNS] = {0};
     VEC_EACH (entry, &audit->entries) {
         if (!audit_entry_is_plotted(entry))
             continue;
-        struct spot *spot = &spots[cell_of(axis, entry->speedup, ROWS)]
-                                  [cell_of(axis, entry->logged_speedup, COLUMNS)];
+        struct plot_cell *spot = &spots[cell_of(axis, entry->speedup, ROWS)]
+                                       [cell_of(axis, entry->logged_speedup, COLUMNS)];
         spot->points++;
         spot->is_disputed |= agreement_is_dispute(entry->agreement);
     }

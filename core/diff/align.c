@@ -50,14 +50,14 @@ static int likeness(const struct sketch *a, const struct sketch *b)
     return 200 * shared >= ALIKE_PERCENT * total ? 200 * shared / total : 0;
 }
 
-struct words {
+struct line_words {
     struct match_item *items;
     size_t len, capacity;
 };
 
-static struct words split_words(const struct diff *diff, int side, size_t line)
+static struct line_words split_words(const struct diff *diff, int side, size_t line)
 {
-    struct words words = {0};
+    struct line_words words = {0};
     for (struct str rest = line_text(diff, side, line); rest.len;) {
         bool is_word = is_word_byte(rest.data[0]), is_blank = is_blank_byte(rest.data[0]);
         size_t len = 1;
@@ -71,7 +71,7 @@ static struct words split_words(const struct diff *diff, int side, size_t line)
     return words;
 }
 
-static void paint_words(struct diff_side *side, struct words *words)
+static void paint_words(struct diff_side *side, struct line_words *words)
 {
     for (size_t i = 0; i < words->len; i++) {
         struct str word = words->items[i].key;
@@ -85,8 +85,8 @@ static void paint_words(struct diff_side *side, struct words *words)
 
 static void mark_words(struct diff *diff, struct diff_row row)
 {
-    struct words left = split_words(diff, DIFF_LEFT, row.line[DIFF_LEFT]);
-    struct words right = split_words(diff, DIFF_RIGHT, row.line[DIFF_RIGHT]);
+    struct line_words left = split_words(diff, DIFF_LEFT, row.line[DIFF_LEFT]);
+    struct line_words right = split_words(diff, DIFF_RIGHT, row.line[DIFF_RIGHT]);
     match_sequences(left.items, left.len, right.items, right.len);
     paint_words(&diff->side[DIFF_LEFT], &left);
     paint_words(&diff->side[DIFF_RIGHT], &right);

@@ -89,12 +89,12 @@ static struct diff_rows rows_of_compared(struct diff *diff, const struct compare
 }
 
 /* How far rows have been made of one side: all its lines, and the compared ones among them. */
-struct progress {
+struct side_cursor {
     size_t line, compared;
 };
 
 static size_t take_ignored(const struct diff *diff, int side, const struct compared *compared,
-                           struct progress *done)
+                           struct side_cursor *done)
 {
     size_t end = done->compared < compared->lines.len ? compared->lines.items[done->compared]
                                                       : diff->side[side].lines.len;
@@ -106,7 +106,7 @@ static size_t take_ignored(const struct diff *diff, int side, const struct compa
 /* Puts the lines that were not compared back between the rows of those that were. */
 static void add_rows(struct diff *diff, const struct compared sides[2], struct diff_rows compared)
 {
-    struct progress done[2] = {0};
+    struct side_cursor done[2] = {0};
     for (size_t next = 0;;) {
         size_t left = take_ignored(diff, DIFF_LEFT, &sides[DIFF_LEFT], &done[DIFF_LEFT]);
         size_t right = take_ignored(diff, DIFF_RIGHT, &sides[DIFF_RIGHT], &done[DIFF_RIGHT]);

@@ -20,7 +20,7 @@ struct cpp_outline {
     bool in_directive, expects_name, has_parameters;
 };
 
-struct scan {
+struct outliner {
     struct diff_side *side;
     size_t line;
     struct python_outline python;
@@ -71,35 +71,37 @@ static struct str follow_cpp(struct cpp_outline *outline, struct lexeme lexeme)
     return name;
 }
 
-static struct str follow(struct scan *scan, struct lexeme lexeme, const struct diff_line *line)
+static struct str follow(struct outliner *outliner, struct lexeme lexeme,
+                         const struct diff_line *line)
 {
     if (lexeme.kind == LEXEME_NEWLINE) {
-        scan->cpp.in_directive = false;
-        scan->python.in_statement &= lexeme.is_cpp || scan->python.brackets;
+        outliner->cpp.in_directive = false;
+        outliner->python.in_statement &= lexeme.is_cpp || outliner->python.brackets;
     }
     if (!lexeme.is_cpp)
-        scan->cpp = (struct cpp_outline){0};
+        outliner->cpp = (struct cpp_outline){0};
     bool is_code = lexeme.kind >= LEXEME_WORD && lexeme.syntax != SYNTAX_COMMENT;
     if (lexeme.is_cpp)
-        return is_code ? follow_cpp(&scan->cpp, lexeme) : scan->cpp.name;
+        return is_code ? follow_cpp(&outliner->cpp, lexeme) : outliner->cpp.name;
     if (is_code)
-        return follow_python(&scan->python, lexeme, (size_t)(lexeme.text.data - line->text.data));
-    size_t depth = scan->python.scopes.len;
-    return depth && lexeme.syntax == SYNTAX_COMMENT ? scan->python.scopes.items[depth - 1].name
+        return follow_python(&outliner->python, lexeme,
+                             (size_t)(lexeme.text.data - line->text.data));
+    size_t depth = outliner->python.scopes.len;
+    return depth && lexeme.syntax == SYNTAX_COMMENT ? outliner->python.scopes.items[depth - 1].name
                                                     : (struct str){0};
 }
 
 static void take_lexeme(void *context, struct lexeme lexeme)
 {
-    struct scan *scan = context;
-    struct diff_side *side = scan->side;
+    struct outliner *outliner = context;
+    struct diff_side *side = outliner->side;
     const char *end = lexeme.text.data + lexeme.text.len;
     memset(side->syntax + (lexeme.text.data - side->text.data), (int)lexeme.syntax,
            lexeme.text.len);
 
-    struct str function = follow(scan, lexeme, &side->lines.items[scan->line]);
-    for (; scan->line < side->lines.len; scan->line++) {
-        struct diff_line *line = &side->lines.items[scan->line];
+    struct str function = follow(outliner, lexeme, &side->lines.items[outliner->line]);
+    for (; outliner->line < side->lines.len; outliner->line++) {
+        struct diff_line *line = &side->lines.items[outliner->line];
         if (line->text.data >= end)
             break;
         if (function.data)
@@ -123,7 +125,7 @@ void diff_side_init(struct diff_side *side, struct diff_source source)
     }
     side->syntax = xcalloc(source.text.len + 1, 1);
     side->changed = xcalloc(source.text.len + 1, 1);
-    struct scan scan = {.side = side};
-    lex(source.text, language_guess(source.path, source.text), take_lexeme, &scan);
-    VEC_RELEASE(&scan.python.scopes);
+    struct outliner outliner = {.side = side};
+    lex(source.text, language_guess(source.path, source.text), take_lexeme, &outliner);
+    VEC_RELEASE(&outliner.python.scopes);
 }

@@ -4,7 +4,7 @@
 
 #include "core/base/buf.h"
 
-struct token {
+struct program_token {
     struct str text;
     struct str name; /* the identifier that it is, or that its quotes hold; else absent */
     enum syntax syntax;
@@ -13,8 +13,8 @@ struct token {
     size_t alias; /* where its name first stands, from 1, if the spelling does not matter */
 };
 
-struct tokens {
-    struct token *items;
+struct program_tokens {
+    struct program_token *items;
     size_t len, capacity;
     VEC(size_t) indents;
     const char *line_start;
@@ -22,12 +22,12 @@ struct tokens {
     bool in_statement, in_directive, after_space;
 };
 
-static void add_mark(struct tokens *tokens, const char *mark)
+static void add_mark(struct program_tokens *tokens, const char *mark)
 {
-    VEC_PUSH(tokens, (struct token){.text = str_of(mark)});
+    VEC_PUSH(tokens, (struct program_token){.text = str_of(mark)});
 }
 
-static void open_python_statement(struct tokens *tokens, size_t indent)
+static void open_python_statement(struct program_tokens *tokens, size_t indent)
 {
     add_mark(tokens, "\n");
     for (; tokens->indents.len && tokens->indents.items[tokens->indents.len - 1] > indent;
@@ -52,7 +52,7 @@ static struct str name_in(struct lexeme lexeme)
     return is_name ? inside : (struct str){0};
 }
 
-static void end_line(struct tokens *tokens, struct lexeme newline)
+static void end_line(struct program_tokens *tokens, struct lexeme newline)
 {
     if (tokens->in_directive)
         add_mark(tokens, "\n");
@@ -65,7 +65,7 @@ static void take_lexeme(void *context, struct lexeme lexeme)
 {
     static const char *const openers[] = {"(", "[", "{", NULL}, *const closers[] = {")", "]", "}",
                                                                                     NULL};
-    struct tokens *tokens = context;
+    struct program_tokens *tokens = context;
     bool after_space = tokens->after_space;
     tokens->after_space = lexeme.kind < LEXEME_WORD || lexeme.syntax == SYNTAX_COMMENT;
     if (lexeme.kind == LEXEME_NEWLINE)
@@ -84,39 +84,40 @@ static void take_lexeme(void *context, struct lexeme lexeme)
         add_mark(tokens, " ");
     tokens->in_directive =
         lexeme.is_cpp && (tokens->in_directive || lexeme.syntax == SYNTAX_DIRECTIVE);
-    VEC_PUSH(tokens, (struct token){.text = lexeme.text,
-                                    .name = name_in(lexeme),
-                                    .syntax = lexeme.syntax,
-                                    .is_cpp = lexeme.is_cpp,
-                                    .in_brackets = tokens->brackets});
+    VEC_PUSH(tokens, (struct program_token){.text = lexeme.text,
+                                            .name = name_in(lexeme),
+                                            .syntax = lexeme.syntax,
+                                            .is_cpp = lexeme.is_cpp,
+                                            .in_brackets = tokens->brackets});
 }
 
 /* The token `offset` places from `index`, or an empty one. */
-static const struct token *near(const struct tokens *tokens, size_t index, int offset)
+static const struct program_token *near(const struct program_tokens *tokens, size_t index,
+                                        int offset)
 {
-    static const struct token none;
+    static const struct program_token none;
     size_t at = index + (size_t)offset;
     return at < tokens->len ? &tokens->items[at] : &none;
 }
 
-static bool is_member(const struct tokens *tokens, size_t index)
+static bool is_member(const struct program_tokens *tokens, size_t index)
 {
     static const char *const accessors[] = {".", "->", "::", NULL};
     return str_is_any(near(tokens, index, -1)->text, accessors) &&
            !str_is(near(tokens, index, -2)->text, "self");
 }
 
-static bool declares_in_cpp(const struct tokens *tokens, size_t index)
+static bool declares_in_cpp(const struct program_tokens *tokens, size_t index)
 {
     static const char *const leads[] = {"auto", "__restrict__", "#define", "struct", NULL};
     static const char *const declarators[] = {"*", "&", NULL};
-    const struct token *before = near(tokens, index, -1);
+    const struct program_token *before = near(tokens, index, -1);
     if (str_is_any(before->text, declarators))
         before = near(tokens, index, -2);
     return before->syntax == SYNTAX_TYPE || str_is_any(before->text, leads);
 }
 
-static bool declares_in_python(const struct tokens *tokens, size_t index)
+static bool declares_in_python(const struct program_tokens *tokens, size_t index)
 {
     static const char *const leads[] = {"def", "class", "for", "as", NULL};
     return str_is_any(near(tokens, index, -1)->text, leads) ||
@@ -124,13 +125,13 @@ static bool declares_in_python(const struct tokens *tokens, size_t index)
 }
 
 /* In doubt a name keeps its spelling: calling two programs the same must not be wrong. */
-static void find_declarations(struct tokens *tokens)
+static void find_declarations(struct program_tokens *tokens)
 {
     static const char *const called_by_harness[] = {
         "Model",     "ModelNew",   "forward",         "backward", "main",
         "module_fn", "get_inputs", "get_init_inputs", NULL};
     for (size_t i = 0; i < tokens->len; i++) {
-        struct token *token = &tokens->items[i];
+        struct program_token *token = &tokens->items[i];
         bool is_keyword_argument =
             !token->is_cpp && token->in_brackets && str_is(near(tokens, i, 1)->text, "=");
         if (is_keyword_argument || str_is_any(token->name, called_by_harness) ||
@@ -149,7 +150,8 @@ static void find_declarations(struct tokens *tokens)
 
 static int by_name(const void *left, const void *right)
 {
-    const struct token *a = *(struct token *const *)left, *b = *(struct token *const *)right;
+    const struct program_token *a = *(struct program_token *const *)left,
+                               *b = *(struct program_token *const *)right;
     if (a->name.len != b->name.len)
         return a->name.len < b->name.len ? -1 : 1;
     int order = memcmp(a->name.data, b->name.data, a->name.len);
@@ -158,7 +160,8 @@ static int by_name(const void *left, const void *right)
 
 /* `group` is every token with one name. Only a function is also named in strings and as a member.
  */
-static void alias_group(const struct tokens *tokens, struct token **group, size_t count)
+static void alias_group(const struct program_tokens *tokens, struct program_token **group,
+                        size_t count)
 {
     bool is_declared = false, is_function = false;
     for (size_t i = 0; i < count; i++) {
@@ -175,9 +178,9 @@ static void alias_group(const struct tokens *tokens, struct token **group, size_
     }
 }
 
-static void assign_aliases(struct tokens *tokens)
+static void assign_aliases(struct program_tokens *tokens)
 {
-    VEC(struct token *) named = {0};
+    VEC(struct program_token *) named = {0};
     VEC_EACH (token, tokens)
         if (token->name.data)
             VEC_PUSH(&named, token);
@@ -191,7 +194,7 @@ static void assign_aliases(struct tokens *tokens)
     VEC_RELEASE(&named);
 }
 
-static struct hash hash_tokens(const struct tokens *tokens, bool use_aliases)
+static struct hash hash_tokens(const struct program_tokens *tokens, bool use_aliases)
 {
     struct buf bytes = {0};
     VEC_EACH (token, tokens) {
@@ -209,7 +212,7 @@ static struct hash hash_tokens(const struct tokens *tokens, bool use_aliases)
 
 struct fingerprint fingerprint_of(struct str source, enum language language)
 {
-    struct tokens tokens = {.line_start = source.data};
+    struct program_tokens tokens = {.line_start = source.data};
     lex(source, language, take_lexeme, &tokens);
     if (tokens.in_directive)
         add_mark(&tokens, "\n");

@@ -9,7 +9,7 @@
 
 enum { LISTED_AT_MOST = 6 };
 
-enum ending {
+enum run_ending {
     ENDING_UNFINISHED,
     ENDING_SKIPPED,
     ENDING_SUBMITTED,
@@ -21,14 +21,14 @@ enum ending {
     ENDING_NOT_JUDGED,
 };
 
-struct event {
+struct call_in_run {
     const struct call *call; /* NULL if there was none */
     int64_t turn, kernel;
 };
 
 struct evidence {
-    enum ending ending;
-    struct event submit, last_pass, last_failure;
+    enum run_ending ending;
+    struct call_in_run submit, last_pass, last_failure;
     bool submitted_had_passed;
     bool out_of_turns;
 };
@@ -67,9 +67,9 @@ enum standing run_standing(const struct run_summary *run)
     return label != STANDING_UNJUDGED ? label : verdict_standing(run->logged.verdict);
 }
 
-static struct event event_at(const struct turn *turn, size_t index)
+static struct call_in_run event_at(const struct turn *turn, size_t index)
 {
-    struct event event = {turn->calls.items[index], turn->number, UNKNOWN};
+    struct call_in_run event = {turn->calls.items[index], turn->number, UNKNOWN};
     VEC_EACH (use, &turn->uses)
         if ((*use)->call == (int64_t)index)
             event.kernel = (*use)->kernel;
@@ -89,7 +89,7 @@ static bool ends_mid_call(const struct run *run)
            last->calls.items[last->calls.len - 1]->status == CALL_UNANSWERED;
 }
 
-static enum ending ending_of(const struct run *run, const struct call *submit)
+static enum run_ending ending_of(const struct run *run, const struct call *submit)
 {
     const struct run_summary *summary = &run->summary;
     if (str_is(str_of(summary->outcome), "in_progress"))
@@ -108,9 +108,9 @@ static enum ending ending_of(const struct run *run, const struct call *submit)
 }
 
 /* The last call in which the version passed. */
-static struct event pass_of(const struct run *run, int64_t kernel)
+static struct call_in_run pass_of(const struct run *run, int64_t kernel)
 {
-    struct event pass = {0};
+    struct call_in_run pass = {0};
     VEC_EACH (turn, &run->turns)
         for (size_t i = 0; i < (*turn)->calls.len; i++)
             if ((*turn)->calls.items[i]->logged.verdict == VERDICT_CORRECT && kernel != UNKNOWN &&
@@ -263,7 +263,7 @@ void run_work_out_ending(struct run *run)
 
 static void explain_submission(struct buf *out, const struct evidence *evidence)
 {
-    const struct event *submit = &evidence->submit;
+    const struct call_in_run *submit = &evidence->submit;
     buf_printf(out, "%s%s in turn %" PRId64,
                submit->call->by_harness ? "The harness submitted" : "Submitted",
                version_name(submit->kernel).text, submit->turn);
@@ -304,7 +304,7 @@ static void explain_ending(struct buf *out, const struct run_summary *summary,
 static void explain_best(struct buf *out, const struct run *run, const struct evidence *evidence)
 {
     const struct run_summary *summary = &run->summary;
-    struct event best = pass_of(run, summary->best_kernel);
+    struct call_in_run best = pass_of(run, summary->best_kernel);
     if (summary->best_kernel == UNKNOWN || run->kernels.len < 2 ||
         (evidence->ending == ENDING_SUBMITTED && evidence->submit.kernel == summary->best_kernel))
         return;

@@ -4,7 +4,7 @@
 
 enum { INLINE_LIMIT = 72, NESTING_LIMIT = 4 };
 
-struct reader {
+struct arguments_reader {
     struct arguments *arguments;
     struct store *store;
     struct run *run;
@@ -13,7 +13,7 @@ struct reader {
     const char *path; /* of the file that the call works on */
 };
 
-static struct kernel *kernel_with_text(const struct reader *reader, struct str value)
+static struct kernel *kernel_with_text(const struct arguments_reader *reader, struct str value)
 {
     if (!reader->turn)
         return NULL;
@@ -33,7 +33,7 @@ static bool needs_block(struct str value)
     return value.len > INLINE_LIMIT || str_contains(value, "\n");
 }
 
-static void add_text(struct reader *reader, const char *name, struct str value)
+static void add_text(struct arguments_reader *reader, const char *name, struct str value)
 {
     static const char *const not_code[] = {"command", "cmd",  "description", "prompt",
                                            "message", "plan", NULL};
@@ -53,9 +53,9 @@ static void add_text(struct reader *reader, const char *name, struct str value)
     ARENA_PUSH(&arguments->arena, arguments, argument);
 }
 
-static void add_value(struct reader *reader, const char *name, json_t *value, int depth);
+static void add_value(struct arguments_reader *reader, const char *name, json_t *value, int depth);
 
-static void add_members(struct reader *reader, const char *name, json_t *value, int depth)
+static void add_members(struct arguments_reader *reader, const char *name, json_t *value, int depth)
 {
     struct arena *arena = &reader->arguments->arena;
     const char *key;
@@ -84,7 +84,7 @@ static bool holds_long_text(json_t *value)
     return needs_block(text) || str_contains(text, "\"") || str_contains(text, "\\");
 }
 
-static void add_value(struct reader *reader, const char *name, json_t *value, int depth)
+static void add_value(struct arguments_reader *reader, const char *name, json_t *value, int depth)
 {
     if (json_is_string(value)) {
         add_text(reader, name, json_as_str(value));
@@ -100,7 +100,7 @@ static void add_value(struct reader *reader, const char *name, json_t *value, in
     }
 }
 
-static void read_text(struct reader reader, struct str text)
+static void read_text(struct arguments_reader reader, struct str text)
 {
     if (!text.len)
         return;
@@ -119,13 +119,13 @@ static void read_text(struct reader reader, struct str text)
 void arguments_read(struct arguments *arguments, struct store *store, struct run *run,
                     const struct turn *turn, size_t index)
 {
-    read_text((struct reader){arguments, store, run, turn, (int64_t)index, NULL},
+    read_text((struct arguments_reader){arguments, store, run, turn, (int64_t)index, NULL},
               store_text(store, run, &turn->calls.items[index]->arguments));
 }
 
 void arguments_parse(struct arguments *arguments, struct str text)
 {
-    read_text((struct reader){.arguments = arguments}, text);
+    read_text((struct arguments_reader){.arguments = arguments}, text);
 }
 
 void arguments_release(struct arguments *arguments)

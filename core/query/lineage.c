@@ -6,7 +6,7 @@
 #include "core/diff/match.h"
 #include "core/lex/fingerprint.h"
 
-struct version {
+struct lexed_version {
     struct str text;
     enum language language;
     struct fingerprint fingerprint;
@@ -72,14 +72,14 @@ static void take_comment(void *context, struct lexeme lexeme)
         VEC_PUSH(comments, (struct match_item){.key = str_trim(lexeme.text)});
 }
 
-static struct pieces comments_of(const struct version *version)
+static struct pieces comments_of(const struct lexed_version *version)
 {
     struct pieces comments = {0};
     lex(version->text, version->language, take_comment, &comments);
     return comments;
 }
 
-static struct pieces lines_of(const struct version *version)
+static struct pieces lines_of(const struct lexed_version *version)
 {
     struct pieces lines = {0};
     for (struct str rest = version->text, line; str_next_line(&rest, &line);)
@@ -106,9 +106,9 @@ static struct change change_between(struct pieces left, struct pieces right)
 }
 
 /* The latest twin with the same names, else the latest. */
-static void find_twin(const struct version *versions, size_t index, struct lineage *lineage)
+static void find_twin(const struct lexed_version *versions, size_t index, struct lineage *lineage)
 {
-    const struct version *own = &versions[index];
+    const struct lexed_version *own = &versions[index];
     bool same_names = false;
     for (size_t i = index; i-- > 0 && !same_names;) {
         if (!same_hash(&versions[i].fingerprint.shape, &own->fingerprint.shape))
@@ -131,7 +131,7 @@ static void find_twin(const struct version *versions, size_t index, struct linea
         !same_hash(&versions[lineage->parent - 1].fingerprint.shape, &own->fingerprint.shape);
 }
 
-static void count_lines(const struct version *parent, const struct version *own,
+static void count_lines(const struct lexed_version *parent, const struct lexed_version *own,
                         struct lineage *lineage)
 {
     struct change change = change_between(lines_of(parent), lines_of(own));
@@ -143,13 +143,13 @@ struct lineage *run_lineage(struct store *store, struct run *run)
 {
     size_t count = run->kernels.len;
     struct lineage *lineage = xcalloc(count + 1, sizeof *lineage);
-    struct version *versions = xcalloc(count + 1, sizeof *versions);
+    struct lexed_version *versions = xcalloc(count + 1, sizeof *versions);
     for (size_t i = 0; i < count; i++)
         lineage[i] = (struct lineage){.parent = UNKNOWN, .twin = UNKNOWN, .restored_in = UNKNOWN};
     trace_parents(run, lineage);
     for (size_t i = 0; i < count; i++) {
         struct kernel *kernel = run->kernels.items[i];
-        struct version *version = &versions[i];
+        struct lexed_version *version = &versions[i];
         version->text = store_text(store, run, &kernel->source.text);
         version->language = language_guess(kernel->path, version->text);
         version->fingerprint = fingerprint_of(version->text, version->language);

@@ -3,8 +3,8 @@
 #include "core/store/sql.h"
 
 enum {
-    FEWEST_RUNS_TO_SWEEP = 200,
-    TEXTS_PER_CANDIDATE = 16, /* finding a text's runs costs about this many texts of a sweep */
+    FEWEST_RUNS_TO_SCAN = 200,
+    TEXTS_PER_CANDIDATE = 16, /* finding a text's runs costs about this many texts of a scan */
     CANDIDATES_TO_JUDGE_BY = 64,
 };
 
@@ -26,24 +26,24 @@ void plan_init(struct search_plan *plan, const int64_t *keys, size_t count)
     }
 }
 
-void plan_consider_sweep(struct search_plan *plan, struct store *store,
-                         const struct pattern *pattern)
+void plan_consider_scan(struct search_plan *plan, struct store *store,
+                        const struct pattern *pattern)
 {
-    if (plan->count < FEWEST_RUNS_TO_SWEEP ||
+    if (plan->count < FEWEST_RUNS_TO_SCAN ||
         2 * (int64_t)plan->count <
             sql_single(store, sql_prepare(store, "SELECT count(*) FROM runs", "")))
         return;
     plan->last_text = sql_single(store, sql_prepare(store, "SELECT max(id) FROM texts", ""));
     if (plan->last_text > 0)
-        plan->sweep = sweep_start(store_path(store), pattern, plan->last_text);
-    if (plan->sweep)
-        plan->stage = PLAN_SWEEPING;
+        plan->scan = scan_start(store_path(store), pattern, plan->last_text);
+    if (plan->scan)
+        plan->stage = PLAN_SCANNING;
     qsort(plan->by_key, plan->count, sizeof *plan->by_key, by_key);
 }
 
 void plan_release(struct search_plan *plan)
 {
-    sweep_stop(plan->sweep);
+    scan_stop(plan->scan);
     free(plan->runs);
     free(plan->by_key);
     VEC_RELEASE(&plan->queue);
@@ -79,27 +79,27 @@ static void queue_users(struct search_plan *plan, struct store *store, int64_t t
 
 bool plan_rules_out(const struct search_plan *plan, int64_t text)
 {
-    return plan->sweep && text < plan->known && !sweep_may_match(plan->sweep, text);
+    return plan->scan && text < plan->scanned_to && !scan_may_match(plan->scan, text);
 }
 
-bool plan_follow_sweep(struct search_plan *plan, struct store *store)
+bool plan_follow_scan(struct search_plan *plan, struct store *store)
 {
-    if (plan->swept > plan->last_text) {
-        plan->stage = PLAN_SWEPT;
+    if (plan->next_text > plan->last_text) {
+        plan->stage = PLAN_SCANNED;
         return true;
     }
-    if (plan->swept == plan->known)
-        plan->known = MIN(sweep_wait(plan->sweep, plan->known), plan->last_text + 1);
-    if (plan->swept == plan->known)
+    if (plan->next_text == plan->scanned_to)
+        plan->scanned_to = MIN(scan_wait(plan->scan, plan->scanned_to), plan->last_text + 1);
+    if (plan->next_text == plan->scanned_to)
         return false;
-    while (plan_rules_out(plan, plan->swept))
-        plan->swept++;
-    if (plan->swept == plan->known)
+    while (plan_rules_out(plan, plan->next_text))
+        plan->next_text++;
+    if (plan->next_text == plan->scanned_to)
         return true;
-    queue_users(plan, store, plan->swept++);
-    if (++plan->candidates > CANDIDATES_TO_JUDGE_BY + plan->swept / TEXTS_PER_CANDIDATE) {
-        sweep_stop(plan->sweep);
-        plan->sweep = NULL;
+    queue_users(plan, store, plan->next_text++);
+    if (++plan->candidates > CANDIDATES_TO_JUDGE_BY + plan->next_text / TEXTS_PER_CANDIDATE) {
+        scan_stop(plan->scan);
+        plan->scan = NULL;
         plan->stage = PLAN_IN_ORDER;
     }
     return true;
@@ -107,8 +107,8 @@ bool plan_follow_sweep(struct search_plan *plan, struct store *store)
 
 size_t plan_progress(const struct search_plan *plan)
 {
-    if (plan->stage != PLAN_SWEEPING)
-        return plan->stage == PLAN_SWEPT ? plan->count : plan->next;
-    return (size_t)((double)plan->count * (double)plan->swept /
-                    (double)MAX(plan->last_text, plan->swept + 1));
+    if (plan->stage != PLAN_SCANNING)
+        return plan->stage == PLAN_SCANNED ? plan->count : plan->next;
+    return (size_t)((double)plan->count * (double)plan->next_text /
+                    (double)MAX(plan->last_text, plan->next_text + 1));
 }

@@ -15,7 +15,7 @@ struct chunk {
     uint8_t may_match[CHUNK_TEXTS / 8];
 };
 
-struct sweep {
+struct text_scan {
     char *store_path;
     const struct pattern *pattern;
     struct chunk *chunks;
@@ -28,15 +28,15 @@ struct sweep {
     size_t thread_count;
 };
 
-static bool read_chunk(struct sweep *sweep, struct store *store, size_t index)
+static bool read_chunk(struct text_scan *scan, struct store *store, size_t index)
 {
     int64_t first = (int64_t)index * CHUNK_TEXTS;
     sqlite3_stmt *row = sql_prepare(store, "SELECT id, body FROM texts WHERE id >= ? AND id < ?",
                                     "ii", first, first + CHUNK_TEXTS);
-    while (!sweep->stopped && sql_step(store, row)) {
-        if (pattern_may_be_in(sweep->pattern, sql_bytes(row, 1))) {
+    while (!scan->stopped && sql_step(store, row)) {
+        if (pattern_may_be_in(scan->pattern, sql_bytes(row, 1))) {
             size_t bit = (size_t)sql_count(row, 0) % CHUNK_TEXTS;
-            sweep->chunks[index].may_match[bit / 8] |= (uint8_t)(1 << bit % 8);
+            scan->chunks[index].may_match[bit / 8] |= (uint8_t)(1 << bit % 8);
         }
     }
     sql_done(row);
@@ -45,69 +45,70 @@ static bool read_chunk(struct sweep *sweep, struct store *store, size_t index)
 
 static void *work(void *context)
 {
-    struct sweep *sweep = context;
+    struct text_scan *scan = context;
     struct error error; /* the search meets the same trouble when it reads the texts itself */
-    struct store *store = store_open(sweep->store_path, &error);
+    struct store *store = store_open(scan->store_path, &error);
     if (store) /* each page is read once, and filling a large cache costs more than reading */
         sql_exec(store, "PRAGMA cache_size = 16");
-    for (size_t index; !sweep->stopped && (index = sweep->claimed++) < sweep->chunk_count;) {
-        struct chunk *chunk = &sweep->chunks[index];
-        if (!store || !read_chunk(sweep, store, index))
+    for (size_t index; !scan->stopped && (index = scan->claimed++) < scan->chunk_count;) {
+        struct chunk *chunk = &scan->chunks[index];
+        if (!store || !read_chunk(scan, store, index))
             memset(chunk->may_match, 0xff, sizeof chunk->may_match);
-        pthread_mutex_lock(&sweep->lock);
+        pthread_mutex_lock(&scan->lock);
         chunk->is_done = true;
-        pthread_cond_signal(&sweep->chunk_done);
-        pthread_mutex_unlock(&sweep->lock);
+        pthread_cond_signal(&scan->chunk_done);
+        pthread_mutex_unlock(&scan->lock);
     }
     store_close(store);
     return NULL;
 }
 
-struct sweep *sweep_start(const char *store_path, const struct pattern *pattern, int64_t last_text)
+struct text_scan *scan_start(const char *store_path, const struct pattern *pattern,
+                             int64_t last_text)
 {
-    struct sweep *sweep = xmalloc(sizeof *sweep);
+    struct text_scan *scan = xmalloc(sizeof *scan);
     size_t count = (size_t)last_text / CHUNK_TEXTS + 1;
-    *sweep = (struct sweep){.store_path = xstrdup(store_path),
-                            .pattern = pattern,
-                            .chunks = xcalloc(count, sizeof *sweep->chunks),
-                            .chunk_count = count,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .chunk_done = PTHREAD_COND_INITIALIZER};
+    *scan = (struct text_scan){.store_path = xstrdup(store_path),
+                               .pattern = pattern,
+                               .chunks = xcalloc(count, sizeof *scan->chunks),
+                               .chunk_count = count,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .chunk_done = PTHREAD_COND_INITIALIZER};
     size_t wanted = MIN(allowance().cores, (size_t)MAX_THREADS);
-    while (sweep->thread_count < wanted &&
-           thread_try_start(&sweep->threads[sweep->thread_count], work, sweep))
-        sweep->thread_count++;
-    if (sweep->thread_count)
-        return sweep;
-    sweep_stop(sweep);
+    while (scan->thread_count < wanted &&
+           thread_try_start(&scan->threads[scan->thread_count], work, scan))
+        scan->thread_count++;
+    if (scan->thread_count)
+        return scan;
+    scan_stop(scan);
     return NULL;
 }
 
-void sweep_stop(struct sweep *sweep)
+void scan_stop(struct text_scan *scan)
 {
-    if (!sweep)
+    if (!scan)
         return;
-    sweep->stopped = true;
-    for (size_t i = 0; i < sweep->thread_count; i++)
-        pthread_join(sweep->threads[i], NULL);
-    free(sweep->store_path);
-    free(sweep->chunks);
-    free(sweep);
+    scan->stopped = true;
+    for (size_t i = 0; i < scan->thread_count; i++)
+        pthread_join(scan->threads[i], NULL);
+    free(scan->store_path);
+    free(scan->chunks);
+    free(scan);
 }
 
-int64_t sweep_wait(struct sweep *sweep, int64_t from)
+int64_t scan_wait(struct text_scan *scan, int64_t from)
 {
-    const struct chunk *chunk = &sweep->chunks[from / CHUNK_TEXTS];
+    const struct chunk *chunk = &scan->chunks[from / CHUNK_TEXTS];
     double deadline = seconds_now() + WAIT_S;
-    pthread_mutex_lock(&sweep->lock);
-    while (!chunk->is_done && thread_wait_until(&sweep->chunk_done, &sweep->lock, deadline))
+    pthread_mutex_lock(&scan->lock);
+    while (!chunk->is_done && thread_wait_until(&scan->chunk_done, &scan->lock, deadline))
         continue;
     bool is_done = chunk->is_done;
-    pthread_mutex_unlock(&sweep->lock);
+    pthread_mutex_unlock(&scan->lock);
     return is_done ? (from / CHUNK_TEXTS + 1) * CHUNK_TEXTS : from;
 }
 
-bool sweep_may_match(const struct sweep *sweep, int64_t text)
+bool scan_may_match(const struct text_scan *scan, int64_t text)
 {
-    return sweep->chunks[text / CHUNK_TEXTS].may_match[text % CHUNK_TEXTS / 8] >> text % 8 & 1;
+    return scan->chunks[text / CHUNK_TEXTS].may_match[text % CHUNK_TEXTS / 8] >> text % 8 & 1;
 }

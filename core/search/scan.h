@@ -5,15 +5,16 @@
 #include "core/search/pattern.h"
 #include "core/store/store.h"
 
-struct sweep;
+struct text_scan;
 
 /* Covers the ids up to `last_text`. The pattern must outlast it. NULL if no thread would start. */
-struct sweep *sweep_start(const char *store_path, const struct pattern *pattern, int64_t last_text);
-void sweep_stop(struct sweep *sweep);
+struct text_scan *scan_start(const char *store_path, const struct pattern *pattern,
+                             int64_t last_text);
+void scan_stop(struct text_scan *scan);
 
 /* Waits a few milliseconds at most. The id below which all answers are known, at least `from`. */
-int64_t sweep_wait(struct sweep *sweep, int64_t from);
+int64_t scan_wait(struct text_scan *scan, int64_t from);
 /* A text that could not be read counts as one that may match. */
-bool sweep_may_match(const struct sweep *sweep, int64_t text);
+bool scan_may_match(const struct text_scan *scan, int64_t text);
 
 #endif

@@ -103,7 +103,7 @@ const struct table kernels_table = TABLE("kernels", kernel_columns, "number", "r
 const struct table metrics_table =
     TABLE("metrics", metric_columns, "position", "run", "position", "turn", "call");
 
-enum statement_kind { INSERT, SELECT_ONE, SELECT_ALL };
+enum query_kind { INSERT, SELECT_ONE, SELECT_ALL };
 
 static int place_count(const struct table *table)
 {
@@ -127,7 +127,7 @@ static void write_insert(struct buf *sql, const struct table *table, const char 
 }
 
 static sqlite3_stmt *statement_for(struct store *store, const struct table *table,
-                                   enum statement_kind kind)
+                                   enum query_kind kind)
 {
     sqlite3_stmt *statement = sql_cached(store, table, (int)kind, NULL);
     if (statement)

@@ -1,11 +1,11 @@
 /* The device side of a CUDA source. NVRTC takes no host code, so only what is needed stays. */
 #include "gpu/split/unit.h"
 
-enum need { NEVER, IF_NAMED, ALWAYS };
+enum device_need { NEVER, IF_NAMED, ALWAYS };
 
 struct candidate {
     struct decl decl;
-    enum need need;
+    enum device_need need;
     bool kept;
 };
 
@@ -53,8 +53,8 @@ static bool names_host_namespace(const struct tokens *tokens, size_t at)
            (str_is_any(name, outer_only) && token_is(tokens, at + 1, "::"));
 }
 
-static enum need need_of(const struct device *device, const struct tokens *code,
-                         const struct decl *decl)
+static enum device_need need_of(const struct device *device, const struct tokens *code,
+                                const struct decl *decl)
 {
     static const char *const compile_time[] = {"const",     "constexpr", "typedef", "using",
                                                "namespace", "struct",    "class"};

@@ -16,18 +16,18 @@ struct agent {
     struct buf message; /* the id of the reply that is being read */
 };
 
-struct session {
+struct claude_session {
     struct buf id, identity;
     struct workspace workspace;
     VEC(struct agent) agents;
     struct map agents_by_name, agents_by_record;
 };
 
-struct reader {
+struct claude_reader {
     struct log *log;
     bool is_stream;
-    VEC(struct session *) sessions; /* the most recently used is last */
-    struct map finished;            /* the ids of sessions */
+    VEC(struct claude_session *) sessions; /* the most recently used is last */
+    struct map finished;                   /* the ids of sessions */
 };
 
 static bool is_session_event(const json_t *record)
@@ -56,7 +56,7 @@ static bool recognises_stream(const json_t *record)
     return any_event(record, is_stream_event);
 }
 
-static void finish_session(struct reader *reader, struct session *session)
+static void finish_session(struct claude_reader *reader, struct claude_session *session)
 {
     map_add(&reader->finished, str_of(buf_cstr(&session->id)));
     VEC_EACH (agent, &session->agents) {
@@ -81,17 +81,18 @@ static void finish_session(struct reader *reader, struct session *session)
     free(session);
 }
 
-static struct session *take_session(struct reader *reader, size_t index)
+static struct claude_session *take_session(struct claude_reader *reader, size_t index)
 {
-    struct session **items = reader->sessions.items, *session = items[index];
+    struct claude_session **items = reader->sessions.items, *session = items[index];
     for (reader->sessions.len--; index < reader->sessions.len; index++)
         items[index] = items[index + 1];
     return session;
 }
 
-static struct session *session_of(struct reader *reader, struct str id, const json_t *record)
+static struct claude_session *session_of(struct claude_reader *reader, struct str id,
+                                         const json_t *record)
 {
-    struct session *session = NULL;
+    struct claude_session *session = NULL;
     for (size_t i = 0; !session && i < reader->sessions.len; i++)
         if (str_equal(buf_str(&reader->sessions.items[i]->id), id))
             session = take_session(reader, i);
@@ -109,7 +110,8 @@ static struct session *session_of(struct reader *reader, struct str id, const js
     return session;
 }
 
-static size_t agent_named(struct reader *reader, struct session *session, const char *name)
+static size_t agent_named(struct claude_reader *reader, struct claude_session *session,
+                          const char *name)
 {
     int64_t index = map_get(&session->agents_by_name, str_of(name));
     if (index != UNKNOWN)
@@ -126,7 +128,8 @@ static size_t agent_named(struct reader *reader, struct session *session, const 
 }
 
 /* Early versions name no sub-agent: each is a chain of records that starts without a parent. */
-static size_t agent_of(struct reader *reader, struct session *session, const json_t *record)
+static size_t agent_of(struct claude_reader *reader, struct claude_session *session,
+                       const json_t *record)
 {
     const char *name =
         json_get_string(record, reader->is_stream ? "parent_tool_use_id" : "agentId");
@@ -142,7 +145,7 @@ static size_t agent_of(struct reader *reader, struct session *session, const jso
     return agent_named(reader, session, name ? name : "side");
 }
 
-static void read_assistant(struct reader *reader, struct agent *agent, const json_t *message)
+static void read_assistant(struct claude_reader *reader, struct agent *agent, const json_t *message)
 {
     struct transcript *transcript = agent->transcript;
     struct str id = json_get_str(message, "id");
@@ -165,7 +168,8 @@ static void read_assistant(struct reader *reader, struct agent *agent, const jso
         turn->tokens_out = UNKNOWN; /* only an early figure */
 }
 
-static void read_user(struct session *session, struct transcript *transcript, const json_t *record)
+static void read_user(struct claude_session *session, struct transcript *transcript,
+                      const json_t *record)
 {
     const json_t *content = json_object_get(json_object_get(record, "message"), "content");
     const json_t *details = json_object_get(record, "toolUseResult");
@@ -185,7 +189,8 @@ static void read_user(struct session *session, struct transcript *transcript, co
 }
 
 /* `usage` covers one request of the main agent; `modelUsage` the whole session, of all agents. */
-static void read_totals(struct session *session, struct run_summary *summary, const json_t *result)
+static void read_totals(struct claude_session *session, struct run_summary *summary,
+                        const json_t *result)
 {
     int64_t tokens_in = UNKNOWN, tokens_out = UNKNOWN;
     const char *model;
@@ -206,7 +211,7 @@ static void read_totals(struct session *session, struct run_summary *summary, co
     add_count(&summary->tokens_out, tokens_out);
 }
 
-static void read_result(struct session *session, struct transcript *transcript,
+static void read_result(struct claude_session *session, struct transcript *transcript,
                         const json_t *result)
 {
     struct run *run = transcript->run;
@@ -244,8 +249,8 @@ static void read_attachment(struct transcript *transcript, const json_t *attachm
         workspace_doubt_all(transcript->workspace, "a file was changed from outside the session");
 }
 
-static void read_agent_record(struct reader *reader, struct session *session, size_t index,
-                              const json_t *record)
+static void read_agent_record(struct claude_reader *reader, struct claude_session *session,
+                              size_t index, const json_t *record)
 {
     struct agent *agent = &session->agents.items[index];
     struct transcript *transcript = agent->transcript;
@@ -276,14 +281,14 @@ static void read_agent_record(struct reader *reader, struct session *session, si
                  type.data ? type.data : "");
 }
 
-static void read_record(struct reader *reader, const json_t *record)
+static void read_record(struct claude_reader *reader, const json_t *record)
 {
     struct str id = json_get_str(record, reader->is_stream ? "session_id" : "sessionId");
     if (!id.data && reader->sessions.len && json_object_get(record, "message"))
         id = buf_str(&reader->sessions.items[reader->sessions.len - 1]->id);
     if (!id.data)
         return;
-    struct session *session = session_of(reader, id, record);
+    struct claude_session *session = session_of(reader, id, record);
     const json_t *progress = json_object_get(record, "data");
     const char *helper = json_get_string(progress, "agentId");
     if (helper && json_member_is(progress, "type", "agent_progress"))
@@ -295,7 +300,7 @@ static void read_record(struct reader *reader, const json_t *record)
 
 static void read_log(struct log *log, bool is_stream)
 {
-    struct reader reader = {.log = log, .is_stream = is_stream};
+    struct claude_reader reader = {.log = log, .is_stream = is_stream};
     struct events events = {.log = log};
     for (const json_t *record; (record = next_event(&events));)
         read_record(&reader, record);

@@ -4,7 +4,7 @@
 #include "import/transcript/events.h"
 #include "import/transcript/messages.h"
 
-struct reader {
+struct exec_reader {
     struct log *log;
     struct workspace workspace;
     struct transcript *transcript;
@@ -23,7 +23,7 @@ static bool recognises(const json_t *record)
     return any_event(record, is_event);
 }
 
-static void finish_thread(struct reader *reader)
+static void finish_thread(struct exec_reader *reader)
 {
     if (!reader->transcript)
         return;
@@ -126,7 +126,7 @@ static void read_event(struct transcript *transcript, const json_t *event, struc
 
 static void read_events(struct log *log)
 {
-    struct reader reader = {.log = log};
+    struct exec_reader reader = {.log = log};
     struct events events = {.log = log};
     for (const json_t *event; (event = next_event(&events));) {
         struct str type = json_get_str(event, "type"), thread = json_get_str(event, "thread_id");

@@ -4,21 +4,21 @@
 #include "import/transcript/events.h"
 #include "import/transcript/messages.h"
 
-struct tokens {
+struct token_counts {
     int64_t in, out;
 };
 
-#define NO_TOKENS ((struct tokens){UNKNOWN, UNKNOWN})
+#define NO_TOKENS ((struct token_counts){UNKNOWN, UNKNOWN})
 
-struct reader {
+struct rollout_reader {
     struct log *log;
     struct workspace workspace;
     struct transcript *transcript;
-    json_t *meta;            /* the file's own session_meta */
-    struct buf identity;     /* the session's id, or else its first record */
-    bool in_parent_copy;     /* a fork opens with its parent's events */
-    struct tokens total;     /* the running total, which a fork inherits */
-    struct tokens unclaimed; /* counted before the items of their turn were written */
+    json_t *meta;                  /* the file's own session_meta */
+    struct buf identity;           /* the session's id, or else its first record */
+    bool in_parent_copy;           /* a fork opens with its parent's events */
+    struct token_counts total;     /* the running total, which a fork inherits */
+    struct token_counts unclaimed; /* counted before the items of their turn were written */
     struct buf last_input;
 };
 
@@ -44,7 +44,7 @@ static struct str parent_of(const json_t *meta)
     return parent.len ? parent : json_get_str(meta, "forked_from_id");
 }
 
-static void open_transcript(struct reader *reader)
+static void open_transcript(struct rollout_reader *reader)
 {
     struct transcript *transcript = transcript_new(reader->log, &reader->workspace);
     struct str parent = parent_of(reader->meta);
@@ -58,7 +58,7 @@ static void open_transcript(struct reader *reader)
     reader->unclaimed = NO_TOKENS;
 }
 
-static void claim_tokens(struct reader *reader, bool at_end)
+static void claim_tokens(struct rollout_reader *reader, bool at_end)
 {
     struct turn *turn = reader->transcript->turn;
     if (!turn || (turn->tokens_in != UNKNOWN && !at_end))
@@ -68,7 +68,7 @@ static void claim_tokens(struct reader *reader, bool at_end)
     reader->unclaimed = NO_TOKENS;
 }
 
-static void finish_session(struct reader *reader)
+static void finish_session(struct rollout_reader *reader)
 {
     if (reader->transcript) {
         claim_tokens(reader, true);
@@ -78,10 +78,10 @@ static void finish_session(struct reader *reader)
     json_decref(reader->meta);
     buf_release(&reader->identity);
     buf_release(&reader->last_input);
-    *reader = (struct reader){.log = reader->log, .total = NO_TOKENS};
+    *reader = (struct rollout_reader){.log = reader->log, .total = NO_TOKENS};
 }
 
-static void read_meta(struct reader *reader, json_t *meta)
+static void read_meta(struct rollout_reader *reader, json_t *meta)
 {
     struct str id = json_get_str(meta, "id");
     if (reader->meta && str_equal(id, json_get_str(reader->meta, "id")))
@@ -99,7 +99,7 @@ static void read_meta(struct reader *reader, json_t *meta)
 }
 
 /* The copy is known for one only here, where the fork gets its own task. */
-static void drop_parent_copy(struct reader *reader)
+static void drop_parent_copy(struct rollout_reader *reader)
 {
     struct transcript *copy = reader->transcript;
     if (reader->in_parent_copy && !copy->calls.len) {
@@ -112,16 +112,16 @@ static void drop_parent_copy(struct reader *reader)
     reader->in_parent_copy = false;
 }
 
-static void count_tokens(struct reader *reader, const json_t *info)
+static void count_tokens(struct rollout_reader *reader, const json_t *info)
 {
-    struct tokens total = NO_TOKENS, step = NO_TOKENS, before = reader->total;
+    struct token_counts total = NO_TOKENS, step = NO_TOKENS, before = reader->total;
     read_usage(json_object_get(info, "total_token_usage"), &total.in, &total.out);
     read_usage(json_object_get(info, "last_token_usage"), &step.in, &step.out);
     if (total.in == UNKNOWN || (total.in == before.in && total.out == before.out))
         return;
     bool inherited = before.in == UNKNOWN && parent_of(reader->meta).len;
     if (!inherited && total.in >= before.in && total.out >= before.out)
-        step = (struct tokens){total.in - MAX(before.in, 0), total.out - MAX(before.out, 0)};
+        step = (struct token_counts){total.in - MAX(before.in, 0), total.out - MAX(before.out, 0)};
     reader->total = total;
     add_count(&reader->unclaimed.in, step.in);
     add_count(&reader->unclaimed.out, step.out);
@@ -141,7 +141,7 @@ static void read_patch_event(struct transcript *transcript, const json_t *event)
 }
 
 /* Each is written twice, as an item and as an event, in either order. */
-static void read_user_text(struct reader *reader, struct str text)
+static void read_user_text(struct rollout_reader *reader, struct str text)
 {
     if (!str_equal(text, buf_str(&reader->last_input)))
         transcript_add_input(reader->transcript, text);
@@ -149,7 +149,7 @@ static void read_user_text(struct reader *reader, struct str text)
     buf_add(&reader->last_input, text);
 }
 
-static void read_event(struct reader *reader, const json_t *event)
+static void read_event(struct rollout_reader *reader, const json_t *event)
 {
     struct run *run = reader->transcript->run;
     struct str type = json_get_str(event, "type");
@@ -177,7 +177,7 @@ static bool is_injected(struct str text)
             (str_contains(tag, "_") || str_contains(tag, "instructions")));
 }
 
-static void read_item(struct reader *reader, const json_t *item)
+static void read_item(struct rollout_reader *reader, const json_t *item)
 {
     struct buf buffer = {0};
     if (json_member_is(item, "role", "assistant")) {
@@ -194,7 +194,7 @@ static void read_item(struct reader *reader, const json_t *item)
     buf_release(&buffer);
 }
 
-static void read_record(struct reader *reader, const json_t *record)
+static void read_record(struct rollout_reader *reader, const json_t *record)
 {
     struct str type = json_get_str(record, "type");
     json_t *payload = json_object_get(record, "payload");
@@ -231,7 +231,7 @@ static void read_record(struct reader *reader, const json_t *record)
 
 static void read_rollout(struct log *log)
 {
-    struct reader reader = {.log = log, .total = NO_TOKENS};
+    struct rollout_reader reader = {.log = log, .total = NO_TOKENS};
     struct events events = {.log = log};
     for (const json_t *record; (record = next_event(&events));)
         read_record(&reader, record);

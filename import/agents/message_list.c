@@ -5,7 +5,7 @@
 
 enum { DEEPEST_LIST = 4 };
 
-struct reader {
+struct list_reader {
     struct log *log;
     struct map seen; /* by the hash of a start: how many runs have repeated it */
     json_t *lines;   /* the list so far, in a file with one message a line */
@@ -123,7 +123,7 @@ static void read_request(struct transcript *transcript, const json_t *request, c
     buf_release(&text);
 }
 
-static void read_run(struct reader *reader, const json_t *holder, const json_t *list)
+static void read_run(struct list_reader *reader, const json_t *holder, const json_t *list)
 {
     struct workspace workspace = {0};
     struct transcript *transcript = transcript_new(reader->log, &workspace);
@@ -145,17 +145,17 @@ static void read_run(struct reader *reader, const json_t *holder, const json_t *
 
     identify_message_list(&identity, list);
     struct hash_hex start = hash_hex(hash_of(buf_str(&identity)));
-    size_t twins = (size_t)(map_get(&reader->seen, str_of(start.text)) + 1);
-    map_put(&reader->seen, str_of(start.text), (int64_t)twins);
+    size_t repeats = (size_t)(map_get(&reader->seen, str_of(start.text)) + 1);
+    map_put(&reader->seen, str_of(start.text), (int64_t)repeats);
     buf_clear(&identity);
-    buf_printf(&identity, "%s %zu", start.text, twins);
+    buf_printf(&identity, "%s %zu", start.text, repeats);
     transcript_finish(transcript, buf_str(&identity));
     workspace_release(&workspace);
     buf_release(&identity);
 }
 
 /* Reads each run in the value. Without a reader, only says whether there is one. */
-static bool find_runs(struct reader *reader, const json_t *value, int depth)
+static bool find_runs(struct list_reader *reader, const json_t *value, int depth)
 {
     const json_t *list = is_conversation(value) ? value : list_in(value);
     if (!list && logged_reply(value) && json_is_array(json_object_get(value, "messages")))
@@ -182,7 +182,7 @@ static bool recognises(const json_t *record)
     return is_message(record) || find_runs(NULL, record, 0);
 }
 
-static void read_lines(struct reader *reader)
+static void read_lines(struct list_reader *reader)
 {
     if (is_conversation(reader->lines))
         read_run(reader, NULL, reader->lines);
@@ -191,7 +191,7 @@ static void read_lines(struct reader *reader)
 
 static void read_lists(struct log *log)
 {
-    struct reader reader = {.log = log, .lines = json_array()};
+    struct list_reader reader = {.log = log, .lines = json_array()};
     for (json_t *record; (record = log_next_record(log));) {
         if (!is_message(record) && !json_get_string(record, "role")) {
             if (!find_runs(&reader, record, 0) && !json_array_size(reader.lines))

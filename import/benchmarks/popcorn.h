@@ -32,17 +32,17 @@ void popcorn_finish(struct popcorn *popcorn);
 void popcorn_read_time(struct str text, double *time_us, double *rounding_us);
 
 /* The parts of a page, each as its text. */
-void page_read_title(struct popcorn *popcorn, struct str title);
-void page_read_subtitle(struct popcorn *popcorn, struct str subtitle);
-void page_read_header_cell(struct popcorn *popcorn, struct str label, struct str value);
-void page_read_metric(struct popcorn *popcorn, struct str section, struct str label,
-                      struct str value);
+void popcorn_page_read_title(struct popcorn *popcorn, struct str title);
+void popcorn_page_read_subtitle(struct popcorn *popcorn, struct str subtitle);
+void popcorn_page_read_header_cell(struct popcorn *popcorn, struct str label, struct str value);
+void popcorn_page_read_metric(struct popcorn *popcorn, struct str section, struct str label,
+                              struct str value);
 /* What follows the turn's number: times, tokens and flags. */
-void page_read_turn_head(struct popcorn *popcorn, struct str head);
+void popcorn_page_read_turn_head(struct popcorn *popcorn, struct str head);
 /* `summary` is "call → TOOL" or "result ← TOOL (ok)". False if it is neither. */
-bool page_read_tool_block(struct popcorn *popcorn, struct str summary, struct str body);
-void page_read_final_listing(struct popcorn *popcorn, struct str code);
+bool popcorn_page_read_tool_block(struct popcorn *popcorn, struct str summary, struct str body);
+void popcorn_page_read_final_listing(struct popcorn *popcorn, struct str code);
 /* Hands the run to the log. */
-void page_finish(struct popcorn *popcorn, struct log *log, const char *kind);
+void popcorn_page_finish(struct popcorn *popcorn, struct log *log, const char *kind);
 
 #endif

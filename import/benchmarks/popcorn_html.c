@@ -26,8 +26,8 @@ static void read_metrics(struct popcorn *popcorn, const struct element *section)
     for (size_t i = 0; grid && title.data && i < grid->children.len; i++) {
         const struct element *cell = grid->children.items[i];
         if (element_find(cell, "l"))
-            page_read_metric(popcorn, title, element_text_of(cell, "l"),
-                             element_text_of(cell, "v"));
+            popcorn_page_read_metric(popcorn, title, element_text_of(cell, "l"),
+                                     element_text_of(cell, "v"));
     }
 }
 
@@ -36,13 +36,13 @@ static void read_turn(struct popcorn *popcorn, const struct element *turn)
     struct str name = element_text_of(turn, "turn-id");
     int64_t number = count_at(text_after(name, "turn "));
     popcorn_add_turn(popcorn, number == UNKNOWN ? (int64_t)popcorn->run->turns.len : number);
-    page_read_turn_head(popcorn, str_from(element_text_of(turn, "turn-head"), name.len));
+    popcorn_page_read_turn_head(popcorn, str_from(element_text_of(turn, "turn-head"), name.len));
     VEC_EACH (part, &turn->children) {
         struct str summary = element_text_of(*part, "summary");
         struct str body = element_text_of(*part, "block"), text = str_trim((*part)->text);
         if (str_is(summary, "reasoning"))
             popcorn_add_block(popcorn, BLOCK_REASONING, body);
-        else if (page_read_tool_block(popcorn, summary, body))
+        else if (popcorn_page_read_tool_block(popcorn, summary, body))
             continue;
         else if (str_consume(&text, "assistant"))
             popcorn_add_block(popcorn, BLOCK_TEXT, text);
@@ -58,7 +58,7 @@ static void read_listing(struct popcorn *popcorn, const struct element *details)
     if (code && str_starts_with(summary, "reference"))
         popcorn_set_reference(popcorn, code->text);
     else if (code && str_starts_with(summary, "final submitted kernel"))
-        page_read_final_listing(popcorn, code->text);
+        popcorn_page_read_final_listing(popcorn, code->text);
 }
 
 static void read_element(struct popcorn *popcorn, const struct element *element)
@@ -70,8 +70,8 @@ static void read_element(struct popcorn *popcorn, const struct element *element)
     else if (element_has_class(element, "metrics-section"))
         read_metrics(popcorn, element);
     else if (element_has_class(element, "tldr-cell"))
-        page_read_header_cell(popcorn, element_text_of(element, "l"),
-                              element_text_of(element, "v"));
+        popcorn_page_read_header_cell(popcorn, element_text_of(element, "l"),
+                                      element_text_of(element, "v"));
     else
         VEC_EACH (child, &element->children)
             read_element(popcorn, *child);
@@ -91,12 +91,12 @@ static void read_page(struct log *log)
         struct popcorn popcorn = popcorn_start();
         if (!str_contains(text, "</html>"))
             log_warn(log, "the page is cut off; read up to there");
-        page_read_title(&popcorn, element_text_of(page, "title"));
+        popcorn_page_read_title(&popcorn, element_text_of(page, "title"));
         if (element_find(page, "site-subtitle"))
-            page_read_subtitle(&popcorn, element_text_of(page, "site-subtitle"));
+            popcorn_page_read_subtitle(&popcorn, element_text_of(page, "site-subtitle"));
         read_badge(popcorn.run, element_find(header, "card-row"));
         read_element(&popcorn, page);
-        page_finish(&popcorn, log, "popcornbench-html");
+        popcorn_page_finish(&popcorn, log, "popcornbench-html");
     }
     arena_release(&arena);
 }

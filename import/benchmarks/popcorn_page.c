@@ -11,7 +11,7 @@ static bool is_missing(struct str value)
     return !value.len || str_is(value, "—") || str_is(value, "None");
 }
 
-void page_read_title(struct popcorn *popcorn, struct str title)
+void popcorn_page_read_title(struct popcorn *popcorn, struct str title)
 {
     struct run_summary *summary = &popcorn->run->summary;
     struct str number = text_after(title, "problem ");
@@ -23,7 +23,7 @@ void page_read_title(struct popcorn *popcorn, struct str title)
         summary->variant = run_name(popcorn->run, str_trim(text_after(title, DOT)));
 }
 
-void page_read_subtitle(struct popcorn *popcorn, struct str subtitle)
+void popcorn_page_read_subtitle(struct popcorn *popcorn, struct str subtitle)
 {
     struct run *run = popcorn->run;
     struct str rest = text_after(subtitle, DOT);
@@ -32,7 +32,7 @@ void page_read_subtitle(struct popcorn *popcorn, struct str subtitle)
     run->summary.sweep = run_name(run, str_trim(text_after(rest, DOT)));
 }
 
-void page_read_header_cell(struct popcorn *popcorn, struct str label, struct str value)
+void popcorn_page_read_header_cell(struct popcorn *popcorn, struct str label, struct str value)
 {
     struct run *run = popcorn->run;
     struct run_summary *summary = &run->summary;
@@ -67,9 +67,9 @@ static void read_time_statistics(struct popcorn *popcorn, struct str label, stru
     struct run *run = popcorn->run;
     struct str whose = text_before(label, " ");
     if (str_is(whose, "ref") && isnan(run->summary.logged.ref_time_us))
-        page_read_header_cell(popcorn, str_of("ref runtime"), values);
+        popcorn_page_read_header_cell(popcorn, str_of("ref runtime"), values);
     else if (str_is(whose, "kernel") && isnan(run->summary.logged.time_us))
-        page_read_header_cell(popcorn, str_of("runtime"), values);
+        popcorn_page_read_header_cell(popcorn, str_of("runtime"), values);
     for (size_t i = 0; i < COUNT_OF(names); i++, values = text_after(values, "/")) {
         struct metric metric = {.section = "timing", .value = NAN, .unit = "us"};
         popcorn_read_time(values, &metric.value, NULL);
@@ -79,8 +79,8 @@ static void read_time_statistics(struct popcorn *popcorn, struct str label, stru
     }
 }
 
-void page_read_metric(struct popcorn *popcorn, struct str section, struct str label,
-                      struct str value)
+void popcorn_page_read_metric(struct popcorn *popcorn, struct str section, struct str label,
+                              struct str value)
 {
     static const char *const also_in_header[] = {"kernel runtime", "ref runtime", "speedup", NULL};
     struct run *run = popcorn->run;
@@ -91,7 +91,7 @@ void page_read_metric(struct popcorn *popcorn, struct str section, struct str la
         return;
     }
     if (str_is_any(label, also_in_header)) {
-        page_read_header_cell(popcorn, label, value);
+        popcorn_page_read_header_cell(popcorn, label, value);
         return;
     }
     struct figure figure = figure_at(value);
@@ -109,7 +109,7 @@ void page_read_metric(struct popcorn *popcorn, struct str section, struct str la
     run_add_metric(run, &run->metrics, metric);
 }
 
-void page_read_turn_head(struct popcorn *popcorn, struct str head)
+void popcorn_page_read_turn_head(struct popcorn *popcorn, struct str head)
 {
     struct turn *turn = popcorn->turn;
     for (; head.data; head = text_after(head, DOT)) {
@@ -146,7 +146,7 @@ static struct str without_label(struct str body, const char *label, struct str t
                                                          : str_trim(body);
 }
 
-bool page_read_tool_block(struct popcorn *popcorn, struct str summary, struct str body)
+bool popcorn_page_read_tool_block(struct popcorn *popcorn, struct str summary, struct str body)
 {
     if (str_consume(&summary, "call → ")) {
         struct str arguments = without_label(body, "call", summary);
@@ -192,7 +192,7 @@ static struct kernel *version_of_listing(struct popcorn *popcorn, struct str cod
     return found ? found : popcorn_add_kernel(popcorn, code);
 }
 
-void page_read_final_listing(struct popcorn *popcorn, struct str code)
+void popcorn_page_read_final_listing(struct popcorn *popcorn, struct str code)
 {
     struct run *run = popcorn->run;
     if (!str_trim(code).len)
@@ -265,7 +265,7 @@ static void identify(struct run *run, const char *kind)
     buf_release(&identity);
 }
 
-void page_finish(struct popcorn *popcorn, struct log *log, const char *kind)
+void popcorn_page_finish(struct popcorn *popcorn, struct log *log, const char *kind)
 {
     struct run *run = popcorn->run;
     if (run->summary.final_kernel == UNKNOWN)

@@ -10,14 +10,14 @@
 
 #define DOT " \xc2\xb7 "
 
-enum part { HEADER, TURN_HEAD, REFERENCE, REASONING, REPLY, FEEDBACK, CALL, RESULT, LISTING };
+enum page_part { HEADER, TURN_HEAD, REFERENCE, REASONING, REPLY, FEEDBACK, CALL, RESULT, LISTING };
 
-struct page {
+struct copied_page {
     struct popcorn popcorn;
-    enum part part;     /* that is being read */
-    struct str summary; /* its first line */
-    const char *start;  /* of its text */
-    bool only_summary;  /* all that was seen of the current turn is the line of a folded one */
+    enum page_part part; /* that is being read */
+    struct str summary;  /* its first line */
+    const char *start;   /* of its text */
+    bool only_summary;   /* all that was seen of the current turn is the line of a folded one */
     size_t folded_turns;
 };
 
@@ -60,9 +60,9 @@ static void read_heading(struct popcorn *popcorn, struct str line)
     if (str_ends_with(line, ".py") && !str_contains(line, " "))
         run->summary.problem = run_name(run, line);
     else if (str_starts_with(line, "L") && count_at(str_from(line, 1)) != UNKNOWN)
-        page_read_title(popcorn, line);
+        popcorn_page_read_title(popcorn, line);
     else if (str_contains(text_after(line, DOT), DOT) && !run->summary.sweep)
-        page_read_subtitle(popcorn, line);
+        popcorn_page_read_subtitle(popcorn, line);
 }
 
 /* A cell is a label and, unless the copy lost it, a value on the next line. */
@@ -76,11 +76,11 @@ static void read_header(struct popcorn *popcorn, struct str rest)
             section = section_in(line);
             line = (struct str){0};
         } else if (section.data && label.data && is_value) {
-            page_read_metric(popcorn, section, label, line);
+            popcorn_page_read_metric(popcorn, section, label, line);
             line = (struct str){0};
         } else if (!section.data && !str_is_any(line, header_labels)) {
             if (label.data)
-                page_read_header_cell(popcorn, label, line);
+                popcorn_page_read_header_cell(popcorn, label, line);
             else
                 read_heading(popcorn, line);
             line = (struct str){0};
@@ -98,7 +98,7 @@ static struct str listing_in(struct str text)
     return text;
 }
 
-static void close_part(struct page *page, const char *end)
+static void close_part(struct copied_page *page, const char *end)
 {
     struct popcorn *popcorn = &page->popcorn;
     struct str text = {page->start, (size_t)(end - page->start)};
@@ -107,11 +107,11 @@ static void close_part(struct page *page, const char *end)
     else if (page->part == REFERENCE)
         popcorn_set_reference(popcorn, listing_in(text));
     else if (page->part == LISTING)
-        page_read_final_listing(popcorn, listing_in(text));
+        popcorn_page_read_final_listing(popcorn, listing_in(text));
     else if (page->part == CALL || page->part == RESULT)
-        page_read_tool_block(popcorn, page->summary, text);
+        popcorn_page_read_tool_block(popcorn, page->summary, text);
     else if (page->part == TURN_HEAD)
-        page_read_turn_head(popcorn, text);
+        popcorn_page_read_turn_head(popcorn, text);
     else
         popcorn_add_block(popcorn,
                           page->part == REASONING ? BLOCK_REASONING
@@ -120,7 +120,8 @@ static void close_part(struct page *page, const char *end)
                           text);
 }
 
-static void open_part(struct page *page, enum part part, struct str line, const char *start)
+static void open_part(struct copied_page *page, enum page_part part, struct str line,
+                      const char *start)
 {
     close_part(page, line.data);
     page->part = part;
@@ -128,7 +129,7 @@ static void open_part(struct page *page, enum part part, struct str line, const 
     page->start = start;
 }
 
-static void leave_turn(struct page *page)
+static void leave_turn(struct copied_page *page)
 {
     if (page->only_summary) {
         popcorn_add_block(&page->popcorn, BLOCK_NOTE,
@@ -168,7 +169,7 @@ static struct str turn_digits(struct str line, struct str following)
     return len && is_head ? str_slice(line, 0, len) : (struct str){0};
 }
 
-static bool open_turn(struct page *page, struct str line, struct str following)
+static bool open_turn(struct copied_page *page, struct str line, struct str following)
 {
     struct str digits = turn_digits(line, following);
     if (!digits.len)
@@ -188,7 +189,7 @@ static bool open_turn(struct page *page, struct str line, struct str following)
 }
 
 /* Prose may start with the same word, but does not glue a capital or a sign to it. */
-static bool has_label(const struct page *page, struct str line, const char *label)
+static bool has_label(const struct copied_page *page, struct str line, const char *label)
 {
     if (!str_consume(&line, label))
         return false;
@@ -204,7 +205,7 @@ static bool is_tool_summary(struct str line)
            (str_ends_with(line, " (ok)") || str_ends_with(line, " (fail)"));
 }
 
-static void read_line(struct page *page, struct str line, struct str following)
+static void read_line(struct copied_page *page, struct str line, struct str following)
 {
     struct str words = str_trim(line);
     if (page->part == LISTING || open_turn(page, words, following))
@@ -245,7 +246,7 @@ static void warn_of_two_readings(struct log *log, const char *name, const struct
         log_warn(log, "%s: %s", name, source->note);
 }
 
-static void warn_of_losses(struct log *log, const struct page *page)
+static void warn_of_losses(struct log *log, const struct copied_page *page)
 {
     struct run *run = page->popcorn.run;
     if (page->folded_turns)
@@ -260,14 +261,14 @@ static void warn_of_losses(struct log *log, const struct page *page)
 static void read_page(struct log *log)
 {
     struct str rest = log_text(log), line;
-    struct page page = {.popcorn = popcorn_start(), .start = rest.data};
+    struct copied_page page = {.popcorn = popcorn_start(), .start = rest.data};
     page.popcorn.copied = true;
     while (str_next_line(&rest, &line))
         read_line(&page, line, rest);
     close_part(&page, rest.data);
     leave_turn(&page);
     warn_of_losses(log, &page);
-    page_finish(&page.popcorn, log, "popcornbench-text");
+    popcorn_page_finish(&page.popcorn, log, "popcornbench-text");
 }
 
 const struct format popcorn_text_format = {

@@ -8,7 +8,7 @@
 #include "import/limits.h"
 #include "import/text/text.h"
 
-struct reader {
+struct archive_reader {
     struct unpacking *unpacking;
     struct log_request outer;
     struct input *input;
@@ -20,7 +20,7 @@ struct reader {
 
 static la_ssize_t lend_bytes(struct archive *archive, void *context, const void **bytes)
 {
-    struct reader *reader = context;
+    struct archive_reader *reader = context;
     input_skip(reader->input, reader->lent);
     struct str next = input_peek(reader->input, 1);
     *bytes = next.data;
@@ -31,7 +31,7 @@ static la_ssize_t lend_bytes(struct archive *archive, void *context, const void 
     return ARCHIVE_FATAL;
 }
 
-static const char *fault_of(const struct reader *reader)
+static const char *fault_of(const struct archive_reader *reader)
 {
     const char *cause = archive_error_string(reader->archive);
     return reader->input->failed ? reader->input->error.message
@@ -41,7 +41,7 @@ static const char *fault_of(const struct reader *reader)
 
 static size_t fill_from_member(struct input *input, char *out, size_t room)
 {
-    struct reader *reader = input->source;
+    struct archive_reader *reader = input->source;
     la_ssize_t got = archive_read_data(reader->archive, out, room);
     if (got < 0) {
         reader->broken = got == ARCHIVE_FATAL;
@@ -53,7 +53,7 @@ static size_t fill_from_member(struct input *input, char *out, size_t room)
     return made;
 }
 
-static void unpack_member(struct reader *reader, const char *member, struct input *input)
+static void unpack_member(struct archive_reader *reader, const char *member, struct input *input)
 {
     struct log_request *request = &reader->unpacking->request;
     char *name = xasprintf("%s/%s", reader->outer.name, member);
@@ -67,7 +67,7 @@ static void unpack_member(struct reader *reader, const char *member, struct inpu
     free(path);
 }
 
-static void hold_member(struct reader *reader, const char *member, struct input *input)
+static void hold_member(struct archive_reader *reader, const char *member, struct input *input)
 {
     struct str bytes = input_peek_all(input);
     reader->held_bytes += bytes.len + MEGABYTE / 1024;
@@ -85,7 +85,7 @@ static void hold_member(struct reader *reader, const char *member, struct input 
     free(path);
 }
 
-static void read_entry(struct reader *reader, struct archive_entry *entry)
+static void read_entry(struct archive_reader *reader, struct archive_entry *entry)
 {
     const char *member = archive_entry_pathname(entry);
     member = member ? member : "(unreadable name)";
@@ -101,7 +101,7 @@ static void read_entry(struct reader *reader, struct archive_entry *entry)
     input_release(&input);
 }
 
-static void read_held_members(struct reader *reader)
+static void read_held_members(struct archive_reader *reader)
 {
     VEC_EACH (member, &reader->outer.companions->members) {
         struct str bytes = member->bytes;
@@ -118,7 +118,7 @@ static void read_to_end(struct input *input)
         input_skip(input, len);
 }
 
-static void read_entries(struct reader *reader)
+static void read_entries(struct archive_reader *reader)
 {
     struct archive_entry *entry;
     int status = archive_read_open(reader->archive, reader, NULL, lend_bytes, NULL);
@@ -139,10 +139,10 @@ void unpack_archive(struct unpacking *unpacking, struct input *input)
     struct companions companions = {.in_archive = true};
     size_t before = unpacking->logs + unpacking->refused;
     unpacking->request.companions = &companions;
-    struct reader reader = {.unpacking = unpacking,
-                            .outer = unpacking->request,
-                            .input = input,
-                            .archive = archive_read_new()};
+    struct archive_reader reader = {.unpacking = unpacking,
+                                    .outer = unpacking->request,
+                                    .input = input,
+                                    .archive = archive_read_new()};
     if (!reader.archive)
         fatal("out of memory");
     archive_read_support_format_tar(reader.archive);

@@ -47,14 +47,14 @@ static bool is_too_deep(struct str page)
     return false;
 }
 
-struct builder {
+struct tree_builder {
     struct arena *arena;
     struct buf text; /* of the whole page; an element's is a slice of it */
     VEC(struct element *) elements;
     VEC(size_t) starts;
 };
 
-static struct element *build(struct builder *builder, const GumboElement *from, int depth)
+static struct element *build(struct tree_builder *builder, const GumboElement *from, int depth)
 {
     struct element *element = arena_alloc(builder->arena, sizeof *element);
     const GumboAttribute *classes = gumbo_get_attribute(&from->attributes, "class");
@@ -83,7 +83,7 @@ struct element *html_parse(struct arena *arena, struct str page)
     GumboOptions options = kGumboDefaultOptions;
     options.max_errors = 0;
     GumboOutput *output = gumbo_parse_with_options(&options, page.data, page.len);
-    struct builder builder = {.arena = arena};
+    struct tree_builder builder = {.arena = arena};
     struct element *root = build(&builder, &output->root->v.element, 0);
     gumbo_destroy_output(&options, output);
     const char *text = arena_copy(arena, buf_str(&builder.text)).data;

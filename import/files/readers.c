@@ -12,20 +12,20 @@
 #include "import/limits.h"
 
 enum {
-    BYTES_AHEAD = 64 * MEGABYTE, /* of the files that are started but not yet taken */
-    BATCH_BYTES = 8 * MEGABYTE,  /* of input, after which its runs are handed over */
+    BYTES_AHEAD = 64 * MEGABYTE,    /* of the files that are started but not yet taken */
+    HAND_OVER_BYTES = 8 * MEGABYTE, /* of input, after which its runs are handed over */
     LEAST_WEIGHT = 16 * 1024,
     MOST_THREADS = 32,
     TICK_MS = 100,
 };
 
 struct slot {
-    struct batch batch;
+    struct file_result result;
     bool full;
 };
 
 struct readers {
-    const struct file *const *files;
+    const struct input_file *const *files;
     size_t count;
     const struct import_options *options;
     VEC(pthread_t) threads;
@@ -43,28 +43,28 @@ struct reading {
     struct readers *readers;
     size_t index;
     struct unpacking unpacking;
-    struct batch batch;
-    size_t handed_over; /* bytes of input when the last batch left */
+    struct file_result result;
+    size_t handed_over; /* bytes of input when the last result was handed over */
 };
 
-static void drop_runs(struct batch *batch)
+static void drop_runs(struct file_result *result)
 {
-    VEC_EACH (run, &batch->runs)
+    VEC_EACH (run, &result->runs)
         run_free(*run);
-    VEC_RELEASE(&batch->runs);
+    VEC_RELEASE(&result->runs);
 }
 
-void batch_release(struct batch *batch)
+void file_result_release(struct file_result *result)
 {
-    drop_runs(batch);
-    VEC_EACH (message, &batch->messages)
+    drop_runs(result);
+    VEC_EACH (message, &result->messages)
         free(*message);
-    VEC_RELEASE(&batch->messages);
-    buf_release(&batch->companions);
-    *batch = (struct batch){0};
+    VEC_RELEASE(&result->messages);
+    buf_release(&result->companions);
+    *result = (struct file_result){0};
 }
 
-static size_t weight_of(const struct file *file)
+static size_t weight_of(const struct input_file *file)
 {
     return MAX((size_t)file->status.st_size, (size_t)LEAST_WEIGHT);
 }
@@ -77,20 +77,20 @@ static void hand_over(struct reading *reading)
     while (slot->full && !readers->stopping)
         pthread_cond_wait(&readers->emptied, &readers->lock);
     if (!readers->stopping) {
-        *slot = (struct slot){reading->batch, true};
-        reading->batch = (struct batch){0};
+        *slot = (struct slot){reading->result, true};
+        reading->result = (struct file_result){0};
         pthread_cond_signal(&readers->filled);
     }
     pthread_mutex_unlock(&readers->lock);
-    batch_release(&reading->batch);
+    file_result_release(&reading->result);
 }
 
 static void add_run(void *context, struct run *run)
 {
     struct reading *reading = context;
     size_t bytes = reading->unpacking.packed + reading->unpacking.unpacked;
-    VEC_PUSH(&reading->batch.runs, run);
-    if (bytes - reading->handed_over > BATCH_BYTES && !reading->unpacking.corrupt) {
+    VEC_PUSH(&reading->result.runs, run);
+    if (bytes - reading->handed_over > HAND_OVER_BYTES && !reading->unpacking.corrupt) {
         reading->handed_over = bytes;
         hand_over(reading);
     }
@@ -99,7 +99,7 @@ static void add_run(void *context, struct run *run)
 static void add_message(void *context, const char *message)
 {
     struct reading *reading = context;
-    VEC_PUSH(&reading->batch.messages, xstrdup(message));
+    VEC_PUSH(&reading->result.messages, xstrdup(message));
 }
 
 static size_t fill_from_file(struct input *input, char *out, size_t room)
@@ -123,7 +123,7 @@ static size_t fill_from_file(struct input *input, char *out, size_t room)
 
 static void read_file(struct readers *readers, size_t index, struct companions *companions)
 {
-    const struct file *file = readers->files[index];
+    const struct input_file *file = readers->files[index];
     bool is_stdin = strcmp(file->name, "-") == 0;
     struct reading reading = {.readers = readers, .index = index};
     struct unpacking *unpacking = &reading.unpacking;
@@ -149,13 +149,13 @@ static void read_file(struct readers *readers, size_t index, struct companions *
         close(unpacking->fd);
     }
     if (unpacking->corrupt)
-        drop_runs(&reading.batch);
+        drop_runs(&reading.result);
     if ((size_t)file->status.st_size > unpacking->packed)
         readers->bytes_read += (size_t)file->status.st_size - unpacking->packed;
-    reading.batch.is_last = true;
-    reading.batch.refused = unpacking->refused;
-    reading.batch.skipped = unpacking->skipped;
-    reading.batch.companions = companions->asked;
+    reading.result.is_last = true;
+    reading.result.refused = unpacking->refused;
+    reading.result.skipped = unpacking->skipped;
+    reading.result.companions = companions->asked;
     companions->asked = (struct buf){0};
     hand_over(&reading);
 }
@@ -185,7 +185,7 @@ static void *read_files(void *context)
     return NULL;
 }
 
-struct readers *readers_start(const struct file *const *files, size_t count,
+struct readers *readers_start(const struct input_file *const *files, size_t count,
                               const struct import_options *options)
 {
     struct readers *readers = xmalloc(sizeof *readers);
@@ -205,7 +205,7 @@ struct readers *readers_start(const struct file *const *files, size_t count,
     return readers;
 }
 
-bool readers_take(struct readers *readers, struct batch *batch)
+bool readers_take(struct readers *readers, struct file_result *result)
 {
     double deadline = seconds_now() + TICK_MS / 1e3;
     pthread_mutex_lock(&readers->lock);
@@ -213,9 +213,9 @@ bool readers_take(struct readers *readers, struct batch *batch)
     while (!slot->full && thread_wait_until(&readers->filled, &readers->lock, deadline))
         continue;
     bool got = slot->full;
-    *batch = slot->batch;
+    *result = slot->result;
     *slot = (struct slot){0};
-    if (batch->is_last)
+    if (result->is_last)
         readers->bytes_ahead -= weight_of(readers->files[readers->taken++]);
     pthread_cond_broadcast(&readers->emptied);
     pthread_mutex_unlock(&readers->lock);
@@ -236,7 +236,7 @@ void readers_stop(struct readers *readers)
     VEC_EACH (thread, &readers->threads)
         pthread_join(*thread, NULL);
     for (size_t i = readers->taken; i < readers->count; i++)
-        batch_release(&readers->slots[i].batch);
+        file_result_release(&readers->slots[i].result);
     VEC_RELEASE(&readers->threads);
     free(readers->slots);
     free(readers);

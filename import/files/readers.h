@@ -7,22 +7,22 @@
 #include "import/import.h"
 
 /* What came out of a file: all of it, or the next part of a large one. */
-struct batch {
+struct file_result {
     VEC(struct run *) runs;
     VEC(char *) messages;
     bool is_last;
-    /* Only in the last. */
+    /* These are set only in a file's last result. */
     size_t refused, skipped;
     struct buf companions; /* see struct companions */
 };
 
-void batch_release(struct batch *batch);
+void file_result_release(struct file_result *result);
 
 /* The files and the options must outlast the readers. */
-struct readers *readers_start(const struct file *const *files, size_t count,
+struct readers *readers_start(const struct input_file *const *files, size_t count,
                               const struct import_options *options);
-/* The next batch, in the order of the files. False if none came within a tenth of a second. */
-bool readers_take(struct readers *readers, struct batch *batch);
+/* The next result, in the order of the files. False if none came within a tenth of a second. */
+bool readers_take(struct readers *readers, struct file_result *result);
 size_t readers_bytes_read(const struct readers *readers);
 /* Ends the threads, and drops what was not taken. */
 void readers_stop(struct readers *readers);

@@ -16,12 +16,12 @@ static const char *join(struct arena *arena, const char *folder, const char *nam
                         name);
 }
 
-static void add_folder(struct file_list *list, struct file folder);
+static void add_folder(struct file_list *list, struct input_file folder);
 
-static void add_entry(struct file_list *list, const struct file *folder, const char *name)
+static void add_entry(struct file_list *list, const struct input_file *folder, const char *name)
 {
-    struct file file = {.name = join(&list->arena, folder->name, name),
-                        .path = join(&list->arena, folder->path, name)};
+    struct input_file file = {.name = join(&list->arena, folder->name, name),
+                              .path = join(&list->arena, folder->path, name)};
     bool found = lstat(file.path, &file.status) == 0;
     if (!found && errno != ENOENT) {
         file.error = errno;
@@ -36,7 +36,7 @@ static void add_entry(struct file_list *list, const struct file *folder, const c
     }
 }
 
-static void add_folder(struct file_list *list, struct file folder)
+static void add_folder(struct file_list *list, struct input_file folder)
 {
     struct dirent **entries;
     int count = scandir(folder.path, &entries, NULL, versionsort);
@@ -54,7 +54,7 @@ static void add_folder(struct file_list *list, struct file folder)
 }
 
 /* A link keeps its own name, since a run folder's kernels are known by theirs. */
-static const char *absolute_path(struct arena *arena, const struct file *file)
+static const char *absolute_path(struct arena *arena, const struct input_file *file)
 {
     const char *last = S_ISDIR(file->status.st_mode) ? "" : path_part(file->name, 0).data;
     int len = (int)(strlen(file->name) - strlen(last));
@@ -68,7 +68,7 @@ static const char *absolute_path(struct arena *arena, const struct file *file)
 
 void file_list_add(struct file_list *list, const char *name)
 {
-    struct file file = {.name = name, .path = name, .named = true};
+    struct input_file file = {.name = name, .path = name, .named = true};
     if (strcmp(name, "-") != 0) {
         file.error = stat(name, &file.status) == 0 ? 0 : errno;
         file.path = absolute_path(&list->arena, &file);
@@ -97,7 +97,7 @@ static bool add_status(struct hasher *hasher, const struct stat *status, struct 
            tick_s;
 }
 
-bool file_stamp(const struct file *file, struct str companions, struct str settings,
+bool file_stamp(const struct input_file *file, struct str companions, struct str settings,
                 struct timespec started, struct hash *stamp)
 {
     struct hasher hasher;

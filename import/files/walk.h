@@ -7,7 +7,7 @@
 #include "core/base/arena.h"
 #include "core/base/hash.h"
 
-struct file {
+struct input_file {
     const char *name; /* as the user would write it; "-" is standard input */
     const char *path; /* absolute */
     bool named;
@@ -17,7 +17,7 @@ struct file {
 
 struct file_list {
     struct arena arena;
-    struct file *items;
+    struct input_file *items;
     size_t len, capacity;
     size_t skipped; /* sockets, links to folders and the like */
 };
@@ -31,7 +31,7 @@ void file_list_release(struct file_list *list);
  * that each end in NUL. False if one changed so shortly before `started`, or after, that it could
  * change again unnoticed.
  */
-bool file_stamp(const struct file *file, struct str companions, struct str settings,
+bool file_stamp(const struct input_file *file, struct str companions, struct str settings,
                 struct timespec started, struct hash *stamp);
 
 #endif

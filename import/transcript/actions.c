@@ -24,20 +24,20 @@ static struct str text_member(const json_t *object, const char *const *names)
     return json_as_str(member(object, names));
 }
 
-static struct str path_of(const struct action *action)
+static struct str path_of(const struct tool_action *action)
 {
     return text_member(action->arguments, NAMES("file_path", "filePath", "path", "filename",
                                                 "file_name", "absolute_path", "target_file"));
 }
 
-static struct str folder_of(const struct action *action)
+static struct str folder_of(const struct tool_action *action)
 {
     struct str folder = text_member(action->arguments, NAMES("workdir", "cwd"));
     return str_starts_with(folder, "/") ? folder : buf_str(&action->shell->folder);
 }
 
 /* In its name, or in the sub-command of an editor with several. */
-static bool tool_says(const struct action *action, const char *const *words)
+static bool tool_says(const struct tool_action *action, const char *const *words)
 {
     const char *verb = path_of(action).data ? json_get_string(action->arguments, "command") : NULL;
     for (; *words; words++)
@@ -46,18 +46,18 @@ static bool tool_says(const struct action *action, const char *const *words)
     return false;
 }
 
-static const json_t *command_of(const struct action *action)
+static const json_t *command_of(const struct tool_action *action)
 {
     return path_of(action).data ? NULL
                                 : member(action->arguments, NAMES("command", "cmd", "keystrokes"));
 }
 
-bool action_runs_shell(const struct action *action)
+bool action_runs_shell(const struct tool_action *action)
 {
     return command_of(action) || strcmp(action->tool, "write_stdin") == 0;
 }
 
-static struct str content_of(const struct action *action)
+static struct str content_of(const struct tool_action *action)
 {
     if (!tool_says(action, NAMES("write", "create", "save", "append")))
         return (struct str){0};
@@ -65,7 +65,7 @@ static struct str content_of(const struct action *action)
                        NAMES("content", "file_text", "contents", "text", "code", "source"));
 }
 
-static struct replacement replacement_of(const struct action *action, const json_t *edit)
+static struct replacement replacement_of(const struct tool_action *action, const json_t *edit)
 {
     return (struct replacement){
         .before = text_member(
@@ -78,14 +78,14 @@ static struct replacement replacement_of(const struct action *action, const json
     };
 }
 
-static bool is_edit(const struct action *action)
+static bool is_edit(const struct tool_action *action)
 {
     return json_is_array(json_object_get(action->arguments, "edits")) ||
            replacement_of(action, action->arguments).before.data ||
            json_object_get(action->arguments, "insert_line");
 }
 
-static struct str patch_of(const struct action *action)
+static struct str patch_of(const struct tool_action *action)
 {
     struct str text = json_is_string(action->arguments)
                           ? json_as_str(action->arguments)
@@ -94,14 +94,14 @@ static struct str patch_of(const struct action *action)
 }
 
 /* Codex's code mode: JavaScript that calls the other tools. */
-static struct str program_of(const struct action *action)
+static struct str program_of(const struct tool_action *action)
 {
     struct str text = json_is_string(action->arguments) ? json_as_str(action->arguments)
                                                         : json_get_str(action->arguments, "input");
     return strcmp(action->tool, "exec") == 0 ? text : (struct str){0};
 }
 
-static void add_carried_kernels(const struct action *action, const char *name, json_t *value)
+static void add_carried_kernels(const struct tool_action *action, const char *name, json_t *value)
 {
     const char *const *prose = NAMES("prompt", "plan", "description", "message", "thought",
                                      "pattern", "query", "summary", "todos", "explanation");
@@ -125,7 +125,7 @@ static void add_carried_kernels(const struct action *action, const char *name, j
         add_carried_kernels(action, name, inner);
 }
 
-void action_begin(const struct action *action)
+void action_begin(const struct tool_action *action)
 {
     bool on_file = path_of(action).data && (content_of(action).data || is_edit(action));
     if (!on_file && json_is_object(action->arguments) && !action_runs_shell(action) &&
@@ -133,7 +133,7 @@ void action_begin(const struct action *action)
         add_carried_kernels(action, "", (json_t *)action->arguments);
 }
 
-static void follow_read(const struct action *action, struct file *file)
+static void follow_read(const struct tool_action *action, struct workspace_file *file)
 {
     const json_t *shown = json_object_get(action->outcome.details, "file");
     struct str content = json_get_str(shown, "content"), listing = action->outcome.text;
@@ -142,27 +142,27 @@ static void follow_read(const struct action *action, struct file *file)
     bool ranged = member(action->arguments, NAMES("offset", "limit", "view_range", "start_line",
                                                   "end_line", "head", "tail"));
     struct buf text = {0};
-    struct page page = {0};
+    struct excerpt excerpt = {0};
     if (content.data && count > 0) {
-        page.first_line = (size_t)MAX(first, 1);
-        page.is_last = count > json_get_count(shown, "totalLines") - (int64_t)page.first_line;
-        if (!page.is_last) {
+        excerpt.first_line = (size_t)MAX(first, 1);
+        excerpt.is_last = count > json_get_count(shown, "totalLines") - (int64_t)excerpt.first_line;
+        if (!excerpt.is_last) {
             buf_add(&text, content);
             buf_putc(&text, '\n');
         }
-        page.text = page.is_last ? content : buf_str(&text);
-    } else if (page_from_listing(&page, &text, listing,
-                                 limit > 0 ? (size_t)limit : LINES_OF_A_PLAIN_READ)) {
-        page.is_last &= !member(action->arguments, NAMES("view_range", "end_line"));
-        page.trimmed |= strcasecmp(action->tool, "read") != 0;
-        if (!page.is_last)
-            page.text = buf_str(&text);
+        excerpt.text = excerpt.is_last ? content : buf_str(&text);
+    } else if (excerpt_from_listing(&excerpt, &text, listing,
+                                    limit > 0 ? (size_t)limit : LINES_OF_A_PLAIN_READ)) {
+        excerpt.is_last &= !member(action->arguments, NAMES("view_range", "end_line"));
+        excerpt.trimmed |= strcasecmp(action->tool, "read") != 0;
+        if (!excerpt.is_last)
+            excerpt.text = buf_str(&text);
     } else if (!ranged && !text.len && !str_contains(listing, "truncated") &&
                !str_starts_with(listing, "{") && !str_starts_with(listing, "<") &&
                (is_kernel_code(listing) || is_reference_code(listing))) {
-        page = WHOLE_FILE(listing);
+        excerpt = WHOLE_FILE(listing);
     }
-    workspace_show(action->workspace, action->site, file, page);
+    workspace_show(action->workspace, action->site, file, excerpt);
     buf_release(&text);
 }
 
@@ -202,7 +202,7 @@ static bool insert_lines(struct buf *out, struct str text, const json_t *edit)
     return after >= 0;
 }
 
-static bool apply_edits(const struct action *action, struct buf *out, struct str text)
+static bool apply_edits(const struct tool_action *action, struct buf *out, struct str text)
 {
     const json_t *edits = json_object_get(action->arguments, "edits");
     if (json_is_number(json_object_get(action->arguments, "insert_line")))
@@ -226,7 +226,7 @@ static bool apply_edits(const struct action *action, struct buf *out, struct str
     return ok;
 }
 
-static void follow_edit(const struct action *action, struct file *file)
+static void follow_edit(const struct tool_action *action, struct workspace_file *file)
 {
     const json_t *details = action->outcome.details;
     struct replacement edit = replacement_of(action, action->arguments);
@@ -246,7 +246,8 @@ static void follow_edit(const struct action *action, struct file *file)
     buf_release(&edited);
 }
 
-static void follow_write(const struct action *action, struct file *file, struct str content)
+static void follow_write(const struct tool_action *action, struct workspace_file *file,
+                         struct str content)
 {
     struct str written = json_get_str(action->outcome.details, "content");
     struct str mode = json_get_str(action->arguments, "mode");
@@ -263,9 +264,10 @@ static void follow_write(const struct action *action, struct file *file, struct 
     buf_release(&text);
 }
 
-static void follow_file_tool(const struct action *action)
+static void follow_file_tool(const struct tool_action *action)
 {
-    struct file *file = workspace_file(action->workspace, folder_of(action), path_of(action));
+    struct workspace_file *file =
+        workspace_file(action->workspace, folder_of(action), path_of(action));
     struct str content = content_of(action);
     bool seen = action->outcome.ending == ENDED_WELL;
     if (!file)
@@ -282,12 +284,12 @@ static void follow_file_tool(const struct action *action)
         follow_read(action, file);
 }
 
-static void update_file(const struct action *action, struct str folder,
+static void update_file(const struct tool_action *action, struct str folder,
                         const struct patch_section *section, bool unified)
 {
     struct workspace *workspace = action->workspace;
-    struct file *file = workspace_file(workspace, folder, section->path);
-    struct file *moved = workspace_file(workspace, folder, section->new_path);
+    struct workspace_file *file = workspace_file(workspace, folder, section->path);
+    struct workspace_file *moved = workspace_file(workspace, folder, section->new_path);
     struct buf edited = {0};
     bool ok = file && file->known &&
               (unified ? patch_apply_unified : patch_apply_hunks)(&edited, buf_str(&file->text),
@@ -304,11 +306,11 @@ static void update_file(const struct action *action, struct str folder,
     buf_release(&edited);
 }
 
-void action_apply_patch(const struct action *action, struct str folder, struct str patch)
+void action_apply_patch(const struct tool_action *action, struct str folder, struct str patch)
 {
     struct patch_section section;
     while (!action->patched && patch_next_section(&patch, &section)) {
-        struct file *file = workspace_file(action->workspace, folder, section.path);
+        struct workspace_file *file = workspace_file(action->workspace, folder, section.path);
         struct buf text = {0};
         if (action->outcome.ending == ENDED_UNSEEN) {
             workspace_doubt(action->workspace, action->site, file, unanswered);
@@ -324,9 +326,9 @@ void action_apply_patch(const struct action *action, struct str folder, struct s
     }
 }
 
-static void apply_change(const struct action *action, struct str path, const json_t *change)
+static void apply_change(const struct tool_action *action, struct str path, const json_t *change)
 {
-    struct file *file = workspace_file(action->workspace, folder_of(action), path);
+    struct workspace_file *file = workspace_file(action->workspace, folder_of(action), path);
     struct str kind = text_member(change, NAMES("type", "kind"));
     struct str content = json_get_str(change, "content");
     struct patch_section update = {PATCH_UPDATE, path, json_get_str(change, "move_path"),
@@ -341,7 +343,7 @@ static void apply_change(const struct action *action, struct str path, const jso
         workspace_edit(action->workspace, action->site, file, NULL, (struct str){0});
 }
 
-void action_apply_changes(const struct action *action, json_t *changes)
+void action_apply_changes(const struct tool_action *action, json_t *changes)
 {
     const char *path;
     size_t index;
@@ -352,7 +354,7 @@ void action_apply_changes(const struct action *action, json_t *changes)
         apply_change(action, json_get_str(change, "path"), change);
 }
 
-static void follow_command(const struct action *action)
+static void follow_command(const struct tool_action *action)
 {
     const json_t *command = command_of(action);
     struct shell_call call = {.script = json_as_str(command),
@@ -380,9 +382,9 @@ static void follow_command(const struct action *action)
 }
 
 /* A program's strings show what it may do, but not what it did. */
-static void follow_program(const struct action *action, struct str program)
+static void follow_program(const struct tool_action *action, struct str program)
 {
-    struct action inner = *action;
+    struct tool_action inner = *action;
     inner.outcome = (struct outcome){.ending = ENDED_SOMEHOW, .text = action->outcome.text};
     inner.patched |= str_starts_with(action->outcome.text, "Script running");
     if (action->outcome.ending != ENDED_WELL)
@@ -403,7 +405,7 @@ static void follow_program(const struct action *action, struct str program)
     }
 }
 
-void action_end(const struct action *action)
+void action_end(const struct tool_action *action)
 {
     const json_t *changes = json_object_get(action->arguments, "changes");
     if (program_of(action).data)

@@ -13,7 +13,7 @@ struct agent_shell {
     struct buf typed; /* keystrokes of a here-document that is still open */
 };
 
-struct action {
+struct tool_action {
     struct workspace *workspace;
     struct agent_shell *shell;
     struct site site;
@@ -23,15 +23,15 @@ struct action {
     bool patched; /* the log has told of this call's patches in another record */
 };
 
-bool action_runs_shell(const struct action *action);
+bool action_runs_shell(const struct tool_action *action);
 /* For when the call is made: a kernel that it hands to some tester is a version at once. */
-void action_begin(const struct action *action);
+void action_begin(const struct tool_action *action);
 /* For when it is answered, or is known never to be. */
-void action_end(const struct action *action);
+void action_end(const struct tool_action *action);
 
 /* A "*** Begin Patch" text, or Codex's account of what one changed. */
-void action_apply_patch(const struct action *action, struct str folder, struct str patch);
-void action_apply_changes(const struct action *action, json_t *changes);
+void action_apply_patch(const struct tool_action *action, struct str folder, struct str patch);
+void action_apply_changes(const struct tool_action *action, json_t *changes);
 
 struct shell_call {
     struct str script, folder;
@@ -40,6 +40,6 @@ struct shell_call {
 };
 
 /* Follows a script's effects, without running it. In shell_effects.c. */
-void action_follow_script(const struct action *action, struct shell_call call);
+void action_follow_script(const struct tool_action *action, struct shell_call call);
 
 #endif

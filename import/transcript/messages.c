@@ -152,7 +152,7 @@ static void answer_with(struct transcript *transcript, struct answer answer, con
     buf_release(&text);
 }
 
-static enum verdict_of_log error_flag(const json_t *result)
+static enum logged_status error_flag(const json_t *result)
 {
     const json_t *flag = json_object_get(result, "is_error");
     return json_is_true(flag)    ? LOG_SAYS_FAILED

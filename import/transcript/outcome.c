@@ -106,7 +106,7 @@ static void find_output(struct outcome *outcome, bool has_header)
     }
 }
 
-struct outcome outcome_read(struct str text, enum verdict_of_log flag, bool of_shell)
+struct outcome outcome_read(struct str text, enum logged_status flag, bool of_shell)
 {
     struct outcome outcome = {.text = text};
     struct str words = str_trim(text);

@@ -4,7 +4,7 @@
 
 #include "core/base/json.h"
 
-enum ending_of_call {
+enum call_ending {
     ENDED_UNSEEN,  /* the log has no answer: it may or may not have run */
     ENDED_REFUSED, /* it changed nothing */
     ENDED_BADLY,   /* a command ran, and failed somewhere */
@@ -13,16 +13,16 @@ enum ending_of_call {
 };
 
 struct outcome {
-    enum ending_of_call ending;
+    enum call_ending ending;
     struct str text;
     struct str output;     /* all that a command printed and no more, or absent */
     bool trimmed;          /* but for blanks at its ends */
     const json_t *details; /* Claude Code's structured result, or NULL */
 };
 
-enum verdict_of_log { LOG_SAYS_NOTHING, LOG_SAYS_OK, LOG_SAYS_FAILED };
+enum logged_status { LOG_SAYS_NOTHING, LOG_SAYS_OK, LOG_SAYS_FAILED };
 
 /* The outcome points into `text`. */
-struct outcome outcome_read(struct str text, enum verdict_of_log flag, bool of_shell);
+struct outcome outcome_read(struct str text, enum logged_status flag, bool of_shell);
 
 #endif

@@ -6,46 +6,46 @@
 #include "core/base/buf.h"
 
 /* A here-document whose body starts on the next line. */
-struct document {
+struct here_document {
     struct shell_command *command;
     struct str end_mark;
     bool quoted, strips_tabs;
 };
 
-struct reader {
+struct shell_reader {
     struct shell_script *script;
     struct str rest;
     struct buf text; /* a stack: a word's substitutions hold words too */
-    VEC(struct document) documents;
+    VEC(struct here_document) documents;
     int depth, blocks;
 };
 
-static void read_commands(struct reader *reader);
+static void read_commands(struct shell_reader *reader);
 
 static bool starts_with_any(struct str text, const char *characters)
 {
     return text.len && text.data[0] && strchr(characters, text.data[0]);
 }
 
-static void skip(struct reader *reader, size_t count)
+static void skip(struct shell_reader *reader, size_t count)
 {
     reader->rest = str_from(reader->rest, count);
 }
 
-static void keep(struct reader *reader, size_t count)
+static void keep(struct shell_reader *reader, size_t count)
 {
     buf_add(&reader->text, str_slice(reader->rest, 0, count));
     skip(reader, count);
 }
 
 /* Keeps what precedes `end`, and drops that too. */
-static void keep_until(struct reader *reader, const char *end)
+static void keep_until(struct shell_reader *reader, const char *end)
 {
     keep(reader, str_find(reader->rest, end));
     skip(reader, strlen(end));
 }
 
-static struct str pop_text(struct reader *reader, size_t start)
+static struct str pop_text(struct shell_reader *reader, size_t start)
 {
     struct str text = arena_copy(&reader->script->arena, str_from(buf_str(&reader->text), start));
     if (reader->text.data)
@@ -60,7 +60,7 @@ static bool starts_expansion(struct str text)
                                            starts_with_any(str_from(text, 1), "_({@*#?!$-")));
 }
 
-static void read_subshell(struct reader *reader)
+static void read_subshell(struct shell_reader *reader)
 {
     if (reader->depth + 1 >= SHELL_DEEPEST)
         return;
@@ -69,7 +69,7 @@ static void read_subshell(struct reader *reader)
     reader->depth--;
 }
 
-static void read_expansion(struct reader *reader)
+static void read_expansion(struct shell_reader *reader)
 {
     buf_putc(&reader->text, '$');
     if (str_consume(&reader->rest, "$(("))
@@ -85,7 +85,7 @@ static void read_expansion(struct reader *reader)
 }
 
 /* A backslash protects only the characters in `special`, or all if that is NULL. */
-static void read_backslash(struct reader *reader, const char *special)
+static void read_backslash(struct shell_reader *reader, const char *special)
 {
     if (str_consume(&reader->rest, "\\\n"))
         return;
@@ -94,7 +94,7 @@ static void read_backslash(struct reader *reader, const char *special)
     keep(reader, 1);
 }
 
-static void read_double_quoted(struct reader *reader, struct shell_word *word)
+static void read_double_quoted(struct shell_reader *reader, struct shell_word *word)
 {
     while (reader->rest.len && !str_consume(&reader->rest, "\"")) {
         if (reader->rest.data[0] == '\\') {
@@ -108,7 +108,7 @@ static void read_double_quoted(struct reader *reader, struct shell_word *word)
     }
 }
 
-static void read_c_quoted(struct reader *reader, struct shell_word *word)
+static void read_c_quoted(struct shell_reader *reader, struct shell_word *word)
 {
     while (reader->rest.len && !str_consume(&reader->rest, "'")) {
         if (str_consume(&reader->rest, "\\n")) {
@@ -123,7 +123,7 @@ static void read_c_quoted(struct reader *reader, struct shell_word *word)
     }
 }
 
-static struct shell_word read_word(struct reader *reader)
+static struct shell_word read_word(struct shell_reader *reader)
 {
     struct shell_word word = {0};
     size_t start = reader->text.len;
@@ -150,7 +150,8 @@ static struct shell_word read_word(struct reader *reader)
 }
 
 /* Without quotes on its end mark, a document's backslashes and dollars are the shell's. */
-static void keep_unquoted_line(struct reader *reader, struct str line, struct shell_word *body)
+static void keep_unquoted_line(struct shell_reader *reader, struct str line,
+                               struct shell_word *body)
 {
     struct str rest = reader->rest;
     for (reader->rest = line; reader->rest.len;) {
@@ -163,7 +164,7 @@ static void keep_unquoted_line(struct reader *reader, struct str line, struct sh
     reader->rest = rest;
 }
 
-static void read_document(struct reader *reader, const struct document *document)
+static void read_document(struct shell_reader *reader, const struct here_document *document)
 {
     struct shell_word body = {0};
     size_t start = reader->text.len;
@@ -187,16 +188,16 @@ static void read_document(struct reader *reader, const struct document *document
     document->command->input = body;
 }
 
-static void read_documents(struct reader *reader)
+static void read_documents(struct shell_reader *reader)
 {
     VEC_EACH (document, &reader->documents)
         read_document(reader, document);
     reader->documents.len = 0;
 }
 
-static void open_document(struct reader *reader, struct shell_command *command)
+static void open_document(struct shell_reader *reader, struct shell_command *command)
 {
-    struct document document = {command, .strips_tabs = str_consume(&reader->rest, "-")};
+    struct here_document document = {command, .strips_tabs = str_consume(&reader->rest, "-")};
     struct str written = reader->rest;
     document.end_mark = read_word(reader).text;
     for (written.len -= reader->rest.len; written.len; written = str_from(written, 1))
@@ -204,7 +205,7 @@ static void open_document(struct reader *reader, struct shell_command *command)
     VEC_PUSH(&reader->documents, document);
 }
 
-static bool read_redirection(struct reader *reader, struct shell_command *command)
+static bool read_redirection(struct shell_reader *reader, struct shell_command *command)
 {
     struct str *rest = &reader->rest;
     bool of_output = !starts_with_any(*rest, "023456789");
@@ -233,7 +234,7 @@ static bool read_redirection(struct reader *reader, struct shell_command *comman
     return true;
 }
 
-static bool read_keyword(struct reader *reader, struct str word)
+static bool read_keyword(struct shell_reader *reader, struct str word)
 {
     static const char *const openers[] = {"if", "while", "until", "for", "case", NULL};
     static const char *const closers[] = {"fi", "done", "esac", NULL};
@@ -248,7 +249,7 @@ static bool read_keyword(struct reader *reader, struct str word)
 }
 
 /* Reads up to the next separator. False if there was nothing before it. */
-static bool read_command(struct reader *reader, enum shell_joint joint)
+static bool read_command(struct shell_reader *reader, enum shell_joint joint)
 {
     struct arena *arena = &reader->script->arena;
     struct shell_command *command = NULL;
@@ -282,7 +283,7 @@ static bool read_command(struct reader *reader, enum shell_joint joint)
 }
 
 /* Reads to the end of the text, or of the current subshell. */
-static void read_commands(struct reader *reader)
+static void read_commands(struct shell_reader *reader)
 {
     enum shell_joint joint = SHELL_THEN;
     while (reader->rest.len) {
@@ -306,7 +307,7 @@ static void read_commands(struct reader *reader)
 struct shell_script shell_parse(struct str text)
 {
     struct shell_script script = {0};
-    struct reader reader = {.script = &script, .rest = text};
+    struct shell_reader reader = {.script = &script, .rest = text};
     read_commands(&reader);
     read_documents(&reader);
     buf_release(&reader.text);

@@ -12,13 +12,13 @@ static const char *const by_script = "a script may have changed the file";
 static const char *const by_git = "a git command may have changed the file";
 
 /* Text on its way through a pipeline. */
-struct stream {
+struct piped_text {
     struct str text; /* absent if unknown */
     const char *doubt;
 };
 
-struct walk {
-    const struct action *action;
+struct script_walk {
+    const struct tool_action *action;
     struct shell_script script;
     struct str folders[SHELL_DEEPEST];
     int depth;   /* of subshells */
@@ -27,15 +27,15 @@ struct walk {
     bool doubted_all_words;
     bool may_have_stopped; /* an earlier command of this && chain could fail */
     const char *unsure;    /* why the current command may not have run, or NULL */
-    struct stream piped;
+    struct piped_text piped;
     const struct shell_word *words; /* of the current command, after any wrapper */
     size_t count;
 };
 
-static bool follow(const struct action *action, struct shell_call call, int nesting,
+static bool follow(const struct tool_action *action, struct shell_call call, int nesting,
                    struct buf *folder);
 
-static struct str folder_now(const struct walk *walk)
+static struct str folder_now(const struct script_walk *walk)
 {
     return walk->folders[walk->depth];
 }
@@ -50,13 +50,13 @@ static bool is_plain(struct shell_word word)
     return word.text.len && !word.expands && !strpbrk(word.text.data, "*?[{");
 }
 
-static struct file *file_of(const struct walk *walk, struct shell_word word)
+static struct workspace_file *file_of(const struct script_walk *walk, struct shell_word word)
 {
     return is_plain(word) ? workspace_file(walk->action->workspace, folder_now(walk), word.text)
                           : NULL;
 }
 
-static bool has_word(const struct walk *walk, const char *const *wanted)
+static bool has_word(const struct script_walk *walk, const char *const *wanted)
 {
     for (size_t i = 1; i < walk->count; i++)
         if (str_is_any(walk->words[i].text, wanted))
@@ -64,7 +64,7 @@ static bool has_word(const struct walk *walk, const char *const *wanted)
     return false;
 }
 
-static void doubt_path(const struct walk *walk, struct str path, const char *why)
+static void doubt_path(const struct script_walk *walk, struct str path, const char *why)
 {
     char *pattern = path_resolve(folder_now(walk), path);
     workspace_doubt_path(walk->action->workspace, walk->action->site, pattern, why);
@@ -72,7 +72,7 @@ static void doubt_path(const struct walk *walk, struct str path, const char *why
 }
 
 /* A variable may stand for any file that the script names. */
-static void doubt_all_words(struct walk *walk, const char *why)
+static void doubt_all_words(struct script_walk *walk, const char *why)
 {
     if (walk->doubted_all_words)
         return;
@@ -91,7 +91,7 @@ static void doubt_all_words(struct walk *walk, const char *why)
     buf_release(&names);
 }
 
-static void doubt_word(struct walk *walk, struct shell_word word, const char *why)
+static void doubt_word(struct script_walk *walk, struct shell_word word, const char *why)
 {
     struct str name = path_part(word.text.data, 0);
     if (str_contains(name, "{") || (word.expands && str_contains(name, "$"))) {
@@ -104,14 +104,14 @@ static void doubt_word(struct walk *walk, struct shell_word word, const char *wh
     }
 }
 
-static void doubt_operands(struct walk *walk, size_t from, const char *why)
+static void doubt_operands(struct script_walk *walk, size_t from, const char *why)
 {
     for (size_t i = from; i < walk->count; i++)
         if (!is_option(walk->words[i]) && !strpbrk(walk->words[i].text.data, " \n\\;"))
             doubt_word(walk, walk->words[i], why);
 }
 
-static bool was_denied(const struct walk *walk, struct str path)
+static bool was_denied(const struct script_walk *walk, struct str path)
 {
     struct buf start = {0};
     buf_printf(&start, "sh: %.*s: ", STR_ARG(path));
@@ -123,10 +123,11 @@ static bool was_denied(const struct walk *walk, struct str path)
            str_starts_with(reason, "Permission denied") || str_starts_with(reason, "Read-only");
 }
 
-static void write_to(struct walk *walk, struct shell_word target, struct stream stream, bool append)
+static void write_to(struct script_walk *walk, struct shell_word target, struct piped_text stream,
+                     bool append)
 {
-    const struct action *action = walk->action;
-    struct file *file = file_of(walk, target);
+    const struct tool_action *action = walk->action;
+    struct workspace_file *file = file_of(walk, target);
     const char *doubt = stream.doubt ? stream.doubt : walk->unsure;
     if (is_plain(target) && (!file || was_denied(walk, target.text)))
         return;
@@ -144,21 +145,22 @@ static void write_to(struct walk *walk, struct shell_word target, struct stream 
     }
 }
 
-static struct stream stream_of_file(struct walk *walk, struct shell_word word)
+static struct piped_text stream_of_file(struct script_walk *walk, struct shell_word word)
 {
-    const struct file *file = file_of(walk, word);
+    const struct workspace_file *file = file_of(walk, word);
     if (!file || !file->known)
-        return (struct stream){0};
-    return (struct stream){arena_copy(&walk->script.arena, buf_str(&file->text)), file->doubt};
+        return (struct piped_text){0};
+    return (struct piped_text){arena_copy(&walk->script.arena, buf_str(&file->text)), file->doubt};
 }
 
-static void copy_file(struct walk *walk, struct shell_word from, struct shell_word to, bool moves)
+static void copy_file(struct script_walk *walk, struct shell_word from, struct shell_word to,
+                      bool moves)
 {
     struct str name = path_part(to.text.data, 0), source = path_part(from.text.data, 0);
     if (!str_contains(str_from(name, 1), ".") && !to.expands &&
         (!name.len || str_contains(source, ".")))
         to.text = str_of(arena_printf(&walk->script.arena, "%s/%s", to.text.data, source.data));
-    struct stream stream = stream_of_file(walk, from);
+    struct piped_text stream = stream_of_file(walk, from);
     if (walk->action->outcome.ending != ENDED_WELL &&
         str_contains(walk->action->outcome.text, moves ? "mv: " : "cp: "))
         stream.doubt = by_command;
@@ -172,14 +174,14 @@ static void copy_file(struct walk *walk, struct shell_word from, struct shell_wo
         workspace_remove(file_of(walk, from));
 }
 
-static void follow_copy(struct walk *walk, bool moves)
+static void follow_copy(struct script_walk *walk, bool moves)
 {
     for (size_t i = 1; i + 1 < walk->count; i++)
         if (!is_option(walk->words[i]))
             copy_file(walk, walk->words[i], walk->words[walk->count - 1], moves);
 }
 
-static void follow_git(struct walk *walk)
+static void follow_git(struct script_walk *walk)
 {
     size_t at = 1;
     while (at < walk->count && is_option(walk->words[at]))
@@ -209,14 +211,14 @@ static bool may_write(struct str code)
 }
 
 /* The program that an interpreter is given: inline, in a known file, or on its input. */
-static struct str program_of(struct walk *walk, struct stream input, bool *in_file)
+static struct str program_of(struct script_walk *walk, struct piped_text input, bool *in_file)
 {
     for (size_t i = 1; i < walk->count; i++) {
         struct shell_word word = walk->words[i];
         if (str_is_any(word.text, NAMES("-c", "-lc", "-ic", "-ec", "-e")) && i + 1 < walk->count)
             return walk->words[i + 1].text;
         if (!str_starts_with(word.text, "-")) {
-            const struct file *file = file_of(walk, word);
+            const struct workspace_file *file = file_of(walk, word);
             *in_file = !input.text.data;
             if (*in_file)
                 return file && !file->is_kernel ? stream_of_file(walk, word).text : (struct str){0};
@@ -225,7 +227,7 @@ static struct str program_of(struct walk *walk, struct stream input, bool *in_fi
     return input.text;
 }
 
-static void follow_interpreter(struct walk *walk, struct stream input)
+static void follow_interpreter(struct script_walk *walk, struct piped_text input)
 {
     bool in_file = false;
     struct str program = program_of(walk, input, &in_file);
@@ -236,9 +238,9 @@ static void follow_interpreter(struct walk *walk, struct stream input)
         doubt_operands(walk, 2, by_script);
 }
 
-static void follow_inner_shell(struct walk *walk, struct str script, bool in_file)
+static void follow_inner_shell(struct script_walk *walk, struct str script, bool in_file)
 {
-    struct action inner = *walk->action;
+    struct tool_action inner = *walk->action;
     if (walk->script.commands.len > 1 || in_file)
         inner.outcome.output = (struct str){0};
     if (walk->unsure || in_file)
@@ -248,9 +250,9 @@ static void follow_inner_shell(struct walk *walk, struct str script, bool in_fil
                in_file ? DEEPEST_SCRIPT : walk->nesting + 1, NULL);
 }
 
-static void follow_patch(struct walk *walk, struct stream input)
+static void follow_patch(struct script_walk *walk, struct piped_text input)
 {
-    struct action inner = *walk->action;
+    struct tool_action inner = *walk->action;
     struct str patch = input.text.data || walk->count < 2 ? input.text : walk->words[1].text;
     if (inner.outcome.ending != ENDED_UNSEEN &&
         !str_contains(inner.outcome.text, "Success. Updated")) {
@@ -264,7 +266,7 @@ static void follow_patch(struct walk *walk, struct stream input)
     action_apply_patch(&inner, folder_now(walk), patch);
 }
 
-static bool edits_in_place(const struct walk *walk, struct str name)
+static bool edits_in_place(const struct script_walk *walk, struct str name)
 {
     if (str_is_any(name, NAMES("black", "isort", "ed", "ex", "vi", "vim", "nano", "truncate",
                                "dos2unix", "sponge")))
@@ -282,16 +284,16 @@ static bool edits_in_place(const struct walk *walk, struct str name)
     return false;
 }
 
-static struct stream echoed(struct walk *walk)
+static struct piped_text echoed(struct script_walk *walk)
 {
     struct shell_word word = walk->words[walk->count - 1];
     if (walk->count != 2 || word.expands || is_option(word) || str_contains(word.text, "\\"))
-        return (struct stream){0};
-    return (struct stream){.text =
-                               str_of(arena_printf(&walk->script.arena, "%s\n", word.text.data))};
+        return (struct piped_text){0};
+    return (struct piped_text){
+        .text = str_of(arena_printf(&walk->script.arena, "%s\n", word.text.data))};
 }
 
-static void change_folder(struct walk *walk)
+static void change_folder(struct script_walk *walk)
 {
     struct shell_word word = walk->words[walk->count - 1];
     char *path = path_resolve(folder_now(walk), word.text);
@@ -300,9 +302,9 @@ static void change_folder(struct walk *walk)
     free(path);
 }
 
-static void follow_other_program(struct walk *walk, struct str name, struct stream input)
+static void follow_other_program(struct script_walk *walk, struct str name, struct piped_text input)
 {
-    const struct action *action = walk->action;
+    const struct tool_action *action = walk->action;
     bool in_file = false;
     if (str_is_any(name, NAMES("bash", "sh", "zsh", "dash", "source", "."))) {
         struct str script = program_of(walk, input, &in_file);
@@ -326,13 +328,13 @@ static void follow_other_program(struct walk *walk, struct str name, struct stre
 }
 
 /* Returns what the program prints, if that is known. */
-static struct stream follow_program(struct walk *walk, struct stream input)
+static struct piped_text follow_program(struct script_walk *walk, struct piped_text input)
 {
     struct str name = path_part(walk->words[0].text.data, 0);
     if (str_is(name, "cat"))
         return walk->count == 1   ? input
                : walk->count == 2 ? stream_of_file(walk, walk->words[1])
-                                  : (struct stream){0};
+                                  : (struct piped_text){0};
     if (str_is(name, "echo"))
         return echoed(walk);
     if (str_is(name, "tee")) {
@@ -354,10 +356,10 @@ static struct stream follow_program(struct walk *walk, struct stream input)
         follow_patch(walk, input);
     else
         follow_other_program(walk, name, input);
-    return (struct stream){0};
+    return (struct piped_text){0};
 }
 
-static void skip_wrappers(struct walk *walk, const struct shell_command *command)
+static void skip_wrappers(struct script_walk *walk, const struct shell_command *command)
 {
     walk->words = command->words.items;
     walk->count = command->words.len;
@@ -372,15 +374,16 @@ static void skip_wrappers(struct walk *walk, const struct shell_command *command
     }
 }
 
-static bool is_preparation(const struct walk *walk)
+static bool is_preparation(const struct script_walk *walk)
 {
     return !walk->count ||
            str_is_any(walk->words->text, NAMES("cd", "mkdir", "set", "export", "pushd"));
 }
 
-static struct stream input_of(const struct walk *walk, const struct shell_command *command)
+static struct piped_text input_of(const struct script_walk *walk,
+                                  const struct shell_command *command)
 {
-    struct stream input = {.text = command->input.text};
+    struct piped_text input = {.text = command->input.text};
     if (!input.text.data)
         return command->joint == SHELL_PIPE ? walk->piped : input;
     if (command->input.expands)
@@ -392,7 +395,7 @@ static struct stream input_of(const struct walk *walk, const struct shell_comman
     return input;
 }
 
-static void follow_command(struct walk *walk, const struct shell_command *command)
+static void follow_command(struct script_walk *walk, const struct shell_command *command)
 {
     while (walk->depth < command->depth) {
         walk->folders[walk->depth + 1] = folder_now(walk);
@@ -406,18 +409,18 @@ static void follow_command(struct walk *walk, const struct shell_command *comman
         walk->unsure = unsure ? "the command that wrote it may not have run" : NULL;
     }
     skip_wrappers(walk, command);
-    struct stream output = {0};
+    struct piped_text output = {0};
     if (walk->count)
         output = follow_program(walk, input_of(walk, command));
     if (command->output.text.data)
         write_to(walk, command->output, output, command->appends);
-    walk->piped = command->output.text.data ? (struct stream){0} : output;
+    walk->piped = command->output.text.data ? (struct piped_text){0} : output;
     walk->may_have_stopped |=
         !is_preparation(walk) && !output.text.data && !str_is(walk->words->text, "cp");
 }
 
 /* `command` ends a pipeline that starts at `first`. */
-static void follow_read(const struct walk *walk, const struct shell_command *first,
+static void follow_read(const struct script_walk *walk, const struct shell_command *first,
                         const struct shell_command *command, bool is_all_output)
 {
     const struct outcome *outcome = &walk->action->outcome;
@@ -425,15 +428,16 @@ static void follow_read(const struct walk *walk, const struct shell_command *fir
     if (walk->typed ? first == command && shell_read_screen(&read, command, outcome->text)
                     : is_all_output && shell_read_output(&read, first, command, outcome))
         workspace_show(walk->action->workspace, walk->action->site, file_of(walk, read.file),
-                       read.page);
+                       read.excerpt);
     buf_release(&read.text);
 }
 
 /* False if the script was typed and is not over yet. `folder` gets where it ended. */
-static bool follow(const struct action *action, struct shell_call call, int nesting,
+static bool follow(const struct tool_action *action, struct shell_call call, int nesting,
                    struct buf *folder)
 {
-    struct walk walk = {action, shell_parse(call.script), .nesting = nesting, .typed = call.typed};
+    struct script_walk walk = {action, shell_parse(call.script), .nesting = nesting,
+                               .typed = call.typed};
     bool waits = call.typed && walk.script.open_document, silent = true;
     walk.folders[0] = arena_copy(&walk.script.arena, call.folder);
     struct shell_command *const *commands = walk.script.commands.items;
@@ -455,7 +459,7 @@ static bool follow(const struct action *action, struct shell_call call, int nest
     return !waits;
 }
 
-void action_follow_script(const struct action *action, struct shell_call call)
+void action_follow_script(const struct tool_action *action, struct shell_call call)
 {
     struct buf *typed = &action->shell->typed;
     if (call.typed) {

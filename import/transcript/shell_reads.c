@@ -59,16 +59,16 @@ bool shell_read_output(struct shell_read *read, const struct shell_command *firs
         range = printed_range(last, last->words.len - (first == last));
     if (range.first < 1 || range.last < range.first)
         return false;
-    if (numbered && !page_from_listing(&read->page, &read->text, outcome->output, TO_THE_END))
+    if (numbered && !excerpt_from_listing(&read->excerpt, &read->text, outcome->output, TO_THE_END))
         return false;
     if (!numbered)
         buf_add(&read->text, outcome->output);
     if (!numbered && outcome->trimmed && outcome->output.len)
         buf_putc(&read->text, '\n');
     read->file = first->words.items[first->words.len - 1];
-    read->page = (struct page){(size_t)range.first, buf_str(&read->text),
-                               .trimmed = outcome->trimmed || numbered};
-    read->page.is_last = (int64_t)line_count(read->page.text) <= range.last - range.first;
+    read->excerpt = (struct excerpt){(size_t)range.first, buf_str(&read->text),
+                                     .trimmed = outcome->trimmed || numbered};
+    read->excerpt.is_last = (int64_t)line_count(read->excerpt.text) <= range.last - range.first;
     /* Blank lines that were trimmed off a part would look like the end of the file. */
     return !outcome->trimmed || numbered || (range.first == 1 && range.last == TO_THE_END);
 }
@@ -89,8 +89,8 @@ bool shell_read_screen(struct shell_read *read, const struct shell_command *comm
     buf_add(&mark, prompt);
     found = found && str_contains(text, mark.data) && !str_starts_with(text, "cat: ") &&
             !str_contains(text_before(text, mark.data), "[... ");
-    read->page = WHOLE_FILE(text_before(text, buf_cstr(&mark)));
-    read->page.trimmed = read->page.on_screen = true;
+    read->excerpt = WHOLE_FILE(text_before(text, buf_cstr(&mark)));
+    read->excerpt.trimmed = read->excerpt.on_screen = true;
     buf_release(&mark);
     return found;
 }

@@ -2,14 +2,14 @@
 #ifndef IMPORT_TRANSCRIPT_SHELL_READS_H
 #define IMPORT_TRANSCRIPT_SHELL_READS_H
 
+#include "import/transcript/excerpts.h"
 #include "import/transcript/outcome.h"
-#include "import/transcript/pages.h"
 #include "import/transcript/shell.h"
 
 struct shell_read {
     struct shell_word file;
-    struct page page;
-    struct buf text; /* for the page; the caller releases it */
+    struct excerpt excerpt;
+    struct buf text; /* for the excerpt; the caller releases it */
 };
 
 /* For a pipeline that printed all of the output. `first` and `last` may be one command. */

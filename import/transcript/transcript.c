@@ -257,7 +257,7 @@ void transcript_add_call(struct transcript *transcript, const char *id, const ch
     }
     call->arguments = run_text(transcript->run, text);
     struct asked_call asked = {.arguments = parsed ? parsed : json_incref(arguments)};
-    asked.action = (struct action){
+    asked.action = (struct tool_action){
         .workspace = transcript->workspace,
         .shell = &transcript->shell,
         .site = {&transcript->versions, turn, (int64_t)turn->calls.len - 1},

@@ -7,7 +7,7 @@
 #include "import/transcript/actions.h"
 
 struct asked_call {
-    struct action action;
+    struct tool_action action;
     json_t *arguments; /* held until it is answered */
     bool carries_kernel;
 };
@@ -61,7 +61,7 @@ void transcript_add_call(struct transcript *transcript, const char *id, const ch
 struct answer {
     const char *id; /* NULL answers the first open call */
     struct str text;
-    enum verdict_of_log flag;
+    enum logged_status flag;
     const json_t *details;
     bool is_whole_output; /* of a command, byte for byte */
     bool is_shared;       /* it also answers every other open call */

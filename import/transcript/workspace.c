@@ -15,7 +15,7 @@ void workspace_release(struct workspace *workspace)
 {
     VEC_EACH (file, &workspace->files) {
         buf_release(&(*file)->text);
-        pages_clear(&(*file)->pages);
+        excerpts_clear(&(*file)->excerpts);
     }
     VEC_RELEASE(&workspace->files);
     arena_release(&workspace->arena);
@@ -63,10 +63,10 @@ static bool is_tail_of(const char *tail, const char *path)
            strcmp(path + whole - len, tail) == 0;
 }
 
-static struct file *find_file(struct file *namesakes, const char *path)
+static struct workspace_file *find_file(struct workspace_file *namesakes, const char *path)
 {
-    struct file *likely = NULL;
-    for (struct file *file = namesakes; file; file = file->namesake) {
+    struct workspace_file *likely = NULL;
+    for (struct workspace_file *file = namesakes; file; file = file->namesake) {
         if (strcmp(file->path, path) == 0)
             return file;
         if ((path[0] == '/' && is_tail_of(file->path, path)) ||
@@ -76,12 +76,12 @@ static struct file *find_file(struct file *namesakes, const char *path)
     return likely;
 }
 
-static struct file *file_at(struct workspace *workspace, const char *path)
+static struct workspace_file *file_at(struct workspace *workspace, const char *path)
 {
     const char *name = path_part(path, 0).data;
     int64_t newest = map_get(&workspace->by_name, str_of(name));
-    struct file *namesakes = newest == UNKNOWN ? NULL : workspace->files.items[newest];
-    struct file *file = find_file(namesakes, path);
+    struct workspace_file *namesakes = newest == UNKNOWN ? NULL : workspace->files.items[newest];
+    struct workspace_file *file = find_file(namesakes, path);
     if (!file) {
         file = arena_alloc(&workspace->arena, sizeof *file);
         file->namesake = namesakes;
@@ -105,17 +105,19 @@ static bool is_followed(const struct workspace *workspace, const char *path)
             str_is(ending, ".orig") || str_contains(name, ".cu.") || str_contains(name, ".py."));
 }
 
-struct file *workspace_file(struct workspace *workspace, struct str folder, struct str path)
+struct workspace_file *workspace_file(struct workspace *workspace, struct str folder,
+                                      struct str path)
 {
     if (!path.len)
         return NULL;
     char *resolved = path_resolve(folder, path);
-    struct file *file = is_followed(workspace, resolved) ? file_at(workspace, resolved) : NULL;
+    struct workspace_file *file =
+        is_followed(workspace, resolved) ? file_at(workspace, resolved) : NULL;
     free(resolved);
     return file;
 }
 
-static void classify(struct file *file, struct str code)
+static void classify(struct workspace_file *file, struct str code)
 {
     if (!file->is_kernel && str_is_any(ending_of(file->path), host_endings))
         file->is_kernel = is_kernel_code(code);
@@ -123,13 +125,13 @@ static void classify(struct file *file, struct str code)
         file->defines_model = str_contains(code, "class ModelNew");
 }
 
-static bool has_versions(const struct workspace *workspace, const struct file *file)
+static bool has_versions(const struct workspace *workspace, const struct workspace_file *file)
 {
     return file->is_kernel || workspace->all_files;
 }
 
 /* The answer is likelier in a file that the prompt asks for than in a scratch file. */
-static void offer_final(struct site site, const struct file *file, const struct use *use)
+static void offer_final(struct site site, const struct workspace_file *file, const struct use *use)
 {
     int rank = 0;
     if (file->is_kernel)
@@ -139,7 +141,7 @@ static void offer_final(struct site site, const struct file *file, const struct 
 }
 
 /* The version of the file's present text in the site's run, which gets one now if need be. */
-static int64_t base_version(struct site site, const struct file *file)
+static int64_t base_version(struct site site, const struct workspace_file *file)
 {
     bool same_run = file->origin.versions == site.versions;
     if (!file->known || (same_run && file->version != UNKNOWN))
@@ -150,15 +152,15 @@ static int64_t base_version(struct site site, const struct file *file)
 }
 
 /* What was seen of the file, or of its twin, no longer holds. */
-static void forget_clues(struct file *file)
+static void forget_clues(struct workspace_file *file)
 {
-    pages_clear(&file->pages);
+    excerpts_clear(&file->excerpts);
     if (file->twin)
         file->twin->twin = NULL;
     file->twin = NULL;
 }
 
-void workspace_pair(struct file *original, struct file *copy)
+void workspace_pair(struct workspace_file *original, struct workspace_file *copy)
 {
     if (!original || !copy || original == copy || original->twin)
         return;
@@ -167,7 +169,8 @@ void workspace_pair(struct file *original, struct file *copy)
     copy->twin = original;
 }
 
-static void set_text(struct file *file, struct site site, struct str text, const char *doubt)
+static void set_text(struct workspace_file *file, struct site site, struct str text,
+                     const char *doubt)
 {
     struct buf copy = {0}; /* `text` may be the file's own */
     buf_add(&copy, text);
@@ -180,7 +183,7 @@ static void set_text(struct file *file, struct site site, struct str text, const
     forget_clues(file);
 }
 
-static void record(struct workspace *workspace, struct file *file, int64_t previous)
+static void record(struct workspace *workspace, struct workspace_file *file, int64_t previous)
 {
     if (!has_versions(workspace, file))
         return;
@@ -190,12 +193,12 @@ static void record(struct workspace *workspace, struct file *file, int64_t previ
     offer_final(file->origin, file, use);
 }
 
-static int64_t version_here(struct site site, const struct file *file)
+static int64_t version_here(struct site site, const struct workspace_file *file)
 {
     return file->origin.versions == site.versions ? file->version : UNKNOWN;
 }
 
-void workspace_write(struct workspace *workspace, struct site site, struct file *file,
+void workspace_write(struct workspace *workspace, struct site site, struct workspace_file *file,
                      struct str text, const char *doubt)
 {
     if (!file)
@@ -211,7 +214,7 @@ void workspace_write(struct workspace *workspace, struct site site, struct file 
     record(workspace, file, UNKNOWN);
 }
 
-static bool is_named_like_kernel(const struct file *file)
+static bool is_named_like_kernel(const struct workspace_file *file)
 {
     static const char *const words[] = {"kernel", "solution", "submission", "model_new", "triton"};
     struct str name = path_part(file->path, 0);
@@ -221,7 +224,7 @@ static bool is_named_like_kernel(const struct file *file)
     return false;
 }
 
-void workspace_remove(struct file *file)
+void workspace_remove(struct workspace_file *file)
 {
     if (!file)
         return;
@@ -231,7 +234,7 @@ void workspace_remove(struct file *file)
     forget_clues(file);
 }
 
-void workspace_edit(struct workspace *workspace, struct site site, struct file *file,
+void workspace_edit(struct workspace *workspace, struct site site, struct workspace_file *file,
                     const struct buf *edited, struct str fragment)
 {
     if (!file)
@@ -275,10 +278,11 @@ static bool restore_ends(struct buf *out, struct str shown, struct str known)
     return true;
 }
 
-static void take_shown_text(struct site site, struct file *file, struct page whole, bool same)
+static void take_shown_text(struct site site, struct workspace_file *file, struct excerpt whole,
+                            bool same)
 {
     struct buf restored = {0};
-    struct file *twin = file->twin;
+    struct workspace_file *twin = file->twin;
     if (same)
         set_text(file, site, buf_str(&file->text), NULL);
     else if (whole.on_screen)
@@ -294,10 +298,10 @@ static void take_shown_text(struct site site, struct file *file, struct page who
     buf_release(&restored);
 }
 
-static void show_whole(struct workspace *workspace, struct site site, struct file *file,
-                       struct page whole)
+static void show_whole(struct workspace *workspace, struct site site, struct workspace_file *file,
+                       struct excerpt whole)
 {
-    bool same = file->known && page_agrees(whole, buf_str(&file->text));
+    bool same = file->known && excerpt_agrees(whole, buf_str(&file->text));
     if (file->known && !file->doubt && (same || whole.on_screen))
         return;
     int64_t previous = version_here(site, file);
@@ -311,21 +315,21 @@ static void show_whole(struct workspace *workspace, struct site site, struct fil
     record(workspace, file, previous);
 }
 
-void workspace_show(struct workspace *workspace, struct site site, struct file *file,
-                    struct page page)
+void workspace_show(struct workspace *workspace, struct site site, struct workspace_file *file,
+                    struct excerpt excerpt)
 {
-    struct page whole;
-    if (!file || !page.first_line)
+    struct excerpt whole;
+    if (!file || !excerpt.first_line)
         return;
-    if (pages_add(&file->pages, page, &whole)) {
+    if (excerpts_add(&file->excerpts, excerpt, &whole)) {
         show_whole(workspace, site, file, whole);
-        pages_clear(&file->pages);
-    } else if (file->known && !file->doubt && !page_agrees(page, buf_str(&file->text))) {
+        excerpts_clear(&file->excerpts);
+    } else if (file->known && !file->doubt && !excerpt_agrees(excerpt, buf_str(&file->text))) {
         file->doubt = "a later look at a part of the file showed other text";
     }
 }
 
-void workspace_doubt(struct workspace *workspace, struct site site, struct file *file,
+void workspace_doubt(struct workspace *workspace, struct site site, struct workspace_file *file,
                      const char *why)
 {
     if (!file)

@@ -7,28 +7,28 @@
 
 #include "core/base/buf.h"
 #include "core/base/map.h"
-#include "import/transcript/pages.h"
+#include "import/transcript/excerpts.h"
 #include "import/transcript/versions.h"
 
-struct file {
+struct workspace_file {
     const char *path;
     struct buf text;
     bool known;        /* `text` is its text, or is thought to be */
     const char *doubt; /* why `text` may be wrong, or NULL */
     bool is_kernel, defines_model;
-    bool changed;       /* by the agent: a file that is only read has no versions */
-    struct site origin; /* where `text` was made or seen */
-    int64_t version;    /* of `text` in the origin's run, or UNKNOWN */
-    struct pages pages; /* parts seen since it last changed */
-    struct file *twin;  /* a copy or original with the same unknown text */
-    struct file *namesake;
+    bool changed;                /* by the agent: a file that is only read has no versions */
+    struct site origin;          /* where `text` was made or seen */
+    int64_t version;             /* of `text` in the origin's run, or UNKNOWN */
+    struct excerpts excerpts;    /* parts seen since it last changed */
+    struct workspace_file *twin; /* a copy or original with the same unknown text */
+    struct workspace_file *namesake;
 };
 
 /* Empty when zeroed. The runs that share one must all outlast its last use. */
 struct workspace {
     bool all_files;
     struct arena arena;
-    VEC(struct file *) files;
+    VEC(struct workspace_file *) files;
     struct map by_name;
 };
 
@@ -38,24 +38,25 @@ void workspace_release(struct workspace *workspace);
 char *path_resolve(struct str folder, struct str path);
 
 /* NULL for a file of a kind that is not followed. Everything below accepts that NULL. */
-struct file *workspace_file(struct workspace *workspace, struct str folder, struct str path);
+struct workspace_file *workspace_file(struct workspace *workspace, struct str folder,
+                                      struct str path);
 
-void workspace_write(struct workspace *workspace, struct site site, struct file *file,
+void workspace_write(struct workspace *workspace, struct site site, struct workspace_file *file,
                      struct str text, const char *doubt);
 /*
  * After an edit that succeeded. `edited` is the new text, or NULL if the edit did not fit the
  * known one; the caller still releases it. `fragment` is what the log shows of the edit.
  */
-void workspace_edit(struct workspace *workspace, struct site site, struct file *file,
+void workspace_edit(struct workspace *workspace, struct site site, struct workspace_file *file,
                     const struct buf *edited, struct str fragment);
-void workspace_remove(struct file *file);
+void workspace_remove(struct workspace_file *file);
 /* After a copy of a file whose text is unknown: a later look at either shows both. */
-void workspace_pair(struct file *original, struct file *copy);
-void workspace_show(struct workspace *workspace, struct site site, struct file *file,
-                    struct page page);
+void workspace_pair(struct workspace_file *original, struct workspace_file *copy);
+void workspace_show(struct workspace *workspace, struct site site, struct workspace_file *file,
+                    struct excerpt excerpt);
 
 /* Something may have changed the file. A kernel file gets a gap. */
-void workspace_doubt(struct workspace *workspace, struct site site, struct file *file,
+void workspace_doubt(struct workspace *workspace, struct site site, struct workspace_file *file,
                      const char *why);
 /* The same for all that a resolved path or glob names, and all below it. */
 void workspace_doubt_path(struct workspace *workspace, struct site site, const char *pattern,

@@ -2,7 +2,7 @@
 #include <stdint.h>
 
 #include "import/text/text.h"
-#include "import/transcript/pages.h"
+#include "import/transcript/excerpts.h"
 #include "import/transcript/patch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -27,17 +27,17 @@ static void apply_sections(struct str text, struct str patch)
 }
 
 /* A text that is read in two parts, the second first, must come out whole. */
-static void join_pages(struct str text, size_t lines)
+static void join_excerpts(struct str text, size_t lines)
 {
-    struct pages pages = {0};
+    struct excerpts excerpts = {0};
     struct str rest = text, head = take_lines(&rest, lines);
-    struct page whole, last = {line_count(head) + 1, rest, .is_last = true};
-    if (!pages_add(&pages, last, &whole) &&
-        !pages_add(&pages, (struct page){.first_line = 1, .text = head}, &whole))
+    struct excerpt whole, last = {line_count(head) + 1, rest, .is_last = true};
+    if (!excerpts_add(&excerpts, last, &whole) &&
+        !excerpts_add(&excerpts, (struct excerpt){.first_line = 1, .text = head}, &whole))
         abort();
-    if (!str_equal(whole.text, text) || !page_agrees(last, text))
+    if (!str_equal(whole.text, text) || !excerpt_agrees(last, text))
         abort();
-    pages_clear(&pages);
+    excerpts_clear(&excerpts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -45,17 +45,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct str rest = {(const char *)data, size};
     struct str text = take_part(&rest), edit = take_part(&rest);
     struct buf out = {0};
-    struct page page;
+    struct excerpt excerpt;
     struct replacement same = {edit, edit, .everywhere = true};
     if (patch_replace(&out, text, same) && !str_equal(buf_str(&out), text))
         abort();
     patch_replace(&out, text, (struct replacement){edit, rest, size & 1, size & 2});
     patch_apply_unified(&out, text, edit);
     buf_clear(&out);
-    if (page_from_listing(&page, &out, edit, size % 7))
-        page_agrees(page, text);
+    if (excerpt_from_listing(&excerpt, &out, edit, size % 7))
+        excerpt_agrees(excerpt, text);
     buf_release(&out);
     apply_sections(text, edit);
-    join_pages(text, size % 5);
+    join_excerpts(text, size % 5);
     return 0;
 }

@@ -1,5 +1,5 @@
 /* The patch applier, the shell reader and the joining of reads: examples, and seeded properties. */
-#include "import/transcript/pages.h"
+#include "import/transcript/excerpts.h"
 #include "import/transcript/patch.h"
 #include "import/transcript/shell.h"
 #include "tests/unit/unit.h"
@@ -114,8 +114,8 @@ TEST(reads_in_any_order_give_the_file_or_nothing)
     for (unsigned round = 0; round < ROUNDS; round++) {
         unsigned seed = round, unseen;
         struct buf text = {0};
-        struct pages pages = {0};
-        struct page whole;
+        struct excerpts excerpts = {0};
+        struct excerpt whole;
         for (int line = 0; line < 12; line++)
             buf_printf(&text, "%d\n", roll(&seed, 100));
         for (unseen = (1U << 12) - 1; unseen;) {
@@ -123,13 +123,13 @@ TEST(reads_in_any_order_give_the_file_or_nothing)
             end = end < 12 ? end : 12;
             struct str rest = buf_str(&text);
             take_lines(&rest, (size_t)first);
-            struct page page = {(size_t)first + 1, take_lines(&rest, (size_t)(end - first)),
-                                .is_last = end == 12};
+            struct excerpt excerpt = {(size_t)first + 1, take_lines(&rest, (size_t)(end - first)),
+                                      .is_last = end == 12};
             unseen &= ~((1U << end) - (1U << first));
-            assert_int_equal(pages_add(&pages, page, &whole), !unseen);
+            assert_int_equal(excerpts_add(&excerpts, excerpt, &whole), !unseen);
         }
         assert_str(whole.text, buf_cstr(&text));
-        pages_clear(&pages);
+        excerpts_clear(&excerpts);
         buf_release(&text);
     }
 }

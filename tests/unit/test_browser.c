@@ -76,7 +76,7 @@ static int close_browser(void **state)
     struct browser *browser = *state;
     struct store *store = browser->store;
     browser_release(browser);
-    while (errand_is_busy())
+    while (background_is_busy())
         usleep(1000);
     store_close(store);
     free(browser);

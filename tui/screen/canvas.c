@@ -124,15 +124,15 @@ static void add_glyph(cell_list *cells, const struct glyph *glyph, struct cell c
 }
 
 /* The line as one long row; it stops soon after `limit` cells. */
-static cell_list cells_of_line(const struct line *line, const struct needle *needle, size_t limit)
+static cell_list cells_of_line(const struct line *line, const struct find_term *term, size_t limit)
 {
     cell_list cells = {0};
     struct str text = buf_str(&line->text), rest = text;
-    size_t match = needle_find(needle, text);
+    size_t match = find_term_offset(term, text);
     while (rest.len && cells.len <= limit) {
         size_t at = text.len - rest.len;
-        if (match != STR_NOT_FOUND && at >= match + needle->len) {
-            match = needle_find(needle, rest);
+        if (match != STR_NOT_FOUND && at >= match + term->len) {
+            match = find_term_offset(term, rest);
             match += match == STR_NOT_FOUND ? 0 : at;
         }
         struct cell cell = {L' ', {0}, line->roles.data[at], line->grounds.data[at]};
@@ -170,7 +170,7 @@ int area_put(struct area area, const struct line *line)
 {
     if (area.width <= 0 || area.height <= 0)
         return 0;
-    cell_list cells = cells_of_line(line, area.canvas->needle, (size_t)area.width);
+    cell_list cells = cells_of_line(line, area.canvas->term, (size_t)area.width);
     size_t count = cells.len;
     if (cells.items && count > (size_t)area.width) {
         count = (size_t)area.width;
@@ -220,7 +220,7 @@ int area_wrap(struct area area, const struct line *line, int hang)
 {
     if (area.width < 2)
         return area_put(area, line), 1;
-    cell_list cells = cells_of_line(line, area.canvas->needle, SIZE_MAX);
+    cell_list cells = cells_of_line(line, area.canvas->term, SIZE_MAX);
     hang = area.width < 8 ? 0 : MIN(hang, area.width / 2);
     int rows = 0;
     for (size_t done = 0; done < cells.len; rows++) {

@@ -21,8 +21,8 @@ struct canvas {
     struct cell *cells;
     size_t capacity;
     int width, height;
-    const struct needle *needle; /* text that is drawn shows its matches; may be NULL */
-    int match_row;               /* the first row with a match, or -1 */
+    const struct find_term *term; /* text that is drawn shows its matches; may be NULL */
+    int match_row;                /* the first row with a match, or -1 */
 };
 
 /* A part of a canvas. Whatever falls outside it is not drawn. */

@@ -24,7 +24,7 @@ static struct {
     enum theme theme;
     bool mouse, theme_is_guess;
     struct termios cooked;
-    struct buf farewell; /* what a crash sends in place of endwin, which is not safe there */
+    struct buf reset_codes; /* what a crash sends in place of endwin, which is not safe there */
 } terminal;
 
 static volatile sig_atomic_t active, quit_signal, stop_wanted;
@@ -34,7 +34,7 @@ static void restore_at_once(void)
     if (!active || getpid() != terminal.pid)
         return;
     active = false;
-    fd_write(STDOUT_FILENO, buf_str(&terminal.farewell));
+    fd_write(STDOUT_FILENO, buf_str(&terminal.reset_codes));
     tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.cooked);
 }
 
@@ -79,13 +79,13 @@ static const char *capability(const char *name)
     return value && (intptr_t)value != -1 && !strstr(value, "$<") ? value : "";
 }
 
-static void prepare_farewell(void)
+static void prepare_reset_codes(void)
 {
     if (*capability("kmous"))
-        buf_puts(&terminal.farewell, MOUSE_OFF);
+        buf_puts(&terminal.reset_codes, MOUSE_OFF);
     static const char *const names[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        buf_puts(&terminal.farewell, capability(names[i]));
+        buf_puts(&terminal.reset_codes, capability(names[i]));
 }
 
 /* Machines often lack the description of a new terminal, and those all speak xterm's language. */
@@ -135,7 +135,7 @@ bool terminal_start(enum theme theme, bool mouse, struct error *error)
         endwin();
         return error_set(error, "the terminal '%s' cannot move its cursor; set TERM", termname());
     }
-    prepare_farewell();
+    prepare_reset_codes();
     terminal.pid = getpid();
     active = true;
     fatal_set_hook(restore_at_once);
@@ -164,7 +164,7 @@ void terminal_stop(void)
 {
     leave();
     delscreen(terminal.screen);
-    buf_release(&terminal.farewell);
+    buf_release(&terminal.reset_codes);
     if (terminal.keyboard != stdin)
         fclose(terminal.keyboard);
 }

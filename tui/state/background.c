@@ -6,9 +6,9 @@
 
 static const double FIRST_WAIT_S = 0.003;
 
-struct errand {
-    const struct errand_ops *ops;
-    void *job;
+struct background {
+    const struct background_ops *ops;
+    void *work;
     char *path;
     bool is_done, is_late, is_dropped;
 };
@@ -17,86 +17,87 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t ended = PTHREAD_COND_INITIALIZER;
 static atomic_uint running, late_count;
 
-static void destroy(struct errand *errand)
+static void destroy(struct background *background)
 {
-    errand->ops->release(errand->job);
-    free(errand->job);
-    free(errand->path);
-    free(errand);
+    background->ops->release(background->work);
+    free(background->work);
+    free(background->path);
+    free(background);
 }
 
 static void *run_thread(void *argument)
 {
-    struct errand *errand = argument;
+    struct background *background = argument;
     struct error error;
-    struct store *store = store_open(errand->path, &error);
+    struct store *store = store_open(background->path, &error);
     if (store)
-        errand->ops->run(store, errand->job);
+        background->ops->run(store, background->work);
     store_close(store);
 
     pthread_mutex_lock(&lock);
-    errand->is_done = true;
-    bool is_dropped = errand->is_dropped;
-    late_count += errand->is_late && !is_dropped;
+    background->is_done = true;
+    bool is_dropped = background->is_dropped;
+    late_count += background->is_late && !is_dropped;
     pthread_cond_broadcast(&ended);
     pthread_mutex_unlock(&lock);
     if (is_dropped)
-        destroy(errand);
+        destroy(background);
     running--;
     return NULL;
 }
 
-struct errand *errand_start(const struct store *store, const struct errand_ops *ops, void *job)
+struct background *background_start(const struct store *store, const struct background_ops *ops,
+                                    void *work)
 {
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){.ops = ops, .job = job, .path = xstrdup(store_path(store))};
+    struct background *background = xmalloc(sizeof *background);
+    *background = (struct background){.ops = ops, .work = work, .path = xstrdup(store_path(store))};
     running++;
-    pthread_detach(thread_start(run_thread, errand));
+    pthread_detach(thread_start(run_thread, background));
 
     double deadline = seconds_now() + FIRST_WAIT_S;
     pthread_mutex_lock(&lock);
-    while (!errand->is_done && thread_wait_until(&ended, &lock, deadline))
+    while (!background->is_done && thread_wait_until(&ended, &lock, deadline))
         continue;
-    errand->is_late = true;
+    background->is_late = true;
     pthread_mutex_unlock(&lock);
-    return errand;
+    return background;
 }
 
-void *errand_result(struct errand *errand)
+void *background_result(struct background *background)
 {
     pthread_mutex_lock(&lock);
-    void *job = errand && errand->is_done ? errand->job : NULL;
+    void *work = background && background->is_done ? background->work : NULL;
     pthread_mutex_unlock(&lock);
-    return job;
+    return work;
 }
 
-void *errand_wait(struct errand *errand)
+void *background_wait(struct background *background)
 {
     pthread_mutex_lock(&lock);
-    while (!errand->is_done)
+    while (!background->is_done)
         pthread_cond_wait(&ended, &lock);
     pthread_mutex_unlock(&lock);
-    return errand->job;
+    return background->work;
 }
 
-void errand_drop(struct errand *errand)
+void background_drop(struct background *background)
 {
-    if (!errand)
+    if (!background)
         return;
     pthread_mutex_lock(&lock);
-    errand->is_dropped = true;
-    bool is_done = errand->is_done;
+    background->is_dropped = true;
+    bool is_done = background->is_done;
     pthread_mutex_unlock(&lock);
     if (is_done)
-        destroy(errand);
+        destroy(background);
 }
 
-bool errand_is_busy(void)
+bool background_is_busy(void)
 {
     return running > 0;
 }
 
-unsigned errand_late_count(void)
+unsigned background_late_count(void)
 {
     return late_count;
 }

@@ -4,22 +4,23 @@
 
 #include "core/store/store.h"
 
-struct errand_ops {
-    void (*run)(struct store *store, void *job); /* not called if the database cannot be opened */
-    void (*release)(void *job);                  /* on either thread */
+struct background_ops {
+    void (*run)(struct store *store, void *work); /* not called if the database cannot be opened */
+    void (*release)(void *work);                  /* on either thread */
 };
 
 /* Takes over `job`, which came from malloc. Waits a moment, so that a short job causes no flicker.
  */
-struct errand *errand_start(const struct store *store, const struct errand_ops *ops, void *job);
+struct background *background_start(const struct store *store, const struct background_ops *ops,
+                                    void *work);
 /* The job, borrowed, once it is done; else NULL. Accepts NULL. */
-void *errand_result(struct errand *errand);
-void *errand_wait(struct errand *errand);
+void *background_result(struct background *background);
+void *background_wait(struct background *background);
 /* Frees the job now, or when it ends. Accepts NULL. */
-void errand_drop(struct errand *errand);
+void background_drop(struct background *background);
 
 /* Of all jobs: whether any is running, and how many have ended after their start had returned. */
-bool errand_is_busy(void);
-unsigned errand_late_count(void);
+bool background_is_busy(void);
+unsigned background_late_count(void);
 
 #endif

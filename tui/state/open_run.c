@@ -9,7 +9,7 @@
 
 enum { MANY_VERSIONS = 300 };
 
-struct tracing {
+struct lineage_work {
     int64_t key;
     bool is_long;
     struct lineage *lineage;
@@ -55,7 +55,7 @@ void open_run_drop(struct open_run *run)
     if (!run || --run->users)
         return;
     open_run_forget_replays(run);
-    errand_drop(run->tracing);
+    background_drop(run->tracing);
     buf_release(&run->explanation);
     free(run->facts);
     run_free(run->run);
@@ -76,10 +76,10 @@ struct str open_run_text(struct open_run *run, struct text *text)
     return store_text(run->store, run->run, text);
 }
 
-bool open_run_text_holds(struct open_run *run, struct text text, const struct needle *needle)
+bool open_run_text_holds(struct open_run *run, struct text text, const struct find_term *term)
 {
     struct run *scratch = run_new();
-    bool holds = needle_is_in(needle, store_text(run->store, scratch, &text));
+    bool holds = find_term_is_in(term, store_text(run->store, scratch, &text));
     run_free(scratch);
     return holds;
 }
@@ -128,9 +128,9 @@ const char *version_path(struct version version)
     return kernel ? kernel->path : NULL;
 }
 
-static void trace(struct store *store, void *job)
+static void trace(struct store *store, void *work)
 {
-    struct tracing *tracing = job;
+    struct lineage_work *tracing = work;
     /* A long one takes seconds and holds every version's text: one at a time, and after keys. */
     static pthread_mutex_t long_one = PTHREAD_MUTEX_INITIALIZER;
     if (tracing->is_long) {
@@ -147,24 +147,24 @@ static void trace(struct store *store, void *job)
         pthread_mutex_unlock(&long_one);
 }
 
-static void release_tracing(void *job)
+static void release_tracing(void *work)
 {
-    free(((struct tracing *)job)->lineage);
+    free(((struct lineage_work *)work)->lineage);
 }
 
 const struct lineage *version_lineage(struct version version)
 {
-    static const struct errand_ops ops = {trace, release_tracing};
+    static const struct background_ops ops = {trace, release_tracing};
     struct open_run *run = version.run;
     if (version.kernel == REFERENCE || run->run->kernels.len < 2)
         return NULL;
     if (!run->tracing) {
-        struct tracing *job = xmalloc(sizeof *job);
-        *job = (struct tracing){.key = run->run->summary.key,
-                                .is_long = run->run->kernels.len > MANY_VERSIONS};
-        run->tracing = errand_start(run->store, &ops, job);
+        struct lineage_work *work = xmalloc(sizeof *work);
+        *work = (struct lineage_work){.key = run->run->summary.key,
+                                      .is_long = run->run->kernels.len > MANY_VERSIONS};
+        run->tracing = background_start(run->store, &ops, work);
     }
-    const struct tracing *done = errand_result(run->tracing);
+    const struct lineage_work *done = background_result(run->tracing);
     return done && (size_t)version.kernel <= done->count ? &done->lineage[version.kernel - 1]
                                                          : NULL;
 }

@@ -17,7 +17,7 @@ struct open_run {
     struct store *store;
     struct run *run;
     struct version_facts *facts; /* for each version, by number */
-    struct errand *tracing;      /* works out the lineage */
+    struct background *tracing;  /* works out the lineage */
     struct buf explanation;
     int users;
 };
@@ -40,7 +40,7 @@ void open_run_drop(struct open_run *run);
 void open_run_forget_replays(struct open_run *run);
 struct str open_run_text(struct open_run *run, struct text *text);
 /* Reads the text without keeping it. */
-bool open_run_text_holds(struct open_run *run, struct text text, const struct needle *needle);
+bool open_run_text_holds(struct open_run *run, struct text text, const struct find_term *term);
 
 /* None if the run has no such version. */
 struct version version_of(struct open_run *run, int64_t kernel);

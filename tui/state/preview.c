@@ -6,21 +6,21 @@
 
 enum { SHORT_RUN = 400 }; /* turns and calls; they load in about a millisecond */
 
-struct job {
+struct preview_load {
     int64_t key, version;
     struct run *run;
 };
 
 static void load(struct store *store, void *argument)
 {
-    struct job *job = argument;
-    job->version = store_run_version(store, job->key);
-    job->run = store_load_run(store, job->key);
+    struct preview_load *work = argument;
+    work->version = store_run_version(store, work->key);
+    work->run = store_load_run(store, work->key);
 }
 
-static void release_job(void *job)
+static void release_work(void *work)
 {
-    run_free(((struct job *)job)->run);
+    run_free(((struct preview_load *)work)->run);
 }
 
 static void keep(struct preview *preview, struct open_run *run, int64_t version)
@@ -33,13 +33,13 @@ static void keep(struct preview *preview, struct open_run *run, int64_t version)
 /* True if the run is the one at hand, once whatever has been loaded is taken in. */
 static bool holds(struct preview *preview, struct store *store, int64_t key)
 {
-    struct job *job = errand_result(preview->loading);
-    if (job && job->run && job->key == key) {
-        keep(preview, open_run_new(store, job->run), job->version);
-        job->run = NULL;
+    struct preview_load *work = background_result(preview->loading);
+    if (work && work->run && work->key == key) {
+        keep(preview, open_run_new(store, work->run), work->version);
+        work->run = NULL;
     }
-    if (job) {
-        errand_drop(preview->loading);
+    if (work) {
+        background_drop(preview->loading);
         preview->loading = NULL;
     }
     return preview->run && preview->run->run->summary.key == key &&
@@ -50,7 +50,7 @@ struct open_run *preview_open(struct preview *preview, struct browser *browser,
                               const struct run_summary *run)
 {
     if (preview->loading)
-        errand_wait(preview->loading);
+        background_wait(preview->loading);
     if (holds(preview, browser->store, run->key)) {
         open_run_forget_replays(preview->run);
     } else {
@@ -63,16 +63,16 @@ struct open_run *preview_open(struct preview *preview, struct browser *browser,
 struct open_run *preview_if_loaded(struct preview *preview, struct browser *browser,
                                    const struct run_summary *run)
 {
-    static const struct errand_ops ops = {load, release_job};
+    static const struct background_ops ops = {load, release_work};
     if (holds(preview, browser->store, run->key))
         return preview->run;
     if (preview->loading || store_run_version(browser->store, run->key) == UNKNOWN)
         return NULL;
     if (run->turns + run->calls <= SHORT_RUN)
         return preview_open(preview, browser, run);
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){.key = run->key};
-    preview->loading = errand_start(browser->store, &ops, job);
+    struct preview_load *work = xmalloc(sizeof *work);
+    *work = (struct preview_load){.key = run->key};
+    preview->loading = background_start(browser->store, &ops, work);
     return holds(preview, browser->store, run->key) ? preview->run : NULL;
 }
 
@@ -103,5 +103,5 @@ void preview_draw(struct preview *preview, struct browser *browser, const struct
 void preview_release(struct preview *preview)
 {
     open_run_drop(preview->run);
-    errand_drop(preview->loading);
+    background_drop(preview->loading);
 }

@@ -12,7 +12,7 @@ struct browser;
 struct preview {
     struct open_run *run;
     int64_t run_version; /* of `run`, as store_run_version gave it */
-    struct errand *loading;
+    struct background *loading;
 };
 
 /* Borrowed until the next call. NULL, with a message, if it cannot be read. */

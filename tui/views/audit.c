@@ -8,43 +8,43 @@
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
-struct job {
+struct audit_work {
     struct run_set set;
     struct audit_options options;
     struct audit audit;
 };
 
 struct audit_view {
-    struct page page;
+    struct document_view base;
     struct run_set set;
     struct audit_options options;
-    struct errand *shown, *next; /* the old audit stays until the new one is ready */
-    unsigned replays_ended;      /* the browser's count, when the audit began */
+    struct background *shown, *next; /* the old audit stays until the new one is ready */
+    unsigned replays_ended;          /* the browser's count, when the audit began */
 };
 
 static void compute(struct store *store, void *argument)
 {
-    struct job *job = argument;
-    audit_compute(&job->audit, store, &job->set.runs, job->options);
+    struct audit_work *work = argument;
+    audit_compute(&work->audit, store, &work->set.runs, work->options);
 }
 
-static void release_job(void *argument)
+static void release_work(void *argument)
 {
-    struct job *job = argument;
-    audit_release(&job->audit);
-    run_set_release(&job->set);
+    struct audit_work *work = argument;
+    audit_release(&work->audit);
+    run_set_release(&work->set);
 }
 
 static void start(struct audit_view *view)
 {
-    static const struct errand_ops ops = {compute, release_job};
-    struct browser *browser = view->page.view.browser;
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){.set = run_set_copy(&view->set), .options = view->options};
-    errand_drop(view->next);
-    view->next = errand_start(browser->store, &ops, job);
+    static const struct background_ops ops = {compute, release_work};
+    struct browser *browser = view->base.view.browser;
+    struct audit_work *work = xmalloc(sizeof *work);
+    *work = (struct audit_work){.set = run_set_copy(&view->set), .options = view->options};
+    background_drop(view->next);
+    view->next = background_start(browser->store, &ops, work);
     view->replays_ended = browser->replays.ended;
 }
 
@@ -181,29 +181,30 @@ static void add_causes(struct document *document, const struct audit *audit)
     }
 }
 
-static void fill(struct page *page, struct document *document)
+static void fill(struct document_view *base, struct document *document)
 {
-    struct audit_view *view = (struct audit_view *)page;
-    if (errand_result(view->next)) {
-        errand_drop(view->shown);
+    struct audit_view *view = (struct audit_view *)base;
+    if (background_result(view->next)) {
+        background_drop(view->shown);
         view->shown = view->next;
         view->next = NULL;
     }
-    const struct job *job = errand_result(view->shown);
-    if (!job) {
+    const struct audit_work *work = background_result(view->shown);
+    if (!work) {
         line_puts(&document_row(document, 0)->title, ROLE_FAINT, "Reading the replays…");
         return;
     }
-    add_agreements(document, &job->audit);
-    if (job->audit.agreements[AGREEMENT_NOT_REPLAYED] < (int64_t)job->audit.entries.len)
-        add_rates(document, &job->audit);
-    add_plot(document, &job->audit);
-    add_causes(document, &job->audit);
+    add_agreements(document, &work->audit);
+    if (work->audit.agreements[AGREEMENT_NOT_REPLAYED] < (int64_t)work->audit.entries.len)
+        add_rates(document, &work->audit);
+    add_plot(document, &work->audit);
+    add_causes(document, &work->audit);
 }
 
 static const struct audit_entry *current_entry(struct view *view)
 {
-    const struct section *section = document_current(page_document((struct page *)view));
+    const struct section *section =
+        document_current(document_view_document((struct document_view *)view));
     return section->kernel == UNKNOWN ? NULL : section->data;
 }
 
@@ -218,7 +219,7 @@ static bool handle(struct view *base, enum request request)
     if (request == REQUEST_EVERY_VERSION) {
         view->options.every_version = !view->options.every_version;
         start(view);
-        page_refresh(base);
+        document_view_refresh(base);
     } else if (request == REQUEST_OPEN) {
         const struct audit_entry *entry = current_entry(base);
         struct open_run *run = browser_open_run(base->browser, entry->run->key);
@@ -237,25 +238,25 @@ static void refresh(struct view *base)
     if (run_set_update(&view->set, base->browser) ||
         view->replays_ended != base->browser->replays.ended)
         start(view);
-    page_refresh(base);
+    document_view_refresh(base);
 }
 
 static void release(struct view *base)
 {
     struct audit_view *view = (struct audit_view *)base;
-    page_release(base);
-    errand_drop(view->shown);
-    errand_drop(view->next);
+    document_view_release(base);
+    background_drop(view->shown);
+    background_drop(view->next);
     run_set_release(&view->set);
 }
 
 static const struct view_ops audit_ops = {
     .name = "Audit",
-    .requests =
-        (const enum request[]){REQUEST_OPEN, REQUEST_EVERY_VERSION, PAGE_REQUESTS, REQUEST_NONE},
+    .requests = (const enum request[]){REQUEST_OPEN, REQUEST_EVERY_VERSION, DOCUMENT_VIEW_REQUESTS,
+                                       REQUEST_NONE},
     .offers = offers,
-    .draw = page_draw,
-    .pane = page_pane,
+    .draw = document_view_draw,
+    .pane = document_view_pane,
     .handle = handle,
     .refresh = refresh,
     .release = release,
@@ -263,9 +264,9 @@ static const struct view_ops audit_ops = {
 
 struct view *audit_view_new(struct browser *browser, struct run_set set)
 {
-    struct audit_view *view = page_new(browser, &audit_ops, sizeof *view, fill);
+    struct audit_view *view = document_view_new(browser, &audit_ops, sizeof *view, fill);
     view->set = set;
     view->options.p = 1;
     start(view);
-    return &view->page.view;
+    return &view->base.view;
 }

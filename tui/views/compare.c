@@ -116,7 +116,7 @@ static void layout_item(struct pane *pane, size_t item, struct area sheet)
     line_release(&line);
 }
 
-static size_t find_item(struct pane *pane, const struct needle *needle, size_t from, int step)
+static size_t find_item(struct pane *pane, const struct find_term *term, size_t from, int step)
 {
     size_t count = count_items(pane), found = NO_ITEM;
     struct line line = {0};
@@ -124,7 +124,7 @@ static size_t find_item(struct pane *pane, const struct needle *needle, size_t f
          item += (size_t)step) {
         for (int side = 0; side < 2; side++) {
             say_item(&line, (struct pair *)pane, item, side);
-            found = needle_is_in(needle, buf_str(&line.text)) ? item : found;
+            found = find_term_is_in(term, buf_str(&line.text)) ? item : found;
         }
     }
     line_release(&line);

@@ -1,10 +1,10 @@
 /* The keys of the view below, and the import's warnings. */
 #include "tui/browser.h"
 #include "tui/views/views.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
 struct help_view {
-    struct page page;
+    struct document_view base;
     struct view *subject;
 };
 
@@ -21,9 +21,9 @@ static void add_keys(struct document *document, const char *heading, const enum 
     }
 }
 
-static void fill_help(struct page *page, struct document *document)
+static void fill_help(struct document_view *base, struct document *document)
 {
-    struct view *subject = ((struct help_view *)page)->subject;
+    struct view *subject = ((struct help_view *)base)->subject;
     if (subject->inner)
         add_keys(document, subject->inner->ops->name, subject->inner->ops->requests);
     add_keys(document, subject->ops->name, subject->ops->requests);
@@ -42,22 +42,23 @@ static const enum request no_requests[] = {REQUEST_NONE};
 static const struct view_ops help_ops = {
     .name = "Keys",
     .requests = no_requests,
-    .draw = page_draw,
-    .pane = page_pane,
+    .draw = document_view_draw,
+    .pane = document_view_pane,
     .handle = handle_help,
-    .release = page_release,
+    .release = document_view_release,
 };
 
 struct view *help_view_new(struct view *subject)
 {
-    struct help_view *help = page_new(subject->browser, &help_ops, sizeof *help, fill_help);
+    struct help_view *help =
+        document_view_new(subject->browser, &help_ops, sizeof *help, fill_help);
     help->subject = subject;
-    return &help->page.view;
+    return &help->base.view;
 }
 
-static void fill_warnings(struct page *page, struct document *document)
+static void fill_warnings(struct document_view *base, struct document *document)
 {
-    VEC_EACH (warning, &page->view.browser->warnings) {
+    VEC_EACH (warning, &base->view.browser->warnings) {
         struct section *row = document_row(document, 0);
         line_puts(&row->title, ROLE_WARNING, "! ");
         line_puts(&row->title, ROLE_PLAIN, *warning);
@@ -70,13 +71,13 @@ static void fill_warnings(struct page *page, struct document *document)
 static const struct view_ops warnings_ops = {
     .name = "Warnings",
     .requests = no_requests,
-    .draw = page_draw,
-    .pane = page_pane,
-    .refresh = page_refresh,
-    .release = page_release,
+    .draw = document_view_draw,
+    .pane = document_view_pane,
+    .refresh = document_view_refresh,
+    .release = document_view_release,
 };
 
 struct view *warnings_view_new(struct browser *browser)
 {
-    return page_new(browser, &warnings_ops, sizeof(struct page), fill_warnings);
+    return document_view_new(browser, &warnings_ops, sizeof(struct document_view), fill_warnings);
 }

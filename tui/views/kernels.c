@@ -57,7 +57,7 @@ static void kernel_cell(void *owner, size_t row, int column, struct line *out)
     } else if (column == REPLAYED) {
         say_replay_state(out, tab->split.view.browser, version);
     } else if (column == NOTE) {
-        say_version_honours(out, version);
+        say_version_tags(out, version);
     } else if (column == LINEAGE) {
         say_lineage(out, version);
     } else if (kernel->path) {
@@ -76,11 +76,11 @@ static void fill(struct split *split, size_t row, struct document *document)
     describe_version(document, version_at((struct kernels_tab *)split, row));
 }
 
-static bool may_hold(struct split *split, size_t row, const struct needle *needle)
+static bool may_hold(struct split *split, size_t row, const struct find_term *term)
 {
     struct version version = version_at((struct kernels_tab *)split, row);
-    return needle_is_in(needle, str_of(version_kernel(version)->logged.error)) ||
-           open_run_text_holds(version.run, version_source(version)->text, needle);
+    return find_term_is_in(term, str_of(version_kernel(version)->logged.error)) ||
+           open_run_text_holds(version.run, version_source(version)->text, term);
 }
 
 static void refresh(struct view *view)

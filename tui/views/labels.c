@@ -201,7 +201,7 @@ void say_version_turns(struct line *line, struct version version)
         line_printf(line, ROLE_FAINT, "-%" PRId64, turns[facts->last_turn]->number);
 }
 
-void say_version_honours(struct line *line, struct version version)
+void say_version_tags(struct line *line, struct version version)
 {
     const struct run_summary *run = &version.run->run->summary;
     bool submitted = version.kernel == run->final_kernel;
@@ -255,7 +255,7 @@ void say_version_results(struct line *line, struct version version)
 void say_version_summary(struct line *line, struct version version)
 {
     say_version_results(line, version);
-    say_after_gap(line, version, say_version_honours);
+    say_after_gap(line, version, say_version_tags);
     const struct lineage *lineage = version_lineage(version);
     if (lineage && lineage->twin != UNKNOWN)
         say_lineage(line, version);

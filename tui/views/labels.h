@@ -42,7 +42,7 @@ void say_version(struct line *line, struct version version);
 /* "t8-9". */
 void say_version_turns(struct line *line, struct version version);
 /* "submitted best". */
-void say_version_honours(struct line *line, struct version version);
+void say_version_tags(struct line *line, struct version version);
 /* "= k3 but for a comment" or "k4 +22 -46", after a gap; nothing until that is worked out. */
 void say_lineage(struct line *line, struct version version);
 /* Its name, its turns and its logged and replayed results. */

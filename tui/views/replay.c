@@ -11,12 +11,12 @@
 #include "tui/state/slice.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
 enum { WIDEST_LOGGED = 30 };
 
 struct replay_view {
-    struct page page;
+    struct document_view base;
     struct replay *replay;
     bool shows_history;
 };
@@ -137,9 +137,9 @@ static void add_history(struct document *document, struct version version)
     json_decref(results);
 }
 
-static void fill(struct page *page, struct document *document)
+static void fill(struct document_view *base, struct document *document)
 {
-    const struct replay_view *view = (struct replay_view *)page;
+    const struct replay_view *view = (struct replay_view *)base;
     const struct replay *replay = view->replay;
     say_version_summary(&document_row(document, 0)->title, replay->order.version);
     if (replay->order.edited.run)
@@ -180,8 +180,8 @@ static void status(struct view *view, struct line *out)
 static void draw(struct view *view, struct area area)
 {
     if (!((struct replay_view *)view)->replay->result)
-        page_refresh(view);
-    page_draw(view, area);
+        document_view_refresh(view);
+    document_view_draw(view, area);
 }
 
 static bool offers(struct view *view, enum request request)
@@ -201,10 +201,10 @@ static bool run_again(struct replay_view *view, bool strict, struct version edit
     struct replay_order order = last->order;
     order.strict = strict;
     order.edited = edited.run ? edited : order.edited;
-    view->replay = replay_order(view->page.view.browser, order);
+    view->replay = replay_order(view->base.view.browser, order);
     view->shows_history = false;
     replay_drop(last);
-    page_refresh(&view->page.view);
+    document_view_refresh(&view->base.view);
     return true;
 }
 
@@ -217,9 +217,9 @@ static struct version version(struct view *view)
 static bool edit_and_run(struct replay_view *view)
 {
     struct error error;
-    struct version edited = edit_copy(version(&view->page.view), &error);
+    struct version edited = edit_copy(version(&view->base.view), &error);
     if (!edited.run)
-        return browser_say(view->page.view.browser, ROLE_WARNING, "%s", error.message);
+        return browser_say(view->base.view.browser, ROLE_WARNING, "%s", error.message);
     run_again(view, view->replay->order.strict, edited);
     open_run_drop(edited.run);
     return true;
@@ -248,7 +248,7 @@ static bool ask_export(struct replay_view *view)
 {
     struct version version = view->replay->order.version;
     char *folder = xasprintf("%.6s-k%" PRId64, version.run->run->summary.id, version.kernel);
-    browser_ask(&view->page.view, "export to", folder, on_export_prompt);
+    browser_ask(&view->base.view, "export to", folder, on_export_prompt);
     free(folder);
     return true;
 }
@@ -272,11 +272,11 @@ static bool handle(struct view *base, enum request request)
                                                   view->replay->order.edited));
         return true;
     case REQUEST_FIRST_ERROR:
-        return document_go_to_decisive(page_document(&view->page)) ||
+        return document_go_to_decisive(document_view_document(&view->base)) ||
                browser_say(base->browser, ROLE_PLAIN, "the output shows no error");
     case REQUEST_HISTORY:
         view->shows_history = !view->shows_history;
-        page_refresh(base);
+        document_view_refresh(base);
         return true;
     default:
         return false;
@@ -286,12 +286,12 @@ static bool handle(struct view *base, enum request request)
 static void refresh(struct view *view)
 {
     open_run_forget_replays(((struct replay_view *)view)->replay->order.version.run);
-    page_refresh(view);
+    document_view_refresh(view);
 }
 
 static void release(struct view *view)
 {
-    page_release(view);
+    document_view_release(view);
     replay_drop(((struct replay_view *)view)->replay);
 }
 
@@ -304,7 +304,7 @@ static const struct view_ops replay_ops = {
     .title = title,
     .status = status,
     .draw = draw,
-    .pane = page_pane,
+    .pane = document_view_pane,
     .handle = handle,
     .version = version,
     .refresh = refresh,
@@ -313,7 +313,7 @@ static const struct view_ops replay_ops = {
 
 struct view *replay_view_new(struct browser *browser, struct replay_order order)
 {
-    struct replay_view *view = page_new(browser, &replay_ops, sizeof *view, fill);
+    struct replay_view *view = document_view_new(browser, &replay_ops, sizeof *view, fill);
     view->replay = replay_order(browser, order);
-    return &view->page.view;
+    return &view->base.view;
 }

@@ -3,7 +3,7 @@
 #include "tui/browser.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 #include "tui/widgets/split.h"
 
 struct run_view {
@@ -154,7 +154,7 @@ struct document *run_view_show(struct view *view, enum tab tab, size_t row)
 {
     open_tab((struct run_view *)view, tab);
     if (tab != TAB_TURNS && tab != TAB_KERNELS)
-        return page_document((struct page *)view->inner);
+        return document_view_document((struct document_view *)view->inner);
     struct split *split = (struct split *)view->inner;
     split->in_details = row != NO_ITEM;
     if (split->in_details)

@@ -26,7 +26,7 @@ struct search_view {
     struct view view;
     struct list list;
     struct catalog *catalog;
-    struct needle needle;
+    struct find_term term;
     int scope; /* SCOPE_COUNT for all */
     bool once_per_run;
     bool with_comments;    /* where only code is searched */
@@ -104,8 +104,8 @@ static void start(struct search_view *view)
     VEC(int64_t) keys = {0};
     VEC_EACH (run, &view->catalog->runs)
         VEC_PUSH(&keys, run->key);
-    struct query query = {.text = view->needle.text,
-                          .ignore_case = !view->needle.exact_case,
+    struct query query = {.text = view->term.text,
+                          .ignore_case = !view->term.exact_case,
                           .once_per_run = view->once_per_run,
                           .ignore_comments = view->scope == SCOPE_CODE && !view->with_comments,
                           .scopes = view->scope == SCOPE_COUNT ? 0 : 1u << view->scope};
@@ -157,7 +157,7 @@ static void open_hit(struct search_view *view, const struct found *found)
     struct open_run *run = preview_open(&view->next, browser, run_of(view, hit));
     if (!run)
         return;
-    browser->needle = view->needle;
+    browser->term = view->term;
     browser_push(browser, run_view_new(browser, run));
     enum tab tab = hit->place == PLACE_KERNEL ? TAB_KERNELS
                    : hit->turn == UNKNOWN     ? TAB_TASK
@@ -204,9 +204,9 @@ static void draw_preview(const struct search_view *view, struct area area)
 static void draw(struct view *base, struct area area)
 {
     struct search_view *view = (struct search_view *)base;
-    area.canvas->needle = NULL;
+    area.canvas->term = NULL;
     draw_scopes(view, area_take_top(&area, area.height > 3));
-    area.canvas->needle = &view->needle;
+    area.canvas->term = &view->term;
     if (view->found.len && area.height > 4 * PREVIEW_ROWS)
         draw_preview(view, area_take_bottom(&area, PREVIEW_ROWS));
     if (view->found.len) {
@@ -221,7 +221,7 @@ static void draw(struct view *base, struct area area)
 static void title(struct view *base, struct line *crumb)
 {
     line_puts(crumb, ROLE_PLAIN, "Search ");
-    line_puts(crumb, ROLE_KEY, ((struct search_view *)base)->needle.text);
+    line_puts(crumb, ROLE_KEY, ((struct search_view *)base)->term.text);
 }
 
 static void status(struct view *base, struct line *out)
@@ -298,7 +298,7 @@ static void on_prompt(struct view *asker, struct str text, enum prompt_step step
     struct search_view *view = view_new(browser, &search_ops, sizeof *view);
     list_init(&view->list, columns, hit_cell, view);
     view->catalog = catalog_share(browser->catalog);
-    view->needle = needle_of(text);
+    view->term = find_term_of(text);
     view->scope = SCOPE_COUNT;
     if (asker->ops == &search_ops) {
         view->scope = ((struct search_view *)asker)->scope;

@@ -5,10 +5,10 @@
 #include "tui/browser.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
 struct source_view {
-    struct page page;
+    struct document_view base;
     struct version version;
 };
 
@@ -54,9 +54,9 @@ static struct version version(struct view *view)
     return ((struct source_view *)view)->version;
 }
 
-static void fill(struct page *page, struct document *document)
+static void fill(struct document_view *base, struct document *document)
 {
-    describe_version(document, version(&page->view));
+    describe_version(document, version(&base->view));
 }
 
 static void title(struct view *view, struct line *crumb)
@@ -80,30 +80,30 @@ static bool handle(struct view *view, enum request request)
     int64_t kernel = shown->kernel + (request == REQUEST_NEXT_ITEM ? 1 : -1);
     if (version_of(shown->run, kernel).run)
         shown->kernel = kernel;
-    page_refresh(view);
+    document_view_refresh(view);
     return true;
 }
 
 static void refresh(struct view *view)
 {
     open_run_forget_replays(version(view).run);
-    page_refresh(view);
+    document_view_refresh(view);
 }
 
 static void release(struct view *view)
 {
-    page_release(view);
+    document_view_release(view);
     open_run_drop(version(view).run);
 }
 
 static const struct view_ops source_ops = {
     .name = "Source",
     .requests = (const enum request[]){REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, VERSION_REQUESTS,
-                                       PAGE_REQUESTS, REQUEST_NONE},
+                                       DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .title = title,
-    .draw = page_draw,
-    .pane = page_pane,
+    .draw = document_view_draw,
+    .pane = document_view_pane,
     .handle = handle,
     .version = version,
     .refresh = refresh,
@@ -112,7 +112,7 @@ static const struct view_ops source_ops = {
 
 struct view *source_view_new(struct browser *browser, struct version version)
 {
-    struct source_view *source = page_new(browser, &source_ops, sizeof *source, fill);
+    struct source_view *source = document_view_new(browser, &source_ops, sizeof *source, fill);
     version_keep(&source->version, version);
-    return &source->page.view;
+    return &source->base.view;
 }

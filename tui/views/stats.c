@@ -8,13 +8,13 @@
 #include "tui/views/time_spent.h"
 #include "tui/views/views.h"
 #include "tui/widgets/chart.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
 struct stats_tab {
-    struct page page;
+    struct document_view base;
     struct open_run *const *run;
     struct open_run *timed; /* a share of the run that `time_spent` is of */
-    struct errand *time_spent;
+    struct background *time_spent;
 };
 
 static bool is_percentage(const struct metric *metric)
@@ -134,22 +134,22 @@ static void add_profiles(struct document *document, const struct run *run)
 
 static void add_time_spent(struct stats_tab *tab, struct document *document)
 {
-    struct browser *browser = tab->page.view.browser;
+    struct browser *browser = tab->base.view.browser;
     if (tab->timed != *tab->run) {
         open_run_drop(tab->timed);
         tab->timed = open_run_share(*tab->run);
         struct run_set only = {0};
         key_set_add(&only.keys, &tab->timed->run->summary.key, 1);
         run_set_choose(&only, browser);
-        errand_drop(tab->time_spent);
+        background_drop(tab->time_spent);
         tab->time_spent = time_spent_start(browser->store, only);
     }
     time_spent_describe(document, tab->time_spent);
 }
 
-static void fill(struct page *page, struct document *document)
+static void fill(struct document_view *base, struct document *document)
 {
-    struct stats_tab *tab = (struct stats_tab *)page;
+    struct stats_tab *tab = (struct stats_tab *)base;
     const struct run *run = (*tab->run)->run;
     const struct run_summary *summary = &run->summary;
     say_explanation(&document_row(document, 0)->title, *tab->run);
@@ -171,23 +171,23 @@ static void fill(struct page *page, struct document *document)
 static void release(struct view *view)
 {
     struct stats_tab *tab = (struct stats_tab *)view;
-    page_release(view);
-    errand_drop(tab->time_spent);
+    document_view_release(view);
+    background_drop(tab->time_spent);
     open_run_drop(tab->timed);
 }
 
 static const struct view_ops stats_ops = {
     .name = "Stats",
-    .requests = (const enum request[]){PAGE_REQUESTS, REQUEST_NONE},
-    .draw = page_draw,
-    .pane = page_pane,
-    .refresh = page_refresh,
+    .requests = (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
+    .draw = document_view_draw,
+    .pane = document_view_pane,
+    .refresh = document_view_refresh,
     .release = release,
 };
 
 struct view *stats_tab_new(struct browser *browser, struct open_run *const *run)
 {
-    struct stats_tab *tab = page_new(browser, &stats_ops, sizeof *tab, fill);
+    struct stats_tab *tab = document_view_new(browser, &stats_ops, sizeof *tab, fill);
     tab->run = run;
-    return &tab->page.view;
+    return &tab->base.view;
 }

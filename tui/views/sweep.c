@@ -30,7 +30,7 @@ struct sweep_view {
     struct run_set set;
     struct stats stats;
     size_t grouping;
-    struct errand *time_spent;
+    struct background *time_spent;
     size_t timed_row; /* the one that `time_spent` is of */
 };
 
@@ -96,7 +96,7 @@ static void fill(struct split *split, size_t row, struct document *document)
 {
     struct sweep_view *sweep = (struct sweep_view *)split;
     if (row == list_current(&split->list) && (!sweep->time_spent || row != sweep->timed_row)) {
-        errand_drop(sweep->time_spent);
+        background_drop(sweep->time_spent);
         sweep->time_spent = time_spent_start(split->view.browser->store, runs_of(sweep, row));
         sweep->timed_row = row;
     }
@@ -113,7 +113,7 @@ static void compute(struct sweep_view *sweep)
     stats_compute(&sweep->stats, &sweep->set.runs, field, 1);
     sweep->columns[NAME].title = groupings[sweep->grouping].title;
     sweep->split.list.count = 1 + sweep->stats.groups.len;
-    errand_drop(sweep->time_spent);
+    background_drop(sweep->time_spent);
     sweep->time_spent = NULL;
 }
 
@@ -155,7 +155,7 @@ static void release(struct view *view)
 {
     struct sweep_view *sweep = (struct sweep_view *)view;
     split_release(view);
-    errand_drop(sweep->time_spent);
+    background_drop(sweep->time_spent);
     stats_release(&sweep->stats);
     run_set_release(&sweep->set);
 }

@@ -3,10 +3,10 @@
 #include "tui/actions.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
-#include "tui/widgets/page.h"
+#include "tui/widgets/document_view.h"
 
 struct task_tab {
-    struct page page;
+    struct document_view base;
     struct open_run *const *run;
 };
 
@@ -48,12 +48,12 @@ static struct version reference(struct view *view)
     return version_of(*((struct task_tab *)view)->run, REFERENCE);
 }
 
-static void fill(struct page *page, struct document *document)
+static void fill(struct document_view *base, struct document *document)
 {
     enum { LONG_PROMPT = 20 };
-    struct open_run *run = *((struct task_tab *)page)->run;
+    struct open_run *run = *((struct task_tab *)base)->run;
     add_facts(document, &run->run->summary);
-    bool has_reference = reference(&page->view).run;
+    bool has_reference = reference(&base->view).run;
     if (text_exists(&run->run->prompt)) {
         struct section *prompt = document_heading(document, "prompt");
         section_set_text(prompt, open_run_text(run, &run->run->prompt), FORMAT_MARKDOWN,
@@ -62,7 +62,7 @@ static void fill(struct page *page, struct document *document)
     }
     struct section *section = document_heading(document, "reference");
     if (has_reference)
-        section_set_version(section, reference(&page->view), NEVER_FOLD);
+        section_set_version(section, reference(&base->view), NEVER_FOLD);
     else
         line_puts(&section->title, ROLE_FAINT, "  the log holds none");
     if (run->run->reference.note)
@@ -71,17 +71,18 @@ static void fill(struct page *page, struct document *document)
 
 static const struct view_ops task_ops = {
     .name = "Task",
-    .requests = (const enum request[]){PAGE_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, REQUEST_NONE},
-    .draw = page_draw,
-    .pane = page_pane,
+    .requests =
+        (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, REQUEST_NONE},
+    .draw = document_view_draw,
+    .pane = document_view_pane,
     .version = reference,
-    .refresh = page_refresh,
-    .release = page_release,
+    .refresh = document_view_refresh,
+    .release = document_view_release,
 };
 
 struct view *task_tab_new(struct browser *browser, struct open_run *const *run)
 {
-    struct task_tab *tab = page_new(browser, &task_ops, sizeof *tab, fill);
+    struct task_tab *tab = document_view_new(browser, &task_ops, sizeof *tab, fill);
     tab->run = run;
-    return &tab->page.view;
+    return &tab->base.view;
 }

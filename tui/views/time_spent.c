@@ -4,30 +4,30 @@
 #include "core/query/stats.h"
 #include "tui/widgets/chart.h"
 
-struct job {
+struct time_spent_work {
     struct run_set runs;
     struct time_shares shares;
 };
 
 static void add_up(struct store *store, void *argument)
 {
-    struct job *job = argument;
-    stats_time(store, &job->runs.runs, &job->shares);
+    struct time_spent_work *work = argument;
+    stats_time(store, &work->runs.runs, &work->shares);
 }
 
 static void release(void *argument)
 {
-    struct job *job = argument;
-    run_set_release(&job->runs);
-    time_shares_release(&job->shares);
+    struct time_spent_work *work = argument;
+    run_set_release(&work->runs);
+    time_shares_release(&work->shares);
 }
 
-struct errand *time_spent_start(const struct store *store, struct run_set runs)
+struct background *time_spent_start(const struct store *store, struct run_set runs)
 {
-    static const struct errand_ops ops = {add_up, release};
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){.runs = runs};
-    return errand_start(store, &ops, job);
+    static const struct background_ops ops = {add_up, release};
+    struct time_spent_work *work = xmalloc(sizeof *work);
+    *work = (struct time_spent_work){.runs = runs};
+    return background_start(store, &ops, work);
 }
 
 static void add_share(struct document *document, const struct time_share *share, double total_s,
@@ -46,19 +46,19 @@ static void add_share(struct document *document, const struct time_share *share,
         line_printf(line, ROLE_FAINT, ", %s failing", format_duration(share->failed_s).text);
 }
 
-void time_spent_describe(struct document *document, struct errand *time_spent)
+void time_spent_describe(struct document *document, struct background *time_spent)
 {
     enum { WIDEST_LABEL = 32 };
-    const struct job *job = errand_result(time_spent);
+    const struct time_spent_work *work = background_result(time_spent);
     struct line *heading = &document_heading(document, "where the time went")->title;
-    if (!job || !(job->shares.total_s > 0)) {
-        line_puts(heading, ROLE_FAINT, job ? "  no times are logged" : "  adding up…");
+    if (!work || !(work->shares.total_s > 0)) {
+        line_puts(heading, ROLE_FAINT, work ? "  no times are logged" : "  adding up…");
         return;
     }
-    line_printf(heading, ROLE_FAINT, "  %s in all", format_duration(job->shares.total_s).text);
+    line_printf(heading, ROLE_FAINT, "  %s in all", format_duration(work->shares.total_s).text);
     size_t width = 0;
-    VEC_EACH (share, &job->shares)
+    VEC_EACH (share, &work->shares)
         width = MAX(width, display_width(str_of(share->name)));
-    VEC_EACH (share, &job->shares)
-        add_share(document, share, job->shares.total_s, (int)MIN(width, WIDEST_LABEL));
+    VEC_EACH (share, &work->shares)
+        add_share(document, share, work->shares.total_s, (int)MIN(width, WIDEST_LABEL));
 }

@@ -7,7 +7,7 @@
 #include "tui/widgets/document.h"
 
 /* Takes over `runs`. Drop the result with errand_drop. */
-struct errand *time_spent_start(const struct store *store, struct run_set runs);
-void time_spent_describe(struct document *document, struct errand *time_spent);
+struct background *time_spent_start(const struct store *store, struct run_set runs);
+void time_spent_describe(struct document *document, struct background *time_spent);
 
 #endif

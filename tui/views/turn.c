@@ -27,7 +27,7 @@ static void add_blocks(struct document *document, struct open_run *run, struct t
 {
     static const struct {
         const char *title;
-        enum format format;
+        enum text_format format;
         size_t fold_over;
     } kinds[BLOCK_KIND_COUNT] = {
         [BLOCK_INPUT] = {"input", FORMAT_MARKDOWN, SHORT_TEXT},

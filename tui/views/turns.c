@@ -109,35 +109,35 @@ static void fill(struct split *split, size_t row, struct document *document)
 }
 
 /* The longest part of the needle that reads the same inside a JSON string. */
-static struct needle unescaped_part(const struct needle *needle)
+static struct find_term unescaped_part(const struct find_term *term)
 {
     struct str best = {0};
-    for (size_t start = 0, end = 0; start < needle->len; start = ++end) {
-        while (end < needle->len && isprint((unsigned char)needle->text[end]) &&
-               !strchr("\"\\/<>&", needle->text[end]))
+    for (size_t start = 0, end = 0; start < term->len; start = ++end) {
+        while (end < term->len && isprint((unsigned char)term->text[end]) &&
+               !strchr("\"\\/<>&", term->text[end]))
             end++;
         if (end - start > best.len)
-            best = (struct str){needle->text + start, end - start};
+            best = (struct str){term->text + start, end - start};
     }
-    return needle_of(best);
+    return find_term_of(best);
 }
 
-static bool may_hold(struct split *split, size_t row, const struct needle *needle)
+static bool may_hold(struct split *split, size_t row, const struct find_term *term)
 {
     struct open_run *run = *((struct turns_tab *)split)->run;
     const struct turn *turn = run->run->turns.items[row];
-    struct needle part = unescaped_part(needle);
+    struct find_term part = unescaped_part(term);
     bool holds = false;
     VEC_EACH (block, &turn->blocks)
-        holds = holds || open_run_text_holds(run, (*block)->text, needle);
+        holds = holds || open_run_text_holds(run, (*block)->text, term);
     VEC_EACH (call, &turn->calls)
-        holds = holds || !part.len || needle_is_in(needle, str_of((*call)->tool)) ||
-                needle_is_in(needle, str_of((*call)->cause)) ||
-                open_run_text_holds(run, (*call)->result, needle) ||
+        holds = holds || !part.len || find_term_is_in(term, str_of((*call)->tool)) ||
+                find_term_is_in(term, str_of((*call)->cause)) ||
+                open_run_text_holds(run, (*call)->result, term) ||
                 open_run_text_holds(run, (*call)->arguments, &part);
     VEC_EACH (use, &turn->uses) {
         const struct kernel *kernel = run_kernel(run->run, (*use)->kernel);
-        holds = holds || (kernel && open_run_text_holds(run, kernel->source.text, needle));
+        holds = holds || (kernel && open_run_text_holds(run, kernel->source.text, term));
     }
     return holds;
 }

@@ -182,26 +182,26 @@ static void layout_item(struct pane *base, size_t index, struct area sheet)
 }
 
 static bool row_matches(const struct diff *diff, const struct diff_row *row,
-                        const struct needle *needle)
+                        const struct find_term *term)
 {
     for (int side = DIFF_LEFT; side <= DIFF_RIGHT; side++)
         if (row->line[side] != DIFF_NO_LINE &&
-            needle_is_in(needle, diff->side[side].lines.items[row->line[side]].text))
+            find_term_is_in(term, diff->side[side].lines.items[row->line[side]].text))
             return true;
     return false;
 }
 
 static bool fold_hides_match(const struct diff_pane *pane, const struct diff_item *item,
-                             const struct needle *needle)
+                             const struct find_term *term)
 {
     struct span gap = rows_before(&pane->diff, item->hunk);
     for (size_t i = gap.start; item->is_fold && !pane->unfolded[item->hunk] && i < gap.end; i++)
-        if (row_matches(&pane->diff, &pane->diff.rows.items[i], needle))
+        if (row_matches(&pane->diff, &pane->diff.rows.items[i], term))
             return true;
     return false;
 }
 
-static size_t find_item(struct pane *base, const struct needle *needle, size_t from, int step)
+static size_t find_item(struct pane *base, const struct find_term *term, size_t from, int step)
 {
     struct diff_pane *pane = (struct diff_pane *)base;
     /* Going down, the fold under the cursor is still ahead. */
@@ -209,9 +209,9 @@ static size_t find_item(struct pane *base, const struct needle *needle, size_t f
     for (size_t at = from - (from_fold || (step < 0 && from == pane->items.len));
          at < pane->items.len; at += (size_t)step) {
         const struct diff_item *item = &pane->items.items[at];
-        if (row_matches(&pane->diff, &item->row, needle))
+        if (row_matches(&pane->diff, &item->row, term))
             return at;
-        if (fold_hides_match(pane, item, needle)) {
+        if (fold_hides_match(pane, item, term)) {
             size_t before = pane->items.len;
             pane->unfolded[item->hunk] = true;
             list_items(pane);

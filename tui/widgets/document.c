@@ -8,7 +8,7 @@
 enum { INDENT = 2, LABEL_WIDTH = 13, LONGEST_PIECE = 4096, FAR_INTO_A_LINE = 160 };
 
 /* Part 0 of a section is its title, and part N is piece N - 1. */
-struct spot {
+struct section_part {
     size_t section, part;
 };
 
@@ -58,7 +58,7 @@ static size_t count_items(struct pane *pane)
 }
 
 /* The document must not be empty. A hidden section shares `first` with the next one in sight. */
-static struct spot locate(struct document *document, size_t item)
+static struct section_part locate(struct document *document, size_t item)
 {
     item = MIN(item, count_items(&document->pane) - 1);
     size_t low = 0, high = document->sections.len;
@@ -66,7 +66,7 @@ static struct spot locate(struct document *document, size_t item)
         size_t middle = low + (high - low) / 2;
         *(document->sections.items[middle]->first <= item ? &low : &high) = middle;
     }
-    return (struct spot){low, item - document->sections.items[low]->first};
+    return (struct section_part){low, item - document->sections.items[low]->first};
 }
 
 static void layout_title(const struct section *section, struct area sheet)
@@ -81,7 +81,7 @@ static void layout_title(const struct section *section, struct area sheet)
         area_wrap(sheet, &section->title, section->hang);
 }
 
-static int hanging_indent(struct str line, enum format format)
+static int hanging_indent(struct str line, enum text_format format)
 {
     size_t spaces = 0;
     while (spaces < line.len && line.data[spaces] == ' ')
@@ -125,7 +125,7 @@ static void layout_piece(struct section *section, const struct piece *piece, str
 static void layout_item(struct pane *pane, size_t item, struct area sheet)
 {
     struct document *document = (struct document *)pane;
-    struct spot spot = locate(document, item);
+    struct section_part spot = locate(document, item);
     struct section *section = document->sections.items[spot.section];
     area_take_left(&sheet, INDENT * (section->depth - (section->depth && !section->foldable)));
     if (spot.part)
@@ -135,7 +135,7 @@ static void layout_item(struct pane *pane, size_t item, struct area sheet)
 }
 
 /* Unfolds what hides the spot, and gives its item. */
-static size_t reveal(struct document *document, struct spot spot)
+static size_t reveal(struct document *document, struct section_part spot)
 {
     struct section *section = document->sections.items[spot.section];
     document->touched |= section->hidden || (section->folded && spot.part);
@@ -151,19 +151,19 @@ static size_t reveal(struct document *document, struct spot spot)
     return section->first + spot.part;
 }
 
-static bool part_matches(const struct section *section, size_t part, const struct needle *needle)
+static bool part_matches(const struct section *section, size_t part, const struct find_term *term)
 {
     if (!part)
-        return needle_is_in(needle, buf_str(&section->title.text));
+        return find_term_is_in(term, buf_str(&section->title.text));
     const struct piece *piece = &section->pieces.items[part - 1];
-    size_t end = piece->start + piece->len + needle->len - 1;
-    return needle_is_in(needle, str_slice(section->text, piece->start, end));
+    size_t end = piece->start + piece->len + term->len - 1;
+    return find_term_is_in(term, str_slice(section->text, piece->start, end));
 }
 
-static size_t find_item(struct pane *pane, const struct needle *needle, size_t from, int step)
+static size_t find_item(struct pane *pane, const struct find_term *term, size_t from, int step)
 {
     struct document *document = (struct document *)pane;
-    struct spot spot = {step > 0 ? 0 : document->sections.len - 1, step > 0 ? 0 : NO_ITEM};
+    struct section_part spot = {step > 0 ? 0 : document->sections.len - 1, step > 0 ? 0 : NO_ITEM};
     if (step > 0 ? from > 0 : from < count_items(pane)) {
         spot = locate(document, from - (size_t)step);
         if (step < 0 && !spot.part)
@@ -172,13 +172,13 @@ static size_t find_item(struct pane *pane, const struct needle *needle, size_t f
     }
     for (; spot.section < document->sections.len; spot.section += (size_t)step) {
         struct section *section = document->sections.items[spot.section];
-        bool in_text = needle_is_in(needle, section->text);
+        bool in_text = find_term_is_in(term, section->text);
         if (in_text)
             split_text(section);
         size_t last = in_text ? section->pieces.len : 0;
         for (spot.part = step > 0 ? spot.part : MIN(spot.part, last); spot.part <= last;
              spot.part += (size_t)step)
-            if (part_matches(section, spot.part, needle))
+            if (part_matches(section, spot.part, term))
                 return reveal(document, spot);
         spot.part = step > 0 ? 0 : NO_ITEM;
     }
@@ -216,7 +216,7 @@ static void toggle_fold(struct document *document, size_t index)
         document_go_to(document, section, section->decisive);
 }
 
-static void step_to_block(struct document *document, struct spot spot, int step)
+static void step_to_block(struct document *document, struct section_part spot, int step)
 {
     size_t index = spot.section + (step < 0 && spot.part ? 0 : (size_t)step);
     for (; index < document->sections.len; index += (size_t)step) {
@@ -233,7 +233,7 @@ static bool handle_request(struct pane *pane, enum request request)
     struct document *document = (struct document *)pane;
     if (!document->sections.len)
         return false;
-    struct spot spot = locate(document, pane->cursor.item);
+    struct section_part spot = locate(document, pane->cursor.item);
     if (request == REQUEST_FOLD) {
         toggle_fold(document, spot.section);
     } else if (request == REQUEST_FOLD_ALL || request == REQUEST_UNFOLD_ALL) {
@@ -342,7 +342,7 @@ void document_space(struct document *document)
         document_row(document, 0);
 }
 
-void section_set_text(struct section *section, struct str text, enum format format,
+void section_set_text(struct section *section, struct str text, enum text_format format,
                       size_t fold_over)
 {
     enum { BYTES_IN_A_ROW = 160 };
@@ -367,7 +367,7 @@ struct section *document_current(struct document *document)
 
 void document_go_to(struct document *document, struct section *section, size_t offset)
 {
-    struct spot spot = {0};
+    struct section_part spot = {0};
     while (document->sections.items[spot.section] != section)
         spot.section++;
     document->touched = true;

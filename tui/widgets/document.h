@@ -9,7 +9,7 @@
 #include "core/search/search.h"
 #include "tui/widgets/pane.h"
 
-enum format { FORMAT_MARKDOWN, FORMAT_OUTPUT, FORMAT_CODE };
+enum text_format { FORMAT_MARKDOWN, FORMAT_OUTPUT, FORMAT_CODE };
 
 /* A line, or a part of a very long one. */
 struct piece {
@@ -30,7 +30,7 @@ struct section {
     int hang; /* the indent of a wrapped title's later rows */
     bool foldable, folded;
     struct str text; /* borrowed */
-    enum format format;
+    enum text_format format;
     enum language language;
     size_t decisive;     /* the offset at which the text opens, or STR_NOT_FOUND */
     size_t decisive_len; /* how much stands out there */
@@ -68,7 +68,7 @@ void document_space(struct document *document);
 
 /* Gives the section a text and notes its length in the title. It is folded past `fold_over` lines.
  */
-void section_set_text(struct section *section, struct str text, enum format format,
+void section_set_text(struct section *section, struct str text, enum text_format format,
                       size_t fold_over);
 #define NEVER_FOLD SIZE_MAX
 

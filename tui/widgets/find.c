@@ -9,34 +9,34 @@ static char lower(char c)
     return c >= 'A' && c <= 'Z' ? (char)(c + 'a' - 'A') : c;
 }
 
-struct needle needle_of(struct str text)
+struct find_term find_term_of(struct str text)
 {
-    struct needle needle = {0};
-    needle.len = MIN(text.len, sizeof needle.text - 1);
-    for (size_t i = 0; i < needle.len; i++) {
-        needle.text[i] = text.data[i];
-        needle.exact_case |= lower(text.data[i]) != text.data[i];
+    struct find_term term = {0};
+    term.len = MIN(text.len, sizeof term.text - 1);
+    for (size_t i = 0; i < term.len; i++) {
+        term.text[i] = text.data[i];
+        term.exact_case |= lower(text.data[i]) != text.data[i];
     }
-    return needle;
+    return term;
 }
 
-size_t needle_find(const struct needle *needle, struct str text)
+size_t find_term_offset(const struct find_term *term, struct str text)
 {
-    if (!needle || !needle->len || text.len < needle->len)
+    if (!term || !term->len || text.len < term->len)
         return STR_NOT_FOUND;
-    if (needle->exact_case)
-        return str_find(text, needle->text);
-    for (size_t at = 0; at + needle->len <= text.len; at++) {
+    if (term->exact_case)
+        return str_find(text, term->text);
+    for (size_t at = 0; at + term->len <= text.len; at++) {
         size_t same = 0;
-        while (same < needle->len && lower(text.data[at + same]) == needle->text[same])
+        while (same < term->len && lower(text.data[at + same]) == term->text[same])
             same++;
-        if (same == needle->len)
+        if (same == term->len)
             return at;
     }
     return STR_NOT_FOUND;
 }
 
-bool needle_is_in(const struct needle *needle, struct str text)
+bool find_term_is_in(const struct find_term *term, struct str text)
 {
-    return needle_find(needle, text) != STR_NOT_FOUND;
+    return find_term_offset(term, text) != STR_NOT_FOUND;
 }

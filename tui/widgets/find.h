@@ -4,15 +4,15 @@
 
 #include "core/base/str.h"
 
-struct needle {
+struct find_term {
     char text[256];
     size_t len; /* 0 matches nothing */
     bool exact_case;
 };
 
-struct needle needle_of(struct str text);
+struct find_term find_term_of(struct str text);
 /* The offset of the first match, or STR_NOT_FOUND. `needle` may be NULL. */
-size_t needle_find(const struct needle *needle, struct str text);
-bool needle_is_in(const struct needle *needle, struct str text);
+size_t find_term_offset(const struct find_term *term, struct str text);
+bool find_term_is_in(const struct find_term *term, struct str text);
 
 #endif

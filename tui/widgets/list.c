@@ -29,12 +29,12 @@ static void layout_row(struct pane *pane, size_t row, struct area sheet)
             put_cell(list, &sheet, column, cell_of(list, row, column));
 }
 
-static size_t find_row(struct pane *pane, const struct needle *needle, size_t from, int step)
+static size_t find_row(struct pane *pane, const struct find_term *term, size_t from, int step)
 {
     struct list *list = (struct list *)pane;
     for (size_t row = from - (step < 0 && from == list->count); row < list->count; row += step)
         for (int column = 0; list->columns[column].title; column++)
-            if (needle_is_in(needle, buf_str(&cell_of(list, row, column)->text)))
+            if (find_term_is_in(term, buf_str(&cell_of(list, row, column)->text)))
                 return row;
     return NO_ITEM;
 }

@@ -81,7 +81,7 @@ static void draw_scroll_bar(struct area bar, size_t first, size_t shown, size_t 
 void pane_draw(struct pane *pane, struct area area, bool focused)
 {
     pane->area = area;
-    pane->sheet.needle = area.canvas->needle;
+    pane->sheet.term = area.canvas->term;
     size_t count = pane->ops->count(pane);
     if (!count || area.height <= 0)
         return;
@@ -166,12 +166,12 @@ void pane_jump(struct pane *pane, size_t item)
     pane->placing = PLACE_IN_VIEW;
 }
 
-bool pane_find(struct pane *pane, const struct needle *needle, int step, bool from_the_end)
+bool pane_find(struct pane *pane, const struct find_term *term, int step, bool from_the_end)
 {
     size_t count = pane->ops->count(pane);
     size_t from = from_the_end ? (step > 0 ? 0 : count) : pane->cursor.item + (size_t)step;
     /* `count` stands for the very end, which may be inside a fold; below 0 there is nothing. */
-    size_t item = count && from != NO_ITEM ? pane->ops->find(pane, needle, from, step) : NO_ITEM;
+    size_t item = count && from != NO_ITEM ? pane->ops->find(pane, term, from, step) : NO_ITEM;
     if (item == NO_ITEM)
         return false;
     pane_jump(pane, item);

@@ -18,7 +18,7 @@ struct pane_ops {
     /* Draws the item on a sheet that grows to hold it. */
     void (*layout)(struct pane *pane, size_t item, struct area sheet);
     /* The first match at or past `from`, unfolded, or NO_ITEM. `step` is 1 or -1. */
-    size_t (*find)(struct pane *pane, const struct needle *needle, size_t from, int step);
+    size_t (*find)(struct pane *pane, const struct find_term *term, size_t from, int step);
     /* These may be NULL. */
     bool (*handle)(struct pane *pane, enum request request);
     void (*copy)(struct pane *pane, struct buf *out);
@@ -51,7 +51,7 @@ bool pane_click(struct pane *pane, int y);
 void pane_jump(struct pane *pane, size_t item);
 
 /* Goes to the next match after the cursor, or to the first of all. Does not wrap around. */
-bool pane_find(struct pane *pane, const struct needle *needle, int step, bool from_the_end);
+bool pane_find(struct pane *pane, const struct find_term *term, int step, bool from_the_end);
 
 void pane_release(struct pane *pane);
 

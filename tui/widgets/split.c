@@ -152,7 +152,7 @@ static size_t row_after(const struct split *split, size_t row, int step)
 void split_find(struct view *view, int step)
 {
     struct split *split = (struct split *)view;
-    if (pane_find(&split_details(split)->pane, &view->browser->needle, step,
+    if (pane_find(&split_details(split)->pane, &view->browser->term, step,
                   !split->in_details && step > 0)) {
         split->in_details = true;
     } else if (split->list.count) {
@@ -168,7 +168,7 @@ void split_find(struct view *view, int step)
 static bool is_worth_a_look(struct split *split, size_t row)
 {
     return split->list.count < LONG_LIST || !split->may_hold ||
-           split->may_hold(split, row, &split->view.browser->needle);
+           split->may_hold(split, row, &split->view.browser->term);
 }
 
 bool split_work(struct view *view)
@@ -184,7 +184,7 @@ bool split_work(struct view *view)
             return browser_say(browser, ROLE_FAINT, "looking in row %zu of %zu; any key stops",
                                row + 1, split->list.count);
         if (is_worth_a_look(split, row) &&
-            pane_find(&details_of(split, row)->pane, &browser->needle, step, true)) {
+            pane_find(&details_of(split, row)->pane, &browser->term, step, true)) {
             browser_report_find(browser, true, step > 0 ? row <= current : row >= current);
             split_select(split, row);
             split->in_details = true;

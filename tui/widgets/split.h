@@ -21,7 +21,7 @@ struct split {
     /* Takes room from below the list and draws in it. May be NULL. */
     void (*footer)(struct split *split, struct area *list_area);
     /* For finding in a long list: false if the row's texts surely lack the needle. May be NULL. */
-    bool (*may_hold)(struct split *split, size_t row, const struct needle *needle);
+    bool (*may_hold)(struct split *split, size_t row, const struct find_term *term);
     VEC(struct details) details; /* of the current row, and of those whose folds were changed */
     bool stacked;                /* the details go below the list, at any width */
     bool in_details, shows_both;
