@@ -54,8 +54,6 @@ bool log_all_files(const struct log *log);
 json_t *log_next_record(struct log *log);
 /* Whether that record was cut off. Only with reads_cut_records. */
 bool log_record_is_cut(const struct log *log);
-/* The line on which that record starts, from 1. */
-size_t log_line(const struct log *log);
 
 /* For text formats: the whole file, byte for byte, or with plain line ends and spaces. */
 struct str log_bytes(struct log *log);

@@ -102,11 +102,6 @@ bool log_all_files(const struct log *log)
     return log->request->all_files;
 }
 
-size_t log_line(const struct log *log)
-{
-    return log->record.line;
-}
-
 bool log_record_is_cut(const struct log *log)
 {
     return log->record.status != JSON_WHOLE;

@@ -201,7 +201,12 @@ void diff_unify(const struct diff *diff, size_t start, size_t end, struct diff_r
     }
 }
 
-struct diff_range diff_hunk_range(const struct diff *diff, const struct diff_hunk *hunk, int side)
+/* The lines of one side that a hunk covers, as a patch counts them. */
+struct diff_range {
+    size_t first, count; /* from 1; where `count` is 0, `first` is the line before */
+};
+
+static struct diff_range hunk_range(const struct diff *diff, const struct diff_hunk *hunk, int side)
 {
     struct diff_range range = {0};
     for (size_t i = hunk->start; i < hunk->end; i++) {
@@ -220,8 +225,8 @@ struct diff_range diff_hunk_range(const struct diff *diff, const struct diff_hun
 
 static void patch_hunk(const struct diff *diff, const struct diff_hunk *hunk, struct buf *out)
 {
-    struct diff_range left = diff_hunk_range(diff, hunk, DIFF_LEFT);
-    struct diff_range right = diff_hunk_range(diff, hunk, DIFF_RIGHT);
+    struct diff_range left = hunk_range(diff, hunk, DIFF_LEFT);
+    struct diff_range right = hunk_range(diff, hunk, DIFF_RIGHT);
     buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@%s%.*s\n", left.first, left.count, right.first,
                right.count, hunk->function.len ? " " : "", STR_ARG(hunk->function));
     struct diff_rows rows = {0};

@@ -79,13 +79,6 @@ static inline bool diff_row_differs(const struct diff_row *row)
 /* Appends rows [start, end) for one column: in each change, DIFF_REMOVED rows, then DIFF_ADDED. */
 void diff_unify(const struct diff *diff, size_t start, size_t end, struct diff_rows *out);
 
-/* The lines of one side that a hunk covers, as a patch counts them. */
-struct diff_range {
-    size_t first, count; /* from 1; where `count` is 0, `first` is the line before */
-};
-
-struct diff_range diff_hunk_range(const struct diff *diff, const struct diff_hunk *hunk, int side);
-
 /* Appends the hunks of a patch for the left side. It makes every change that is not ignored. */
 void diff_patch(const struct diff *diff, struct buf *out);
 

@@ -34,7 +34,7 @@ struct str row_text(const json_t *row, const char *column)
     return !word.len || str_is_any(word, nothing) ? (struct str){0} : text;
 }
 
-double row_number(const json_t *row, const char *column)
+static double row_number(const json_t *row, const char *column)
 {
     struct str text = str_trim(row_text(row, column));
     char number[LONGEST_NUMBER + 1], *end;

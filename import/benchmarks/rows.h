@@ -11,7 +11,6 @@ void read_rows(struct log *log, void (*read_row)(struct log *log, const json_t *
 
 /* Cells. Python's "None" and "nan" count as missing, and a number or flag may be in a string. */
 struct str row_text(const json_t *row, const char *column);
-double row_number(const json_t *row, const char *column);
 int64_t row_count(const json_t *row, const char *column);
 /* NAN unless the number is above 0. */
 double row_positive(const json_t *row, const char *column);

@@ -38,6 +38,11 @@ static int compare_keys(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static bool key_set_has(const struct key_set *set, int64_t key)
+{
+    return set->len && bsearch(&key, set->items, set->len, sizeof key, compare_keys);
+}
+
 bool key_set_add(struct key_set *set, const int64_t *keys, size_t count)
 {
     struct key_set known = *set;
@@ -49,11 +54,6 @@ bool key_set_add(struct key_set *set, const int64_t *keys, size_t count)
     if (set->len > known.len)
         qsort(set->items, set->len, sizeof *keys, compare_keys);
     return set->len > known.len;
-}
-
-bool key_set_has(const struct key_set *set, int64_t key)
-{
-    return set->len && bsearch(&key, set->items, set->len, sizeof key, compare_keys);
 }
 
 void run_set_choose(struct run_set *set, const struct browser *browser)
