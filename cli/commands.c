@@ -1,4 +1,4 @@
-/* The table of commands. Each is defined in cli/cmd_NAME.c. */
+/* The table of commands. Each is defined in cli/commands/NAME.c. */
 #include "cli/command.h"
 
 extern const struct command browse_command, import_command, ls_command, show_command,

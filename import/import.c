@@ -166,7 +166,7 @@ static void read_and_save(struct import *import)
     readers_stop(readers);
 }
 
-/* Another build may read the same file better. */
+/* The settings include this binary, since another build may read the same file better. */
 static void describe_settings(struct buf *out, const struct import_options *options)
 {
     struct stat program = {0};

@@ -62,7 +62,7 @@ static void try_level(struct checkout_search *search, const char *folder)
     bool is_popcorn = is_harness(run, "popcornbench");
     if (!run->variant || strcmp(run->variant, "original") == 0)
         try_folder(search, folder);
-    /* The variant is a log's word: it must not lead out of the checkout. */
+    /* The variant comes from the log, so it must not be able to lead out of the checkout. */
     if (run->variant && !strpbrk(run->variant, "/."))
         try_folder(search, arena_printf(&search->arena, "%s/%s", folder, run->variant));
     for (size_t i = 0; !run->variant && i < (is_popcorn ? COUNT_OF(variants) : 1); i++)

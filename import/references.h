@@ -4,11 +4,11 @@
 
 #include "core/store/store.h"
 
-/* Both remember the reference, in a transaction of their own. */
+/* Both functions store the reference, in a transaction of their own. */
 
 /*
- * Attaches it to each run that lacks one in its log, or to all with `replace`. False, with the
- * reason, if `path` cannot be read or is no task.
+ * Attaches the file to each run whose log lacks a reference, or to all with `replace`. False, with
+ * the reason, if `path` cannot be read or is no reference.
  */
 bool reference_attach_file(struct store *store, const int64_t *keys, size_t count, const char *path,
                            bool replace, size_t *attached, struct error *error);

@@ -47,7 +47,7 @@ static void replay(struct browser *browser, struct version version)
         browser_push(browser, replay_view_new(browser, (struct replay_order){.version = version}));
 }
 
-/* Pressed again, it cancels those that are left. */
+/* Pressing the key again cancels the replays that are left. */
 static void replay_all(struct browser *browser, struct version version)
 {
     struct open_run *run = version.run;

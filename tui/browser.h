@@ -18,7 +18,7 @@ struct browser_options {
 struct browser {
     struct store *store;
     struct browser_options options;
-    VEC(struct view *) stack; /* it ends when this is empty */
+    VEC(struct view *) stack; /* the browser ends when this is empty */
     struct catalog *catalog;
     int64_t store_version;     /* as of the catalog */
     struct key_set opened;     /* the runs of the paths that the browser was given */
@@ -30,8 +30,8 @@ struct browser {
     struct version mark;
     struct replay_queue replays;
     VEC(char *) warnings;
-    unsigned changes; /* counts changes to the database, and ends of replays and long jobs */
-    unsigned keys;    /* counts keys, so that a long job can tell that the user has moved on */
+    unsigned changes; /* counts changes to the database, and ends of replays and other work */
+    unsigned keys;    /* counts keys, so that long work can tell that the user has moved on */
 };
 
 void browser_init(struct browser *browser, struct store *store,
@@ -52,7 +52,7 @@ void browser_warn(struct browser *browser, const char *message);
 void browser_ask(struct view *view, const char *label, const char *text, prompt_fn *listener);
 /* NULL, with a message, if the run cannot be read. */
 struct open_run *browser_open_run(struct browser *browser, int64_t key);
-/* Tells how finding ended. */
+/* Tells the user the result of finding text in a view. */
 void browser_report_find(struct browser *browser, bool found, bool wrapped);
 
 void browser_handle(struct browser *browser, const struct event *event);

@@ -107,7 +107,7 @@ static void draw_hints(struct browser *browser, struct area row)
     line_release(&hint);
 }
 
-/* It covers the view's last rows, so that nothing moves when it comes and goes. */
+/* The message covers the view's last rows, so that nothing moves when it comes and goes. */
 static void draw_message(struct browser *browser, struct area body)
 {
     struct canvas sheet = {0};

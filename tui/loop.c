@@ -1,4 +1,4 @@
-/* Waits for keys, and meanwhile keeps up with the database, the replays and the long jobs. */
+/* Waits for keys, and meanwhile keeps up with the database, the replays and background work. */
 #include <malloc.h>
 
 #include "core/store/watch.h"
@@ -82,7 +82,7 @@ static void show(struct browser *browser)
     terminal_show(&browser->screen);
 }
 
-/* Just after the start only the top of the list is known, which is enough for a step. */
+/* At first only the top of the catalog is read, which is enough for the up and down keys. */
 static bool needs_whole_catalog(const struct browser *browser, const struct event *event)
 {
     return browser->catalog->is_partial && event->kind == EVENT_KEY &&
@@ -107,7 +107,7 @@ bool browser_run(struct browser *browser, struct error *error)
 {
     if (!terminal_start(browser->options.theme, browser->options.mouse, error))
         return false;
-    mallopt(M_ARENA_MAX, 2); /* else each passing thread leaves a heap of its own behind */
+    mallopt(M_ARENA_MAX, 2); /* else each short-lived thread leaves its own heap behind */
     struct watch watch = {.catalog_is_stale = browser->catalog->is_partial};
     for (bool stale = true; browser->stack.len;) {
         unsigned changes = browser->changes;

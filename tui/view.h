@@ -25,7 +25,7 @@ struct view_ops {
     struct version (*version)(struct view *view); /* under the cursor */
     /* The database or a replay has changed since the view was last on top. */
     void (*refresh)(struct view *view);
-    /* A few milliseconds of a long job, between keys. True if it did any. */
+    /* Does a few milliseconds of long work, between keys. True if it did any. */
     bool (*work)(struct view *view);
     void (*release)(struct view *view);
 };

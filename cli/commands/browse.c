@@ -51,7 +51,7 @@ static void erase_progress(void)
     shows_progress = false;
 }
 
-/* On stderr too, where it is still there after the browser has closed. */
+/* The message also goes to stderr, where it can be read after the browser has closed. */
 static void report(void *browser, const char *message)
 {
     erase_progress();

@@ -53,7 +53,7 @@ static const struct man_entry files[] = {
     {0},
 };
 
-/* Keeps hyphens and quotes as typed, so that they can be copied, and makes no line a request. */
+/* Keeps hyphens and quotes as typed, so that they can be copied. No line becomes a roff request. */
 static void print_escaped(struct str text)
 {
     if (str_starts_with(text, "."))

@@ -38,7 +38,7 @@ static void add_csv_text(struct buf *line, struct str text)
 {
     struct buf shown = {0};
     struct str start = str_trim(text);
-    /* A spreadsheet would run it as a formula. */
+    /* A spreadsheet would run a cell that starts with one of these as a formula. */
     if (start.len && start.data[0] && strchr("=+-@", start.data[0]))
         buf_putc(&shown, '\'');
     display_line(&shown, text, SIZE_MAX);

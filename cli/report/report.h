@@ -10,7 +10,7 @@ enum report_table {
     TABLE_VERDICTS,
     TABLE_CAUSES,
     TABLE_RATES,
-    TABLE_KERNELS, /* those with a cause */
+    TABLE_KERNELS, /* the kernels for which the audit names a cause */
     TABLE_COUNT
 };
 

@@ -26,7 +26,7 @@ static char *take(struct arena *arena, size_t size)
     struct arena_chunk *chunk = xmalloc(sizeof *chunk + (alone ? size : usual));
     chunk->used = size;
     chunk->size = alone ? size : usual;
-    /* A large block goes behind the head, whose free room stays in use. */
+    /* A large block is linked second, so that the first chunk's free room stays in use. */
     struct arena_chunk **link = alone && head ? &head->next : &arena->chunks;
     chunk->next = *link;
     *link = chunk;

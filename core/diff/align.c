@@ -97,7 +97,7 @@ static struct line_span part_of(struct line_span span, size_t start, size_t end)
     return (struct line_span){span.lines + start, end - start};
 }
 
-/* Lines with no like on the other side still share rows, to keep the change short. */
+/* Lines that resemble none on the other side still share rows, to keep the change short. */
 static void add_unlike(struct diff *diff, struct line_span left, struct line_span right,
                        struct diff_rows *out)
 {

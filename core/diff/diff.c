@@ -3,7 +3,7 @@
 #include "core/diff/match.h"
 #include "core/diff/parts.h"
 
-/* The lines of one side that count, each with what is left of it to compare. */
+/* The lines of one side that are not ignored, each with the part of it that is compared. */
 struct compared {
     VEC(struct match_item) items;
     VEC(size_t) lines;

@@ -26,7 +26,7 @@ struct line_span {
     size_t len;
 };
 
-/* Appends rows for lines that were replaced, with like beside like, and marks the changed words. */
+/* Appends rows for replaced lines, pairing the similar ones, and marks the changed words. */
 void diff_align(struct diff *diff, struct line_span left, struct line_span right,
                 struct diff_rows *out);
 

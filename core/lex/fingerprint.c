@@ -124,7 +124,7 @@ static bool declares_in_python(const struct program_tokens *tokens, size_t index
            (!tokens->items[index].in_brackets && str_is(near(tokens, index, 1)->text, "="));
 }
 
-/* In doubt a name keeps its spelling: calling two programs the same must not be wrong. */
+/* A doubtful name keeps its spelling, so that different programs never count as the same. */
 static void find_declarations(struct program_tokens *tokens)
 {
     static const char *const called_by_harness[] = {
@@ -158,8 +158,7 @@ static int by_name(const void *left, const void *right)
     return order ? order : (a > b) - (a < b);
 }
 
-/* `group` is every token with one name. Only a function is also named in strings and as a member.
- */
+/* `group` is every token with one name. Strings and members get its alias only for a function. */
 static void alias_group(const struct program_tokens *tokens, struct program_token **group,
                         size_t count)
 {

@@ -16,7 +16,7 @@ enum run_ending {
     ENDING_SUBMIT_FAILED,
     ENDING_SUBMIT_TIMED_OUT,
     ENDING_JUDGED,    /* the log has a verdict on the answer, and no submitting step */
-    ENDING_NO_ANSWER, /* a harness waited for one */
+    ENDING_NO_ANSWER, /* a harness waited for an answer, and got none */
     ENDING_CUT_OFF,   /* in the middle of a call */
     ENDING_NOT_JUDGED,
 };
@@ -61,8 +61,10 @@ static enum standing verdict_standing(enum verdict verdict)
 
 enum standing run_standing(const struct run_summary *run)
 {
-    /* A harness's label is its last word: it may follow a later test that the log lacks.
-     * A coding agent's "error" is about its session, and judges no kernel. */
+    /*
+     * A harness's label is final, since it may rest on a later test that the log lacks. A coding
+     * agent's "error" is about its session, and judges no kernel.
+     */
     enum standing label = run->harness ? label_standing(run->outcome) : STANDING_UNJUDGED;
     return label != STANDING_UNJUDGED ? label : verdict_standing(run->logged.verdict);
 }
@@ -170,7 +172,7 @@ static struct label version_name(int64_t kernel)
     return label;
 }
 
-/* Trouble outside any call, such as a model API that stopped answering. */
+/* Looks for a failure outside any call, such as a model API that stopped answering. */
 static struct diagnosis diagnose_last_words(const struct run *run)
 {
     struct diagnosis found = diagnose(str_of(run->summary.logged.error), VERDICT_UNKNOWN);

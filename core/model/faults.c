@@ -7,8 +7,9 @@
 enum { LONGEST_LINE = 240, LONGEST_LEAD = 60, MAX_SIGNS = 8 };
 
 /*
- * The first rule with a sign in the log decides, so a cause stands before what follows from it:
- * a full disk also makes the compiler fail. Where the evidence fits either side, it is undecided.
+ * The first rule whose text occurs in the log decides, so causes are listed before their effects: a
+ * full disk also makes the compiler fail. A failure that could be the model's or the machine's is
+ * undecided.
  */
 static const struct rule {
     enum fault fault;
@@ -156,7 +157,7 @@ static struct str line_at(struct str log, size_t at)
     return str_trim(str_slice(rest, 0, len));
 }
 
-/* A sign counts for nothing in a warning, or in a line of source that a compiler quotes. */
+/* A rule's text is no evidence in a warning, or in a line of source that a compiler quotes. */
 static bool is_aside(struct str log, size_t at)
 {
     struct str lead = str_slice(log, at - MIN(at, LONGEST_LINE), at);

@@ -1,4 +1,4 @@
-/* Whose doing a failure was, by a table of rules, and the line of a log that shows it. */
+/* Who caused a failure, by a table of rules, and the line of the log that shows it. */
 #ifndef CORE_MODEL_FAULTS_H
 #define CORE_MODEL_FAULTS_H
 

@@ -43,7 +43,7 @@ enum block_kind {
 
 enum call_status { CALL_UNANSWERED, CALL_OK, CALL_FAILED, CALL_STATUS_COUNT };
 
-/* Whose doing a failure was. */
+/* Who caused a failure. */
 enum fault { FAULT_NONE, FAULT_MODEL, FAULT_MACHINE, FAULT_HARNESS, FAULT_UNDECIDED, FAULT_COUNT };
 
 /* The words that the database and --json use. VERDICT_UNKNOWN and FAULT_NONE have NULL. */

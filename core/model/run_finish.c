@@ -37,7 +37,7 @@ static void diagnose_call(struct run *run, struct call *call)
     struct diagnosis diagnosis = diagnose(log, call->logged.verdict);
     call->fault = diagnosis.fault;
     call->cause = diagnosis.cause;
-    /* A compiler's first complaint may only follow from what the machine did to it. */
+    /* A compiler's first error may be only a symptom of the machine's failure. */
     if (diagnosis.cause && (!call->logged.error || diagnosis.fault == FAULT_MACHINE))
         call->logged.error = run_name(run, diagnosis.line);
 }

@@ -124,7 +124,7 @@ static bool take_relation(struct filter_term *term, struct str *rest)
     return false;
 }
 
-/* A slip in a word from a fixed list would silently match nothing. */
+/* A misspelt word from a fixed list is refused, since it would silently match nothing. */
 static bool check_word(const struct run_field *field, const char *word, struct error *error)
 {
     const char *const *words = answers;

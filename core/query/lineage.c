@@ -22,7 +22,7 @@ static bool same_file(const char *a, const char *b)
     return str_equal(str_of(a), str_of(b));
 }
 
-/* The state in which the run last had each file. */
+/* The version that a file held when the run last used it. */
 struct latest {
     const char *path;
     int64_t kernel;
@@ -91,7 +91,7 @@ struct change {
     size_t removed, added;
 };
 
-/* Frees both. */
+/* Frees `left` and `right`. */
 static struct change change_between(struct pieces left, struct pieces right)
 {
     struct change change = {0};
@@ -105,7 +105,7 @@ static struct change change_between(struct pieces left, struct pieces right)
     return change;
 }
 
-/* The latest twin with the same names, else the latest. */
+/* Finds the latest earlier version of the same program, preferring one with the same names. */
 static void find_twin(const struct lexed_version *versions, size_t index, struct lineage *lineage)
 {
     const struct lexed_version *own = &versions[index];

@@ -107,7 +107,7 @@ void pattern_release(struct pattern *pattern)
 
 typedef uint8_t lanes __attribute__((vector_size(LANES)));
 
-/* Set in each lane where the literal's byte at `index` stands in its place. May set too many. */
+/* Marks each start from which the literal's byte at `index` matches. May mark too many. */
 static inline lanes probe(const char *at, struct str literal, size_t index, uint8_t case_bit)
 {
     lanes bytes;

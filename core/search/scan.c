@@ -46,7 +46,7 @@ static bool read_chunk(struct text_scan *scan, struct store *store, size_t index
 static void *work(void *context)
 {
     struct text_scan *scan = context;
-    struct error error; /* the search meets the same trouble when it reads the texts itself */
+    struct error error; /* not reported: the search meets it too when it reads the texts */
     struct store *store = store_open(scan->store_path, &error);
     if (store) /* each page is read once, and filling a large cache costs more than reading */
         sql_exec(store, "PRAGMA cache_size = 16");

@@ -12,7 +12,7 @@ struct text_scan *scan_start(const char *store_path, const struct pattern *patte
                              int64_t last_text);
 void scan_stop(struct text_scan *scan);
 
-/* Waits a few milliseconds at most. The id below which all answers are known, at least `from`. */
+/* Waits a few milliseconds at most. Returns the first id not yet judged, at least `from`. */
 int64_t scan_wait(struct text_scan *scan, int64_t from);
 /* A text that could not be read counts as one that may match. */
 bool scan_may_match(const struct text_scan *scan, int64_t text);

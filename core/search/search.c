@@ -244,7 +244,7 @@ static size_t unescape(struct str json, size_t at, struct buf *out)
     return json.data[at] == '"' ? at : 0;
 }
 
-/* Most arguments by bulk are a version, which is searched as code. Parsing them would be slow. */
+/* Most bytes of arguments are kernel versions, which are searched as code and slow to parse. */
 static void blank_out_version(struct search *search)
 {
     struct buf *json = &search->body, value = {0};

@@ -32,7 +32,7 @@ void store_save_seen(struct store *store, const char *path, const struct seen_fi
     sql_run(store, sql_prepare(store, "INSERT INTO seen_files VALUES (NULL, ?, ?, ?, 0, ?)", "sbbi",
                                path, stamp, buf_str(&seen->companions), (int64_t)seen->skipped));
     int64_t file = sqlite3_last_insert_rowid(store->db);
-    /* Through runs, since another process may have removed one between two transactions. */
+    /* Keys are selected from `runs`, since another process may have removed a run meanwhile. */
     VEC_EACH (key, &seen->run_keys)
         sql_run(store,
                 sql_prepare(store,

@@ -12,7 +12,7 @@ enum { LOCK_BUSY = -1, LOCK_UNAVAILABLE = -2 };
 int lock_try(const char *path, bool shared);
 /* The same, but waits. LOCK_BUSY then means that it was cancelled. `cancel` may be NULL. */
 int lock_wait(const char *path, bool shared, const atomic_bool *cancel);
-/* Takes any value that those gave. */
+/* Accepts whatever lock_try or lock_wait returned, failures too. */
 void lock_release(int lock);
 
 #endif

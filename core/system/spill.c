@@ -14,7 +14,7 @@ enum {
 
 static bool add_map(struct spill *spill, size_t least)
 {
-    const char *folder = getenv("TMPDIR"); /* else not /tmp, which is often in memory */
+    const char *folder = getenv("TMPDIR"); /* the default avoids /tmp, often in memory */
     if (!spill->maps.len)
         spill->fd = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (spill->fd < 0)

@@ -17,7 +17,7 @@ struct spill {
 
 /* A terminated, read-only copy. Absent if the caller should keep it: early on, or with no disk. */
 struct str spill_copy(struct spill *spill, struct str bytes);
-/* Gives back the memory that reading took, at every so many values of `step`. Copies stay valid. */
+/* Gives back the memory that reading took, once in many `step`s of a loop. Copies stay valid. */
 void spill_evict(const struct spill *spill, size_t step);
 void spill_release(struct spill *spill);
 

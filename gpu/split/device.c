@@ -43,7 +43,7 @@ static bool is_host_function(const struct device *device, const struct tokens *t
            !(unit_spaces(device->unit, tokens, decl) & ~(unsigned)SPACE_HOST);
 }
 
-/* Device code has only the outermost of these namespaces, from gpu/cxx/device. */
+/* Whether device code lacks this namespace: gpu/cxx/device has std and at, but no inner ones. */
 static bool names_host_namespace(const struct tokens *tokens, size_t at)
 {
     static const char *const outer_only[] = {"std", "at", "c10", "torch", NULL};

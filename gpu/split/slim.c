@@ -21,7 +21,7 @@ static bool is_line_marker(const struct directive *directive)
     return directive->tokens.len > 2 && directive->tokens.items[1].kind == CPP_NUMBER;
 }
 
-/* Places must be asked for in order. */
+/* Tokens must be asked about in order, since the line markers are read only once. */
 static bool is_under_root(struct slimmer *slimmer, size_t token)
 {
     const char *at = token_text(&slimmer->lexed.code, token).data;

@@ -110,7 +110,7 @@ static void read_trajectory(struct log *log, const json_t *root)
         has_copies |= json_get_flag(step, "is_copied_context");
         read_step(transcript, step);
     }
-    if (!has_copies) /* else the totals cover earlier files too */
+    if (!has_copies) /* with copied steps, the totals cover earlier files too */
         read_totals(transcript, json_object_get(root, "final_metrics"));
     transcript_finish(transcript, buf_str(&identity));
     workspace_release(&workspace);

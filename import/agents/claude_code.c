@@ -32,7 +32,7 @@ struct claude_reader {
 
 static bool is_session_event(const json_t *record)
 {
-    /* Other agents borrow this envelope, for messages made of `parts`. */
+    /* Other agents write records of this shape too, but their messages are made of `parts`. */
     const json_t *message = json_object_get(record, "message");
     return json_object_get(record, "parentUuid") && json_object_get(record, "sessionId") &&
            json_object_get(message, "content");

@@ -98,7 +98,7 @@ static void read_meta(struct rollout_reader *reader, json_t *meta)
     open_transcript(reader);
 }
 
-/* The copy is known for one only here, where the fork gets its own task. */
+/* A fork opens with a copy of its parent's events, which shows only when it gets its own task. */
 static void drop_parent_copy(struct rollout_reader *reader)
 {
     struct transcript *copy = reader->transcript;
@@ -140,7 +140,7 @@ static void read_patch_event(struct transcript *transcript, const json_t *event)
         action_apply_changes(&asked->action, json_object_get(event, "changes"));
 }
 
-/* Each is written twice, as an item and as an event, in either order. */
+/* Codex writes each user message twice, as an item and as an event, in either order. */
 static void read_user_text(struct rollout_reader *reader, struct str text)
 {
     if (!str_equal(text, buf_str(&reader->last_input)))

@@ -3,7 +3,7 @@
 
 static bool recognises(const json_t *record)
 {
-    /* The format's name comes last, so a file that is cut off lacks it. */
+    /* `trajectory_format` is written last, so a file that is cut off lacks it. */
     return str_starts_with(json_get_str(record, "trajectory_format"), "mini-swe-agent") ||
            json_object_get(json_object_get(record, "info"), "mini_version");
 }

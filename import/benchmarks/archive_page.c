@@ -22,7 +22,7 @@ static struct str kernel_in(struct str page)
 {
     struct str code = from_line(from_line(page, "def get_init_inputs("), "#include");
     struct str before = code.data ? str_slice(page, 0, page.len - code.len) : code, line;
-    /* The file may open with comments, which no Python line is like. */
+    /* The .cu file may open with comments, which cannot be mistaken for Python. */
     for (struct str rest = from_line(before, "def get_init_inputs("); str_next_line(&rest, &line);)
         if (str_starts_with(line, "//") || str_starts_with(line, "/*"))
             return str_from(page, (size_t)(line.data - page.data));
@@ -36,7 +36,7 @@ static bool recognises(const struct log *log, struct str head)
            !str_contains(head, "class ModelNew");
 }
 
-/* The page names no task, so the docstring of its function has to. */
+/* The page does not name its task, so the name is taken from its function's docstring. */
 static const char *problem_of(struct run *run, struct str reference)
 {
     struct str docstring = text_after(from_line(reference, "def module_fn("), "\"\"\"");

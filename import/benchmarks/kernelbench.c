@@ -48,7 +48,7 @@ static struct str file_of(struct log *log, struct sample sample, const char *suf
     return text;
 }
 
-/* The file has only flat keys. */
+/* The settings file has only flat keys, so it needs no YAML parser. */
 static struct str setting(struct str settings, const char *key)
 {
     for (struct str line; str_next_line(&settings, &line);) {
@@ -89,7 +89,8 @@ static void add_sample(struct log *log, struct sample sample, struct str code, c
     struct run *run = run_new();
     struct run_summary *summary = &run->summary;
     const json_t *result = result_for(entry, sample.number);
-    bool is_old = json_is_object(entry); /* lists came before the tolerance and the timer changed */
+    /* KernelBench began to write lists of results before it changed its tolerance and timer. */
+    bool is_old = json_is_object(entry);
     set_only_kernel(run, code);
     summary->format = "kernelbench";
     summary->harness = is_old ? "kernelbench-v0" : "kernelbench";
@@ -128,7 +129,7 @@ static void read_kernel(struct log *log)
     char *key = xasprintf("%lld", (long long)sample.problem);
     const json_t *entry = json_object_get(log_companion_json(log, results_name), key);
     free(key);
-    /* The results do not name their level, so they are only for the one that was set. */
+    /* eval_results.json names no level, so it counts only for the level in the settings. */
     add_sample(log, sample, log_bytes(log),
                level == UNKNOWN || level == sample.level ? entry : NULL);
 }

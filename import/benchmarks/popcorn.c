@@ -214,7 +214,7 @@ static void read_times(struct logged *logged, struct str text)
     popcorn_read_time(text_after(text, "Kernel runtime:"), &logged->time_us, &logged->rounding_us);
     if (!isnan(logged->time_us)) {
         logged->timer = POPCORN_TIMER;
-    } else if (profiled.value > 0) { /* this one is in true microseconds */
+    } else if (profiled.value > 0) { /* unlike other times, really in microseconds */
         logged->time_us = profiled.value;
         logged->rounding_us = profiled.rounding;
         logged->timer = "profiler";

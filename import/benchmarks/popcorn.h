@@ -15,7 +15,7 @@ struct popcorn {
 
 struct popcorn popcorn_start(void);
 void popcorn_add_turn(struct popcorn *popcorn, int64_t number);
-/* Leaves out an empty one. */
+/* An empty block is left out. */
 void popcorn_add_block(struct popcorn *popcorn, enum block_kind kind, struct str text);
 /* `arguments` is JSON, or absent if the log does not show them. */
 void popcorn_add_call(struct popcorn *popcorn, struct str tool, struct str arguments);

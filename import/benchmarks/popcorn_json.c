@@ -192,7 +192,7 @@ static void read_trajectory(struct log *log, const json_t *record)
     const json_t *turns = json_object_get(record, "turns");
     size_t count = json_array_size(turns);
     if (log_record_is_cut(log) && count)
-        count--; /* the last may lack calls that it had */
+        count--; /* the last turn may have lost calls to the cut */
     if (log_record_is_cut(log) && !count) {
         log_refuse(log, "the file ends before its first turn does");
         return;

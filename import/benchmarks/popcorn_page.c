@@ -214,7 +214,7 @@ void popcorn_page_read_final_listing(struct popcorn *popcorn, struct str code)
     run_add_use(run, turn, index, number);
 }
 
-/* For a log that kept no such times, a page shows the model's time as the turn's, and 0. */
+/* If its log had no times for turns and tools, a page shows the model's time and 0 for them. */
 static void forget_invented_times(struct run *run)
 {
     VEC_EACH (turn, &run->turns)

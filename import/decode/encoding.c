@@ -1,4 +1,4 @@
-/* iconv would need conversion modules, which small containers often lack. */
+/* UTF-16 and UTF-32 are converted here, since small containers often lack iconv's modules. */
 #include "import/decode/encoding.h"
 
 #include <string.h>
@@ -45,7 +45,7 @@ static size_t fill_from_wide_text(struct input *input, char *out, size_t room)
     return len;
 }
 
-/* Without a mark, the text has to start with ASCII. */
+/* Without a byte order mark, an encoding is recognised only if the text starts with ASCII. */
 static bool fits(const struct wide_text *text, struct str head)
 {
     if (head.len >= text->width && unit_at(text, head, 0) == 0xfeff)

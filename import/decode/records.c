@@ -4,7 +4,7 @@
 
 #include "import/limits.h"
 
-/* A line torn after a colon takes the next for its value, and fails on the one after that. */
+/* A line cut off after a colon takes the next line as its value, so parsing fails a line later. */
 enum { LINES_A_TEAR_SPOILS = 2, GAP_BYTES = 16, FIRST_DOCUMENT_READ = MEGABYTE };
 
 size_t count_lines(struct str text)
@@ -57,7 +57,7 @@ enum finding { FOUND_NOTHING, FOUND_START, FOUND_TAIL };
 static enum finding find_record(struct record_reader *reader)
 {
     for (;;) {
-        /* Without a search for the end of a line, which may hold many records. */
+        /* A record at the start saves seeking the line's end: one line may hold many records. */
         struct str rest = str_slice(input_peek(reader->input, GAP_BYTES), 0, GAP_BYTES);
         struct str line =
             str_starts_with(without_filler(rest), "{") ? rest : input_peek_line(reader->input);

@@ -17,7 +17,7 @@ struct unpacking {
 
 void unpack(struct unpacking *unpacking, struct input *input);
 
-/* The rest is for the layers. */
+/* The functions below are for the decoders of compression, archives and Parquet. */
 
 void unpack_refuse(struct unpacking *unpacking, const char *format, ...) PRINTF_LIKE(2);
 /* Counts bytes that a layer made. Past the limit it fails `input`. Returns what `fill` should. */

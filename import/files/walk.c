@@ -6,7 +6,7 @@
 
 #include "import/text/text.h"
 
-/* These can be huge, and never hold a log. */
+/* Folders that are not entered: they can be huge, and never hold a log. */
 static const char *const pruned[] = {
     ".", "..", ".git", "__pycache__", "node_modules", "site-packages", NULL};
 

@@ -171,7 +171,7 @@ static bool stays_in_function(struct indenter *indenter, const struct open_scope
     const struct statement *statement = &indenter->items[at];
     if (indenter->marks_top_level || function_goes_on(indenter, scope->header, at))
         return true;
-    /* A function that returns nothing: `size = 16` is a setting, `launch(x)` part of it. */
+    /* After a function with no return, `size = 16` is likelier outside it, `launch(x)` inside. */
     return guess(indenter, statement->kind != STATEMENT_IMPORT && !statement->binds.len);
 }
 

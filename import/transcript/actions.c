@@ -36,7 +36,7 @@ static struct str folder_of(const struct tool_action *action)
     return str_starts_with(folder, "/") ? folder : buf_str(&action->shell->folder);
 }
 
-/* In its name, or in the sub-command of an editor with several. */
+/* Looks in the tool's name, or in the sub-command of an editor that has several. */
 static bool tool_says(const struct tool_action *action, const char *const *words)
 {
     const char *verb = path_of(action).data ? json_get_string(action->arguments, "command") : NULL;

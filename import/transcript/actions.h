@@ -24,9 +24,9 @@ struct tool_action {
 };
 
 bool action_runs_shell(const struct tool_action *action);
-/* For when the call is made: a kernel that it hands to some tester is a version at once. */
+/* Run when the call is made: a kernel that it hands to a tester becomes a version at once. */
 void action_begin(const struct tool_action *action);
-/* For when it is answered, or is known never to be. */
+/* Run when the call is answered, or once it is known that it never will be. */
 void action_end(const struct tool_action *action);
 
 /* A "*** Begin Patch" text, or Codex's account of what one changed. */

@@ -26,7 +26,7 @@ bool read_response_item(struct transcript *transcript, const json_t *item);
 
 /* A list in any of those shapes. With `fenced_actions`, a reply's bash listing is a call. */
 void read_message_list(struct transcript *transcript, const json_t *list, bool fenced_actions);
-/* Appends what tells the run from others and stays as the list grows: its start. */
+/* Appends the list's start, which identifies the run and stays the same as the list grows. */
 void identify_message_list(struct buf *identity, const json_t *list);
 
 #endif

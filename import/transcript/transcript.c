@@ -219,7 +219,7 @@ void transcript_add_reply(struct transcript *transcript, enum block_kind kind, s
     if (!transcript->replying)
         transcript_start_turn(transcript);
     time_turn(transcript, true);
-    /* Some servers put the opening tag in the prompt. */
+    /* Some servers put "<think>" in the prompt, so the reply has only the closing tag. */
     struct str answer = kind == BLOCK_TEXT ? text_after(text, "</think>") : (struct str){0};
     if (answer.data || str_starts_with(str_trim(text), "<think>")) {
         struct str thought = str_trim(text_before(text, "</think>"));
@@ -346,7 +346,7 @@ void transcript_discard(struct transcript *transcript)
     free(transcript);
 }
 
-/* What no turn followed ends the last turn, or else the prompt. */
+/* Blocks that no turn followed are appended to the last turn, or else to the prompt. */
 static void place_waiting_blocks(struct transcript *transcript)
 {
     VEC_EACH (block, &transcript->waiting) {

@@ -17,7 +17,7 @@ struct transcript {
     struct run *run;
     struct turn *turn; /* the latest, or NULL */
     bool replying;     /* nothing has answered that turn yet */
-    bool splits_time;  /* the log's times tell the model's share from the tools' */
+    bool splits_time;  /* the log's times separate the model's time from the tools' */
     struct versions versions;
     struct workspace *workspace;
     struct agent_shell shell;

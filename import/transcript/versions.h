@@ -9,7 +9,7 @@
 struct versions {
     struct run *run;
     struct map by_hash;
-    bool in_calls; /* some call carried a kernel, so code in replies is only talk */
+    bool in_calls; /* some call carried a kernel, so code in replies makes no version */
     int final_rank, reference_rank;
 };
 

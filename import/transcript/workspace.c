@@ -151,7 +151,7 @@ static int64_t base_version(struct site site, const struct workspace_file *file)
         ->kernel;
 }
 
-/* What was seen of the file, or of its twin, no longer holds. */
+/* Forgets the excerpts seen of the file, and its link to a twin, since it has changed. */
 static void forget_clues(struct workspace_file *file)
 {
     excerpts_clear(&file->excerpts);
@@ -263,7 +263,7 @@ static struct str last_line(struct str text)
     return end ? str_from(text, (size_t)(end - text.data)) : text;
 }
 
-/* A trimmed text has the known text's outer blanks if it has its outer lines too. */
+/* Puts back the outer blanks that a tool trimmed, if the first and last lines are as known. */
 static bool restore_ends(struct buf *out, struct str shown, struct str known)
 {
     struct str core = str_trim(known);

@@ -88,7 +88,7 @@ static void prepare_reset_codes(void)
         buf_puts(&terminal.reset_codes, capability(names[i]));
 }
 
-/* Machines often lack the description of a new terminal, and those all speak xterm's language. */
+/* Falls back to xterm: machines often lack the terminfo of new terminals, which all emulate it. */
 static SCREEN *open_screen(void)
 {
     static const char *const fallbacks[] = {"xterm-256color", "xterm", "vt100"};
@@ -116,7 +116,7 @@ static enum theme guess_theme(void)
     return light ? THEME_LIGHT : THEME_DARK;
 }
 
-/* Not through curses, which merges quick events and knows only 223 columns on many terminals. */
+/* We read the mouse ourselves: curses merges quick events, and often knows only 223 columns. */
 static void report_mouse(bool wanted)
 {
     if (*capability("kmous"))

@@ -17,7 +17,7 @@ struct event {
 
 bool terminal_start(enum theme theme, bool mouse, struct error *error);
 void terminal_stop(void);
-/* If a signal asked us to quit, dies of it now, as the parent expects. */
+/* If a signal asked us to quit, raises it again, so that the parent sees how we ended. */
 void terminal_pass_on_signal(void);
 
 void terminal_size(int *width, int *height);

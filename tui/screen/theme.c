@@ -34,7 +34,7 @@ static const struct paint roles[ROLE_COUNT] = {
     [ROLE_HIDDEN] = {DEFAULT, DEFAULT, DEFAULT, 0, 0},
 };
 
-/* Eight colours are too loud to lie behind text, so grounds have no `basic`. */
+/* The eight basic colours are too strong for backgrounds, so grounds have no `basic`. */
 static const struct paint grounds[GROUND_COUNT] = {
     [GROUND_NONE] = {DEFAULT, DEFAULT, DEFAULT, 0, 0},
     [GROUND_BAR] = {236, 254, DEFAULT, 0, 0},

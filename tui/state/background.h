@@ -1,4 +1,4 @@
-/* Work that would keep a key waiting, done on a thread with a connection of its own. */
+/* Work that would delay a key, done on a thread with a database connection of its own. */
 #ifndef TUI_STATE_BACKGROUND_H
 #define TUI_STATE_BACKGROUND_H
 
@@ -9,17 +9,16 @@ struct background_ops {
     void (*release)(void *work);                  /* on either thread */
 };
 
-/* Takes over `job`, which came from malloc. Waits a moment, so that a short job causes no flicker.
- */
+/* Takes over `work`, from malloc. Waits a moment, so that short work causes no flicker. */
 struct background *background_start(const struct store *store, const struct background_ops *ops,
                                     void *work);
-/* The job, borrowed, once it is done; else NULL. Accepts NULL. */
+/* The work, borrowed, once it is done; else NULL. Accepts NULL. */
 void *background_result(struct background *background);
 void *background_wait(struct background *background);
-/* Frees the job now, or when it ends. Accepts NULL. */
+/* Frees the work now, or when it ends. Accepts NULL. */
 void background_drop(struct background *background);
 
-/* Of all jobs: whether any is running, and how many have ended after their start had returned. */
+/* Whether any work is running, and how many pieces have ended after background_start returned. */
 bool background_is_busy(void);
 unsigned background_late_count(void);
 

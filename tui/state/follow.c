@@ -19,7 +19,7 @@ struct follower {
     const char *python;
     atomic_bool stop;
 
-    /* The thread's own. */
+    /* Only the importing thread uses these. */
     struct import_summary summary;
     struct map told; /* the warnings given so far */
 

@@ -44,7 +44,7 @@ bool open_run_text_holds(struct open_run *run, struct text text, const struct fi
 
 /* None if the run has no such version. */
 struct version version_of(struct open_run *run, int64_t kernel);
-/* Makes *kept a share of `version`, which may be none, and drops what it held. */
+/* Makes *kept hold `version`, which may be none, and drops the run that it held. */
 void version_keep(struct version *kept, struct version version);
 bool version_equal(struct version a, struct version b);
 /* NULL for the reference. */

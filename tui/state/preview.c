@@ -30,7 +30,7 @@ static void keep(struct preview *preview, struct open_run *run, int64_t version)
     preview->run_version = version;
 }
 
-/* True if the run is the one at hand, once whatever has been loaded is taken in. */
+/* Takes in what has finished loading. True if the preview then holds this run. */
 static bool holds(struct preview *preview, struct store *store, int64_t key)
 {
     struct preview_load *work = background_result(preview->loading);

@@ -1,4 +1,4 @@
-/* A share of time for a long job, short enough that a key never waits for it noticeably. */
+/* A share of time for long work, short enough that a key never waits for it noticeably. */
 #ifndef TUI_STATE_SLICE_H
 #define TUI_STATE_SLICE_H
 

@@ -152,7 +152,7 @@ static void draw(struct view *view, struct area area)
     pane_draw(pane(view), area, true);
 }
 
-/* On a turn's row that turn's version, on the best's row the best, and else the final one. */
+/* The version under the cursor: a turn's on its row, the best on its row, else the final one. */
 static struct version version_on(const struct pair *pair, int side)
 {
     struct open_run *open = pair->runs[side];

@@ -18,7 +18,7 @@ void say_replayed(struct line *line, const json_t *result);
 /* For columns: the speedup only where there is no time. */
 void say_logged_briefly(struct line *line, const struct logged *logged);
 void say_replayed_briefly(struct line *line, const json_t *result);
-/* A mark that turns with time. */
+/* A spinner, whose frame follows the clock. */
 void say_spinner(struct line *line);
 /* The log's own label, with "!" if the evidence disagrees. */
 void say_outcome(struct line *line, const struct run_summary *run);
@@ -47,7 +47,7 @@ void say_version_tags(struct line *line, struct version version);
 void say_lineage(struct line *line, struct version version);
 /* Its name, its turns and its logged and replayed results. */
 void say_version_results(struct line *line, struct version version);
-/* Those, its honours and its twin. */
+/* The same, with its tags and its twin. */
 void say_version_summary(struct line *line, struct version version);
 
 /* Makes the section show the version's code. */

@@ -25,7 +25,7 @@ struct matrix_view {
     struct preview preview;
 };
 
-/* As sorting and grouping see it. */
+/* Whether two names are equal in the way that sorting and grouping compare them. */
 static bool is_same_name(const char *a, const char *b)
 {
     return a && b ? strcasecmp(a, b) == 0 : a == b;
@@ -207,7 +207,7 @@ static void open_cell(struct matrix_view *matrix, const struct run_selection *ce
         browser_push(browser, run_view_new(browser, matrix->preview.run));
 }
 
-/* With the next model to the right that has a run of the problem. */
+/* Compares the run with that of the next model to the right that has a run of the problem. */
 static void compare(struct matrix_view *matrix, int64_t key)
 {
     struct browser *browser = matrix->view.browser;

@@ -248,7 +248,7 @@ static void toggle_mark(struct runs_view *runs, int64_t key)
         marks[0] = marks[1], marks[1] = key;
 }
 
-/* Two marked runs, else the marked one with the current, else two models on its problem. */
+/* Compares two marked runs, else the marked and the current, else two models on one problem. */
 static void compare(struct runs_view *runs, const struct run_summary *run)
 {
     int64_t left = runs->marks[0], right = runs->marks[1];

@@ -14,7 +14,7 @@ enum {
     BYTES_BEFORE = 60,
     BYTES_AFTER = 200,
     PREVIEW_ROWS = 4,
-    HITS_AHEAD = 20000, /* of the cursor; the search rests there, which bounds its memory */
+    HITS_AHEAD = 20000, /* the search pauses this far past the cursor, to bound its memory */
 };
 
 struct found {

@@ -108,7 +108,7 @@ static bool is_profile(const struct call *call)
     return false;
 }
 
-/* The latest first; only that one starts unfolded. */
+/* The latest profile comes first, and only it starts unfolded. */
 static void add_profiles(struct document *document, const struct run *run)
 {
     enum { MOST_PROFILES = 100 };

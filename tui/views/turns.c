@@ -108,7 +108,7 @@ static void fill(struct split *split, size_t row, struct document *document)
     describe_turn(document, *((struct turns_tab *)split)->run, row);
 }
 
-/* The longest part of the needle that reads the same inside a JSON string. */
+/* The longest part of the term that reads the same inside a JSON string. */
 static struct find_term unescaped_part(const struct find_term *term)
 {
     struct str best = {0};

@@ -1,4 +1,4 @@
-/* The views, one file each. A view takes its own share of the runs that it is given. */
+/* The views, one file each. A view counts as a user of each open run that it is given. */
 #ifndef TUI_VIEWS_VIEWS_H
 #define TUI_VIEWS_VIEWS_H
 

@@ -4,7 +4,7 @@
 
 enum { EIGHTHS = 8, LONGEST_BAR = 40, COLUMN_ROWS = 4, WIDEST_COLUMN = 4, AXIS_WIDTH = 8 };
 
-/* Anything above zero shows. */
+/* Any share above zero gets at least one eighth of a cell, so that it shows. */
 static int eighths_of(double share, int cells)
 {
     return share > 0 ? MAX((int)lround(fmin(share, 1) * cells * EIGHTHS), 1) : 0;
@@ -12,7 +12,7 @@ static int eighths_of(double share, int cells)
 
 int chart_bar(struct area area, double share, enum role role)
 {
-    /* Not full blocks, which would run into the bar above. */
+    /* Full blocks are avoided, since they would merge with the bar above. */
     int eighths = eighths_of(share, area.width), cells = (eighths + EIGHTHS / 2) / EIGHTHS;
     area_fill(area_row(area_take_left(&area, cells), 0), L'▆', role);
     if (eighths && !cells)

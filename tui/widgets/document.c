@@ -272,7 +272,7 @@ void document_init(struct document *document)
 
 static bool is_same_block(const struct section *a, const struct section *b)
 {
-    enum { TELLING_BYTES = 6 }; /* the end of a title holds counts, which change */
+    enum { TELLING_BYTES = 6 }; /* only a title's start is compared: its counts change */
     return a->depth == b->depth && str_equal(str_slice(buf_str(&a->title.text), 0, TELLING_BYTES),
                                              str_slice(buf_str(&b->title.text), 0, TELLING_BYTES));
 }

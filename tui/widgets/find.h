@@ -11,7 +11,7 @@ struct find_term {
 };
 
 struct find_term find_term_of(struct str text);
-/* The offset of the first match, or STR_NOT_FOUND. `needle` may be NULL. */
+/* The offset of the first match, or STR_NOT_FOUND. `term` may be NULL. */
 size_t find_term_offset(const struct find_term *term, struct str text);
 bool find_term_is_in(const struct find_term *term, struct str text);
 

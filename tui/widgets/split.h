@@ -20,7 +20,7 @@ struct split {
     void (*fill)(struct split *split, size_t row, struct document *document);
     /* Takes room from below the list and draws in it. May be NULL. */
     void (*footer)(struct split *split, struct area *list_area);
-    /* For finding in a long list: false if the row's texts surely lack the needle. May be NULL. */
+    /* For finding in a long list: false if the row's texts surely lack the term. May be NULL. */
     bool (*may_hold)(struct split *split, size_t row, const struct find_term *term);
     VEC(struct details) details; /* of the current row, and of those whose folds were changed */
     bool stacked;                /* the details go below the list, at any width */
@@ -32,7 +32,7 @@ struct split {
     } finding;
 };
 
-/* With REQUEST_OPEN and REQUEST_FOLD, which a view lists earlier. */
+/* A view that lists these must list REQUEST_OPEN and REQUEST_FOLD before them. */
 #define SPLIT_REQUESTS                                                                             \
     REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, REQUEST_PANE, REQUEST_FOLD_ALL, REQUEST_UNFOLD_ALL,  \
         REQUEST_NEXT_BLOCK, REQUEST_PREVIOUS_BLOCK
