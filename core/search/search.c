@@ -13,7 +13,7 @@ enum { STEP_BYTES = 4 << 20, REGEX_COST = 64, TEXT_COST = 2048 };
 const char *const scope_names[SCOPE_COUNT] = {"code", "reasoning", "result", "call", "task"};
 
 /* A place in a run where a text is used. */
-struct text_use {
+struct spot {
     enum place place;
     enum scope scope;
     const char *what;
@@ -29,11 +29,11 @@ struct search {
     size_t run;  /* the index of the one being searched */
     size_t work; /* in this step, as bytes */
 
-    VEC(uint8_t) ruled_out;    /* a bit for each text that is known not to match */
-    VEC(struct text_use) uses; /* of the run being searched */
-    size_t uses_done;
+    VEC(uint8_t) ruled_out; /* a bit for each text that is known not to match */
+    VEC(struct spot) spots; /* of the run being searched */
+    size_t spots_done;
 
-    /* The use being searched: its text, or each of its arguments in turn. */
+    /* The spot being searched: its text, or each of its arguments in turn. */
     struct buf body;
     struct arguments arguments;
     size_t arguments_done;
@@ -67,7 +67,7 @@ void search_close(struct search *search)
     plan_release(&search->plan);
     pattern_release(&search->pattern);
     VEC_RELEASE(&search->ruled_out);
-    VEC_RELEASE(&search->uses);
+    VEC_RELEASE(&search->spots);
     buf_release(&search->body);
     arguments_release(&search->arguments);
     free(search->syntax);
@@ -103,13 +103,13 @@ static int64_t current_key(const struct search *search)
     return search->plan.runs[search->run].key;
 }
 
-static void add_use(struct search *search, struct text_use use)
+static void add_spot(struct search *search, struct spot spot)
 {
-    if (use.text > 0 && wants(search, use.scope) && !is_ruled_out(search, use.text))
-        VEC_PUSH(&search->uses, use);
+    if (spot.text > 0 && wants(search, spot.scope) && !is_ruled_out(search, spot.text))
+        VEC_PUSH(&search->spots, spot);
 }
 
-static void add_block_uses(struct search *search)
+static void add_block_spots(struct search *search)
 {
     static const enum scope scopes[BLOCK_KIND_COUNT] = {
         [BLOCK_INPUT] = SCOPE_TASK,     [BLOCK_REASONING] = SCOPE_REASONING,
@@ -123,27 +123,27 @@ static void add_block_uses(struct search *search)
         struct str name = sql_bytes(row, 3);
         for (int kind = 0; kind < BLOCK_KIND_COUNT; kind++)
             if (str_is(name, block_kind_names[kind]))
-                add_use(search,
-                        (struct text_use){PLACE_BLOCK, scopes[kind], block_kind_names[kind],
-                                          sql_count(row, 0), sql_count(row, 1), sql_count(row, 2)});
+                add_spot(search,
+                         (struct spot){PLACE_BLOCK, scopes[kind], block_kind_names[kind],
+                                       sql_count(row, 0), sql_count(row, 1), sql_count(row, 2)});
     }
 }
 
-static void add_call_uses(struct search *search)
+static void add_call_spots(struct search *search)
 {
     sqlite3_stmt *row = sql_prepare(
         search->store, "SELECT turn, position, arguments, result FROM calls WHERE run = ?", "i",
         current_key(search));
     while (sql_step(search->store, row)) {
         int64_t turn = sql_count(row, 0), call = sql_count(row, 1);
-        add_use(search, (struct text_use){PLACE_ARGUMENT, SCOPE_CALL, "call", turn, call,
-                                          sql_count(row, 2)});
-        add_use(search, (struct text_use){PLACE_RESULT, SCOPE_RESULT, "result", turn, call,
-                                          sql_count(row, 3)});
+        add_spot(search,
+                 (struct spot){PLACE_ARGUMENT, SCOPE_CALL, "call", turn, call, sql_count(row, 2)});
+        add_spot(search, (struct spot){PLACE_RESULT, SCOPE_RESULT, "result", turn, call,
+                                       sql_count(row, 3)});
     }
 }
 
-static void add_task_uses(struct search *search)
+static void add_task_spots(struct search *search)
 {
     sqlite3_stmt *row =
         sql_prepare(search->store,
@@ -151,26 +151,26 @@ static void add_task_uses(struct search *search)
                     " LEFT JOIN attached_references AS attached USING (run) WHERE run = ?",
                     "i", current_key(search));
     while (sql_step(search->store, row)) {
-        add_use(search, (struct text_use){PLACE_PROMPT, SCOPE_TASK, "prompt", UNKNOWN, UNKNOWN,
-                                          sql_count(row, 0)});
-        add_use(search, (struct text_use){PLACE_REFERENCE, SCOPE_TASK, "reference", UNKNOWN,
-                                          UNKNOWN, sql_count(row, 1)});
+        add_spot(search, (struct spot){PLACE_PROMPT, SCOPE_TASK, "prompt", UNKNOWN, UNKNOWN,
+                                       sql_count(row, 0)});
+        add_spot(search, (struct spot){PLACE_REFERENCE, SCOPE_TASK, "reference", UNKNOWN, UNKNOWN,
+                                       sql_count(row, 1)});
     }
 }
 
-static void add_kernel_uses(struct search *search)
+static void add_kernel_spots(struct search *search)
 {
     sqlite3_stmt *row = sql_prepare(search->store, "SELECT number, text FROM kernels WHERE run = ?",
                                     "i", current_key(search));
     while (sql_step(search->store, row))
-        add_use(search, (struct text_use){PLACE_KERNEL, SCOPE_CODE, "code", UNKNOWN,
-                                          sql_count(row, 0), sql_count(row, 1)});
+        add_spot(search, (struct spot){PLACE_KERNEL, SCOPE_CODE, "code", UNKNOWN, sql_count(row, 0),
+                                       sql_count(row, 1)});
 }
 
 /* The task, the versions, then the turns in order. */
 static int by_place(const void *left, const void *right)
 {
-    const struct text_use *a = left, *b = right;
+    const struct spot *a = left, *b = right;
     int64_t a_order[] = {a->turn, MIN(a->place, PLACE_ARGUMENT), a->position, a->place};
     int64_t b_order[] = {b->turn, MIN(b->place, PLACE_ARGUMENT), b->position, b->place};
     for (size_t i = 0; i < COUNT_OF(a_order); i++)
@@ -182,32 +182,32 @@ static int by_place(const void *left, const void *right)
 static void start_run(struct search *search)
 {
 
-    search->uses.len = search->uses_done = 0;
+    search->spots.len = search->spots_done = 0;
     search->work += TEXT_COST;
     if (wants(search, SCOPE_TASK))
-        add_task_uses(search);
+        add_task_spots(search);
     if (wants(search, SCOPE_CODE))
-        add_kernel_uses(search);
+        add_kernel_spots(search);
     if (wants(search, SCOPE_REASONING) || wants(search, SCOPE_RESULT) || wants(search, SCOPE_TASK))
-        add_block_uses(search);
+        add_block_spots(search);
     if (wants(search, SCOPE_CALL) || wants(search, SCOPE_RESULT))
-        add_call_uses(search);
-    if (search->uses.len)
-        qsort(search->uses.items, search->uses.len, sizeof *search->uses.items, by_place);
+        add_call_spots(search);
+    if (search->spots.len)
+        qsort(search->spots.items, search->spots.len, sizeof *search->spots.items, by_place);
 }
 
-/* Copies the use's text to `body` if it may match. */
-static bool read_candidate(struct search *search, const struct text_use *use)
+/* Copies the spot's text to `body` if it may match. */
+static bool read_candidate(struct search *search, const struct spot *spot)
 {
     sqlite3_stmt *row =
-        sql_prepare(search->store, "SELECT body FROM texts WHERE id = ?", "i", use->text);
+        sql_prepare(search->store, "SELECT body FROM texts WHERE id = ?", "i", spot->text);
     struct str body = sql_step(search->store, row) ? sql_bytes(row, 0) : (struct str){0};
     search->work += TEXT_COST + body.len * (search->pattern.uses_regex ? REGEX_COST : 1);
     buf_clear(&search->body);
     if (pattern_may_be_in(&search->pattern, body))
         buf_add(&search->body, body);
     else
-        rule_out(search, use->text);
+        rule_out(search, spot->text);
     sql_done(row);
     return search->body.len;
 }
@@ -270,28 +270,28 @@ static void start_arguments(struct search *search)
     search->work += search->body.len * REGEX_COST;
 }
 
-static void start_use(struct search *search)
+static void start_spot(struct search *search)
 {
-    const struct text_use *use = &search->uses.items[search->uses_done++];
+    const struct spot *spot = &search->spots.items[search->spots_done++];
     arguments_release(&search->arguments);
     search->arguments_done = 0;
     free(search->syntax);
     search->syntax = NULL;
-    if (is_ruled_out(search, use->text) || !read_candidate(search, use))
+    if (is_ruled_out(search, spot->text) || !read_candidate(search, spot))
         return;
     search->hit = (struct hit){.run = search->run,
-                               .place = use->place,
-                               .scope = use->scope,
-                               .what = use->what,
-                               .turn = use->turn,
+                               .place = spot->place,
+                               .scope = spot->scope,
+                               .what = spot->what,
+                               .turn = spot->turn,
                                .turn_number = UNKNOWN,
-                               .position = use->position,
+                               .position = spot->position,
                                .argument = UNKNOWN};
-    if (use->place == PLACE_ARGUMENT)
+    if (spot->place == PLACE_ARGUMENT)
         start_arguments(search);
     else
         search->rest = buf_str(&search->body);
-    if (search->ignore_comments && (use->place == PLACE_KERNEL || use->place == PLACE_REFERENCE))
+    if (search->ignore_comments && (spot->place == PLACE_KERNEL || spot->place == PLACE_REFERENCE))
         search->syntax = highlight(search->rest, language_guess(NULL, search->rest));
 }
 
@@ -355,7 +355,7 @@ static void skip_rest_of_run(struct search *search)
 {
     search->rest.len = 0;
     search->arguments_done = search->arguments.len;
-    search->uses_done = search->uses.len;
+    search->spots_done = search->spots.len;
 }
 
 static enum search_step step(struct search *search)
@@ -365,8 +365,8 @@ static enum search_step step(struct search *search)
             return SEARCH_HIT;
         if (search->arguments_done < search->arguments.len)
             start_argument(search);
-        else if (search->uses_done < search->uses.len)
-            start_use(search);
+        else if (search->spots_done < search->spots.len)
+            start_spot(search);
         else if (plan_next_run(&search->plan, &search->run))
             start_run(search);
         else if (search->plan.stage == PLAN_SCANNING)
