@@ -274,7 +274,7 @@ void transcript_add_call(struct transcript *transcript, const char *id, const ch
 
 struct asked_call *transcript_call(const struct transcript *transcript, const char *id)
 {
-    int64_t index = map_get(&transcript->calls_by_id, str_of(id));
+    int64_t index = id ? map_get(&transcript->calls_by_id, str_of(id)) : UNKNOWN;
     return index == UNKNOWN ? NULL : &transcript->calls.items[index];
 }
 
