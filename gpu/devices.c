@@ -1,10 +1,12 @@
 #include "gpu/devices.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "core/system/thread.h"
 
 enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NVML_INSUFFICIENT_SIZE = 7 };
 /* Power cap, hardware slowdown, thermal limits and the power brake; not idleness or a set clock. */
@@ -57,9 +59,12 @@ static void *wake(void *unused)
 
 bool gpu_start_waking(void)
 {
-    pthread_t thread;
-    return dlopen("libcuda.so.1", RTLD_LAZY) && pthread_create(&thread, NULL, wake, NULL) == 0 &&
-           pthread_detach(thread) == 0;
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (!dlopen("libcuda.so.1", RTLD_LAZY))
+        return false;
+    if (!atomic_flag_test_and_set(&started))
+        pthread_detach(thread_start(wake, NULL));
+    return true;
 }
 
 static void write_selector(int index, struct gpu *gpu)

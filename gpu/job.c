@@ -2,9 +2,44 @@
 
 #include <string.h>
 
-#include "gpu/rules.h"
-
 enum { JOB_FORMAT = 1, DEFAULT_TIMEOUT_S = 300 };
+
+const char *const job_language_names[JOB_LANGUAGE_COUNT] = {"python", "cuda"};
+
+#define RECORD candidate
+static const struct codec candidate_codec =
+    RECORD_CODEC(FIELD_AS(language, WORD_IN(job_language_names)), FIELD(source));
+#undef RECORD
+
+#define RECORD rival
+static const struct codec rival_codec =
+    RECORD_CODEC(FIELD(address), FIELDS_OF(candidate, &candidate_codec));
+#undef RECORD
+
+#define RECORD placed_claim
+static const struct codec placed_claim_codec =
+    RECORD_CODEC(FIELDS_OF(claim, &claim_codec), FIELD(run), FIELD(sha256), FIELD(problem));
+#undef RECORD
+
+#define RECORD job
+const struct codec job_codec = RECORD_CODEC(
+    FIELD(format), FIELD_AS(rules, &rules_codec), FIELD_AS(builder, WORD_IN(builder_names)),
+    FIELD(device), FIELD(arch), FIELDS_OF(limits, &limits_codec), FIELD(compile_only),
+    FIELD(no_cache), FIELD(no_sandbox), FIELD(strict), FIELD(sanitize), FIELD(precise),
+    FIELD(host_inputs), FIELD(build_first), FIELDS_OF(claim, &claim_codec),
+    FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
+    OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
+    FIELD_AS(claims, LIST_OF(&placed_claim_codec)));
+#undef RECORD
+
+/* BUILDER_NONE for a name that is no choice. */
+static enum builder_kind builder_named(const char *name)
+{
+    for (enum builder_kind kind = BUILDER_AUTO; kind < BUILDER_COUNT; kind++)
+        if (!name || strcmp(name, builder_names[kind]) == 0)
+            return kind;
+    return BUILDER_NONE;
+}
 
 static bool is_number(struct str text)
 {
@@ -22,9 +57,8 @@ static bool is_architecture(struct str text)
 
 static bool check_options(const struct replay_options *options, struct error *error)
 {
-    static const char *const builders[] = {"auto", "nvrtc", "stock", NULL};
     struct str device = str_of(options->device);
-    if (options->builder && !str_is_any(str_of(options->builder), builders))
+    if (!builder_named(options->builder))
         return error_set(error, "--builder takes auto, nvrtc or stock, not '%s'", options->builder);
     str_consume(&device, "cpu:");
     if (options->device && strcmp(options->device, "cpu") != 0 && !is_number(device))
@@ -34,113 +68,136 @@ static bool check_options(const struct replay_options *options, struct error *er
     return true;
 }
 
-/* Python that holds CUDA has includes too, but only inside its strings. */
-static const char *language_of(struct str source)
+static void note_fidelity(struct job *job, const char *whose, const struct source *source)
 {
-    for (struct str rest = source, line; str_next_line(&rest, &line);) {
-        if (str_starts_with(line, "import ") || str_starts_with(line, "from ") ||
-            str_starts_with(line, "class ModelNew"))
-            return "python";
-    }
-    return str_contains(source, "#include") ? "cuda" : "python";
+    if (source->fidelity != FIDELITY_EXACT)
+        ARENA_PUSH(&job->arena, &job->claim.source_notes,
+                   arena_printf(&job->arena, "the %s is %s%s%s", whose,
+                                fidelity_names[source->fidelity], source->note ? ": " : "",
+                                source->note ? source->note : ""));
 }
 
-static json_t *logged_claims(const struct run *run, const struct logged *logged)
+void job_replace_source(struct job *job, struct str source, const char *path)
 {
-    json_t *claims = json_object();
-    json_put_string(claims, "verdict", verdict_names[logged->verdict]);
-    json_put_string(claims, "error", logged->error);
-    json_put_number(claims, "time_us", logged->time_us);
-    json_put_number(claims, "rounding_us", logged->rounding_us);
-    json_put_number(claims, "ref_time_us", logged->ref_time_us);
-    json_put_number(claims, "speedup", logged->speedup);
-    json_put_string(claims, "timer", logged->timer);
-    json_put_string(claims, "gpu", run->summary.gpu);
-    return claims;
+    job->claim = (struct claim){arena_strdup(&job->arena, path), .logged = LOGGED_NOTHING};
+    job->candidate = (struct candidate){source_is_cuda(path, source) ? JOB_CUDA : JOB_PYTHON,
+                                        arena_copy(&job->arena, source)};
 }
 
-static void note_fidelity(json_t *notes, const char *whose, const struct source *source)
+static void add_claim(struct job *job, const struct run *run, const struct kernel *kernel)
 {
-    if (source->fidelity == FIDELITY_EXACT)
-        return;
-    char *note = xasprintf("the %s is %s%s%s", whose, fidelity_names[source->fidelity],
-                           source->note ? ": " : "", source->note ? source->note : "");
-    json_array_append_new(notes, json_of_string(note));
-    free(note);
+    struct arena *arena = &job->arena;
+    struct logged *logged = &job->claim.logged;
+    if (run->summary.id)
+        job->claim.address =
+            arena_printf(arena, "%s:k%lld", run->summary.id, (long long)kernel->number);
+    *logged = kernel->logged;
+    logged->error = arena_strdup(arena, logged->error);
+    logged->timer = arena_strdup(arena, logged->timer);
+    logged->gpu = arena_strdup(arena, run->summary.gpu);
+    note_fidelity(job, "kernel", &kernel->source);
 }
 
-void job_replace_source(json_t *job, struct str source, const char *address)
-{
-    json_put_string(job, "address", address);
-    json_put_str(job, "source", source);
-    json_put_string(job, "language", language_of(source));
-    json_object_set_new(job, "logged", json_object());
-    json_object_set_new(job, "source_notes", json_array());
-}
-
-json_t *job_new(struct store *store, struct run *run, struct kernel *kernel,
-                const struct replay_options *options, struct error *error)
+struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
+                    const struct replay_options *options, struct error *error)
 {
     struct str source = store_text(store, run, &kernel->source.text);
     struct str reference =
         options->reference.data ? options->reference : store_text(store, run, &run->reference.text);
-    json_t *rules = check_options(options, error) && (!store || store_check(store, error))
-                        ? profile_rules(run, options->profile, options->overrides, error)
-                        : NULL;
-    if (!rules)
+    struct rules rules;
+    if (!check_options(options, error) || (store && !store_check(store, error)) ||
+        !rules_for_run(&rules, run, options->profile, options->overrides, error))
         return NULL;
-    json_t *job =
-        json_pack("{si so ss ss ss? sf sf sb sb sb sb sb sb sb sb}", "format", JOB_FORMAT, "rules",
-                  rules, "builder", options->builder ? options->builder : "auto", "device",
-                  options->device ? options->device : "0", "arch", options->arch, "timeout_s",
-                  options->timeout_s > 0 ? options->timeout_s : DEFAULT_TIMEOUT_S, "memory_gb",
-                  options->memory_gb, "compile_only", options->compile_only, "no_cache",
-                  options->no_cache, "no_sandbox", options->no_sandbox, "strict", options->strict,
-                  "sanitize", options->sanitize, "precise", options->precise, "host_inputs",
-                  options->host_inputs, "build_first", options->build_first);
-    const char *id = run->summary.id;
-    job_replace_source(job, source,
-                       id ? arena_printf(&run->arena, "%s:k%lld", id, (long long)kernel->number)
-                          : kernel->path);
-    json_put_str(job, "reference", reference);
-    json_object_set_new(job, "logged", logged_claims(run, &kernel->logged));
-    note_fidelity(json_object_get(job, "source_notes"), "kernel", &kernel->source);
+    struct job *job = xmalloc(sizeof *job);
+    *job = (struct job){.format = JOB_FORMAT,
+                        .rules = rules,
+                        .builder = builder_named(options->builder),
+                        .limits = options->limits,
+                        .compile_only = options->compile_only,
+                        .no_cache = options->no_cache,
+                        .no_sandbox = options->no_sandbox,
+                        .strict = options->strict,
+                        .sanitize = options->sanitize,
+                        .precise = options->precise,
+                        .host_inputs = options->host_inputs};
+    if (!job->limits.timeout_s)
+        job->limits.timeout_s = DEFAULT_TIMEOUT_S;
+    job->device = arena_strdup(&job->arena, options->device ? options->device : "0");
+    job->arch = arena_strdup(&job->arena, options->arch);
+    job->reference = arena_copy(&job->arena, reference);
+    job_replace_source(job, source, kernel->path);
+    add_claim(job, run, kernel);
     if (!options->reference.data)
-        note_fidelity(json_object_get(job, "source_notes"), "reference", &run->reference);
+        note_fidelity(job, "reference", &run->reference);
     return job;
 }
 
-void job_add_rival(json_t *job, const json_t *rival)
+struct job *job_parse(struct str json)
 {
-    json_t *entry = json_object();
-    json_put_string(entry, "address", json_get_string(rival, "address"));
-    json_put_string(entry, "language", json_get_string(rival, "language"));
-    json_put_str(entry, "source", json_get_str(rival, "source"));
-    json_object_set_new(job, "rival", entry);
+    struct job *job = xcalloc(1, sizeof *job);
+    codec_parse(&job_codec, json, &job->arena, job);
+    if (job->claims.len && job->device && job->builder && job->rules.name &&
+        job->candidate.source.data)
+        return job;
+    job_free(job);
+    return NULL;
 }
 
-bool job_is_for_cpu(const json_t *job)
+void job_free(struct job *job)
 {
-    return str_starts_with(json_get_str(job, "device"), "cpu");
+    if (job)
+        arena_release(&job->arena);
+    free(job);
 }
 
-bool job_is_strict(const json_t *job)
+void job_add_rival(struct job *job, const struct job *other)
 {
-    return json_get_flag(job, "strict") || json_get_flag(job, "sanitize");
-}
-
-struct hash_hex job_key(const json_t *job)
-{
-    static const char *const fields[] = {"source",  "reference",    "rules",  "builder",
-                                         "arch",    "compile_only", "strict", "sanitize",
-                                         "precise", "rival"};
-    struct buf text = {0};
-    buf_puts(&text, job_is_for_cpu(job) ? "cpu" : "gpu");
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        buf_putc(&text, ' ');
-        json_append(&text, json_object_get(job, fields[i]));
+    struct rival *rival = arena_alloc(&job->arena, sizeof *rival);
+    codec_copy(&rival_codec, &(struct rival){other->claim.address, other->candidate}, &job->arena,
+               rival);
+    job->rival = rival;
+    if (!job->reference.data) {
+        job->reference = arena_copy(&job->arena, other->reference);
+        codec_copy(&rules_codec, &other->rules, &job->arena, &job->rules);
     }
-    if (json_get_flag(job, "host_inputs")) /* only then, so that other keys stay as stored */
+}
+
+bool device_is_cpu(const char *device)
+{
+    return str_starts_with(str_of(device), "cpu");
+}
+
+bool job_is_strict(const struct job *job)
+{
+    return job->strict || job->sanitize;
+}
+
+struct source_traits candidate_traits(const struct candidate *candidate)
+{
+    return source_traits(candidate->source, candidate->language == JOB_CUDA);
+}
+
+/* Stored results are found by it, so a new option may add to the text only when it is set. */
+struct hash_hex job_key(const struct job *job)
+{
+    const struct {
+        const struct codec *codec;
+        const void *value;
+    } parts[] = {
+        {&text_codec, &job->candidate.source}, {&text_codec, &job->reference},
+        {&rules_codec, &job->rules},           {&string_codec, &builder_names[job->builder]},
+        {&string_codec, &job->arch},           {&flag_codec, &job->compile_only},
+        {&flag_codec, &job->strict},           {&flag_codec, &job->sanitize},
+        {&flag_codec, &job->precise},          {&rival_codec, job->rival},
+    };
+    struct buf text = {0};
+    buf_puts(&text, device_is_cpu(job->device) ? "cpu" : "gpu");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buf_putc(&text, ' ');
+        if (parts[i].value)
+            codec_append(&text, parts[i].codec, parts[i].value);
+    }
+    if (job->host_inputs)
         buf_puts(&text, " host_inputs");
     struct hash_hex key = hash_hex(hash_of(buf_str(&text)));
     buf_release(&text);

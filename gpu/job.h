@@ -1,41 +1,87 @@
-/* A replay job: JSON that holds the sources, the rules and the options, and needs no database. */
+/* A replay job: the sources, the rules and the options. It needs no database. */
 #ifndef GPU_JOB_H
 #define GPU_JOB_H
 
-#include "core/base/json.h"
+#include "core/lex/source.h"
 #include "core/store/store.h"
+#include "gpu/rules.h"
 
 /* All zero is the default. */
 struct replay_options {
     struct str reference; /* in place of the run's own */
     const char *profile;
+    const struct overrides *overrides;
     const char *builder; /* auto, nvrtc or stock */
     const char *device;  /* a GPU's number, or "cpu"; "cpu:N" is one of several side by side */
     const char *arch;
-    double timeout_s;
-    double memory_gb; /* the most that it may hold */
+    struct limits limits;
     bool compile_only, no_cache, no_sandbox;
     bool strict, sanitize, precise;
-    bool host_inputs;  /* draw inputs and weights on the CPU, as the harnesses do */
-    bool build_first;  /* build before taking the device even if it is free, as a batch should */
-    json_t *overrides; /* fields of the profile to replace, or NULL */
+    bool host_inputs; /* draw inputs and weights on the CPU, as the harnesses do */
 };
 
+enum job_language { JOB_PYTHON, JOB_CUDA, JOB_LANGUAGE_COUNT };
+
+struct candidate {
+    enum job_language language;
+    struct str source;
+};
+
+struct rival {
+    const char *address;
+    struct candidate candidate;
+};
+
+/* A version that a batch's job stands for, and where its result is to be stored. */
+struct placed_claim {
+    struct claim claim;
+    const char *run, *sha256, *problem;
+};
+
+struct placed_claims {
+    struct placed_claim *items;
+    size_t len, capacity;
+};
+
+struct job {
+    struct arena arena;
+    int64_t format;
+    struct claim claim;
+    struct candidate candidate;
+    const struct rival *rival; /* to race against, or NULL */
+    struct str reference;
+    struct rules rules;
+    enum builder_kind builder;
+    const char *device, *arch;
+    struct limits limits;
+    bool compile_only, no_cache, no_sandbox, strict, sanitize, precise, host_inputs;
+    bool build_first; /* build before taking the device even if it is free, as a batch should */
+    struct placed_claims claims;
+};
+
+extern const char *const job_language_names[JOB_LANGUAGE_COUNT];
+extern const struct codec job_codec;
+
 /* A new job for one version of the run. NULL if an option is wrong or the store fails. */
-json_t *job_new(struct store *store, struct run *run, struct kernel *kernel,
-                const struct replay_options *options, struct error *error);
+struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
+                    const struct replay_options *options, struct error *error);
+/* A job from a job file's line, or NULL. */
+struct job *job_parse(struct str json);
+/* Accepts NULL. */
+void job_free(struct job *job);
 
 /* Puts other source text, such as an edited copy, in the job. Nothing is logged about it. */
-void job_replace_source(json_t *job, struct str source, const char *address);
+void job_replace_source(struct job *job, struct str source, const char *path);
 
-/* Makes the job a race between its own kernel and that of `rival`, another job. */
-void job_add_rival(json_t *job, const json_t *rival);
+/* Makes the job a race with the other's kernel. Without a reference it takes the other's task. */
+void job_add_rival(struct job *job, const struct job *other);
 
 /* The same for jobs that do the same work, whatever their addresses and whichever GPU they name. */
-struct hash_hex job_key(const json_t *job);
+struct hash_hex job_key(const struct job *job);
 
-bool job_is_for_cpu(const json_t *job);
+bool device_is_cpu(const char *device);
 /* Whether it gets the strict checks, which --sanitize implies. */
-bool job_is_strict(const json_t *job);
+bool job_is_strict(const struct job *job);
+struct source_traits candidate_traits(const struct candidate *candidate);
 
 #endif

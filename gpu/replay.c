@@ -1,12 +1,10 @@
 #include "gpu/replay.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <time.h>
 
 #include "core/system/thread.h"
 #include "gpu/check/evaluation.h"
-#include "gpu/job.h"
 #include "gpu/sandbox/policy.h"
 #include "gpu/sandbox/python.h"
 
@@ -24,7 +22,7 @@ struct replayer *replayer_new(const char *python)
     struct replayer *replayer = xcalloc(1, sizeof *replayer);
     replayer->python = python ? xstrdup(python) : NULL;
     pthread_mutex_init(&replayer->lock, NULL);
-    reference_times_init(&replayer->reference_times);
+    pthread_mutex_init(&replayer->reference_times.lock, NULL);
     return replayer;
 }
 
@@ -60,116 +58,97 @@ struct worker *replayer_worker(struct replayer *replayer, const atomic_bool *can
     return worker;
 }
 
-void replay_relabel(json_t *result, const json_t *job)
+void replay_relabel(struct replay_result *result, const struct claim *claim)
 {
-    const json_t *logged = json_object_get(job, "logged");
-    json_put_string(result, "address", json_get_string(job, "address"));
-    json_put_string(result, "logged_verdict", json_get_string(logged, "verdict"));
-    json_object_set_new(result, "logged", json_deep_copy(logged));
-    json_object_set_new(result, "source_notes",
-                        json_deep_copy(json_object_get(job, "source_notes")));
+    result->claim = *claim;
     compare_time_with_log(result);
 }
 
-static json_t *result_new(const json_t *job)
+static struct replay_result *result_for(const struct job *job)
 {
     char now[32];
     strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ",
              gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    const json_t *rules = json_object_get(job, "rules");
-    return json_pack("{sn sn sn sn sn s[] ss sb sn sn sn sn sn ss? sn sn sn sn sn ss ss so?}",
-                     "address", "verdict", "reason", "logged_verdict", "strict_verdict", "findings",
-                     "builder", "none", "cached", false, "build_s", "time_us", "ref_time_us",
-                     "speedup", "timer", "profile", json_get_string(rules, "name"), "gpu",
-                     "against_log", "blame", "fallback_reason", "inputs_drawn_on", "replayed_at",
-                     now, "job_key", job_key(job).text, "rules", json_deep_copy(rules));
-}
-
-static bool needs_cuda(const json_t *entry)
-{
-    static const char *const marks[] = {"__global__", "triton.jit", "cuda_sources", "cute.kernel",
-                                        "tilelang"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (str_contains(json_get_str(entry, "source"), marks[i]))
-            return true;
-    return false;
+    struct replay_result *result = result_new();
+    codec_copy(&claim_codec, &job->claim, result->arena, &result->claim);
+    codec_copy(&rules_codec, &job->rules, result->arena, &result->rules);
+    result->replayed_at = arena_strdup(result->arena, now);
+    result->job_key = arena_strdup(result->arena, job_key(job).text);
+    result->device = arena_strdup(result->arena, job->device);
+    result->limits = job->limits;
+    return result;
 }
 
 /* Whatever rules the job out, found before anything slow is started. */
-static bool can_run(const struct evaluation *evaluation, struct error *error)
+static bool can_run(const struct job *job, struct failure *failure)
 {
-    const json_t *job = evaluation->job;
-    if (!json_get_string(job, "device") || !json_get_string(job, "builder") ||
-        !json_is_object(evaluation->rules))
-        return error_set(error, "this is not a replay job");
-    if (!evaluation->compile_only && !json_get_string(job, "reference"))
-        return error_set(error, "it has no reference: pass --ref FILE, a Python file with Model, "
-                                "get_inputs and get_init_inputs, or --tasks DIR");
-    if (job_is_for_cpu(job) && !evaluation->compile_only &&
-        (needs_cuda(job) || needs_cuda(json_object_get(job, "rival"))))
-        return error_set(error, "it is a GPU kernel, and the device is cpu");
-    return json_get_flag(job, "no_sandbox") || sandbox_available(error);
+    if (!job->compile_only && !job->reference.data)
+        return failure_set(failure, CAUSE_NO_REFERENCE,
+                           "it has no reference: pass --ref FILE, a Python file with Model, "
+                           "get_inputs and get_init_inputs, or --tasks DIR");
+    if (device_is_cpu(job->device) && !job->compile_only &&
+        (candidate_traits(&job->candidate).needs_gpu ||
+         (job->rival && candidate_traits(&job->rival->candidate).needs_gpu)))
+        return failure_set(failure, CAUSE_GPU_KERNEL_ON_CPU,
+                           "it is a GPU kernel, and the device is cpu");
+    return job->no_sandbox || sandbox_available(&failure->reason);
 }
 
-static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct error *error)
+static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct failure *failure)
 {
     struct error why;
-    if (job_is_for_cpu(evaluation->job))
+    if (device_is_cpu(evaluation->job->device))
         return true;
-    if (gpu_find((int)strtol(json_get_string(evaluation->job, "device"), NULL, 10), gpu, &why))
+    if (gpu_find((int)strtol(evaluation->job->device, NULL, 10), gpu, &why))
         evaluation->gpu = gpu;
     return evaluation->gpu || evaluation->compile_only ||
-           error_set(error, "%s; --compile-only works without one", why.message);
+           failure_set(failure, CAUSE_NO_GPU, "%s; --compile-only works without one", why.message);
 }
 
 static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *evaluation,
-                                struct gpu *gpu, struct error *error)
+                                struct gpu *gpu, struct failure *failure)
 {
-    bool is_waking = !job_is_for_cpu(evaluation->job) && gpu_start_waking();
-    if (!is_waking && !find_gpu(evaluation, gpu, error))
+    bool is_waking = !device_is_cpu(evaluation->job->device) && gpu_start_waking();
+    if (!is_waking && !find_gpu(evaluation, gpu, failure))
         return false;
-    evaluation->worker = replayer_worker(replayer, evaluation->progress.watcher.cancel, error);
-    return (!is_waking || find_gpu(evaluation, gpu, error)) && evaluation->worker;
+    evaluation->worker =
+        replayer_worker(replayer, evaluation->progress.watcher.cancel, &failure->reason);
+    return (!is_waking || find_gpu(evaluation, gpu, failure)) && evaluation->worker;
 }
 
 static void record_environment(struct evaluation *evaluation)
 {
-    const json_t *toolchain = worker_toolchain(evaluation->worker);
+    const struct toolchain *toolchain = worker_toolchain(evaluation->worker);
     const struct gpu *gpu = evaluation->gpu;
-    json_put_string(evaluation->result, "gpu", gpu ? gpu->name : NULL);
-    json_object_set_new(evaluation->result, "environment",
-                        json_pack("{ss? ss ss? ss? ss? ss? so ss}", "driver",
-                                  gpu && gpu->driver[0] ? gpu->driver : NULL, "arch",
-                                  evaluation->builder.arch, "cuda",
-                                  json_get_string(toolchain, "cuda"), "torch",
-                                  json_get_string(toolchain, "torch"), "python",
-                                  json_get_string(toolchain, "python_version"), "cxx",
-                                  json_get_string(toolchain, "cxx_version"), "sandbox",
-                                  sandbox_layers(), "warpback", WARPBACK_VERSION));
-}
-
-/* A build that was made earlier in this job comes from the cache by the time that it is loaded. */
-static void record_own_builds(struct evaluation *evaluation)
-{
-    if (!evaluation->builder.uncached_seconds ||
-        json_member_is(evaluation->result, "builder", "none"))
-        return;
-    json_object_set_new(evaluation->result, "cached", json_false());
-    json_put_number(evaluation->result, "build_s", evaluation->builder.uncached_seconds);
+    struct arena *arena = evaluation->result->arena;
+    struct environment *environment = arena_alloc(arena, sizeof *environment);
+    *environment = (struct environment){
+        .driver = gpu && gpu->driver[0] ? arena_strdup(arena, gpu->driver) : NULL,
+        .arch = arena_strdup(arena, evaluation->builder.arch),
+        .cuda = arena_strdup(arena, toolchain->cuda),
+        .torch = arena_strdup(arena, toolchain->torch),
+        .python = arena_strdup(arena, toolchain->python_version),
+        .cxx = arena_strdup(arena, toolchain->cxx_version),
+        .warpback = WARPBACK_VERSION,
+        .sandbox = sandbox_layers(arena),
+    };
+    evaluation->result->environment = environment;
+    evaluation->result->gpu = gpu ? arena_strdup(arena, gpu->name) : NULL;
 }
 
 static void evaluate(struct evaluation *evaluation)
 {
-    const json_t *job = evaluation->job;
-    const char *arch = json_get_string(job, "arch");
+    const struct job *job = evaluation->job;
+    struct replay_result *result = evaluation->result;
     evaluation->builder = (struct builder){
+        .arena = result->arena,
         .worker = evaluation->worker,
-        .choice = json_get_string(job, "builder"),
-        .arch = arch              ? arch
+        .choice = job->builder,
+        .arch = job->arch         ? job->arch
                 : evaluation->gpu ? evaluation->gpu->arch
                                   : DEFAULT_ARCH,
-        .no_cache = json_get_flag(job, "no_cache"),
-        .sandbox_optional = json_get_flag(job, "no_sandbox"),
+        .no_cache = job->no_cache,
+        .sandbox_optional = job->no_sandbox,
         .progress = &evaluation->progress,
     };
     if (evaluation->compile_only)
@@ -179,40 +158,41 @@ static void evaluate(struct evaluation *evaluation)
         check_compiles(evaluation);
     else
         run_on_device(evaluation);
-    record_own_builds(evaluation);
+    /* What this job built ahead came from the cache by the time that it was loaded. */
+    if (evaluation->builder.uncached_seconds && result->builder) {
+        result->cached = false;
+        result->build_s = evaluation->builder.uncached_seconds;
+    }
     builder_release(&evaluation->builder);
 }
 
-json_t *replayer_run(struct replayer *replayer, const json_t *job,
-                     const struct replay_watcher *watcher)
+struct replay_result *replayer_run(struct replayer *replayer, const struct job *job,
+                                   const struct replay_watcher *watcher)
 {
     double start = seconds_now();
     struct gpu gpu;
-    struct error error;
+    struct failure failure = {.cause = CAUSE_MACHINE};
+    struct replay_result *result = result_for(job);
     struct evaluation evaluation = {
         .job = job,
-        .rules = json_object_get(job, "rules"),
-        .result = result_new(job),
-        .compile_only = json_get_flag(job, "compile_only"),
+        .result = result,
+        .compile_only = job->compile_only,
         .progress.watcher = watcher ? *watcher : (struct replay_watcher){0},
         .reference_times = &replayer->reference_times,
-        .sources = json_object(),
-        .assembler_logs = json_array(),
     };
     progress_step(&evaluation.progress, STAGE_STARTING, "importing PyTorch", 0, 0);
-    if (can_run(&evaluation, &error) && find_gpu_and_worker(replayer, &evaluation, &gpu, &error))
+    if (can_run(job, &failure) && find_gpu_and_worker(replayer, &evaluation, &gpu, &failure))
         evaluate(&evaluation);
     else
-        conclude(&evaluation, VERDICT_NOT_RUN, error.message);
+        conclude(&evaluation, &failure);
+    if (result_fails_only_strictly(result))
+        result->cause = CAUSE_STRICT_CHECK;
     if (progress_cancelled(&evaluation.progress)) {
-        conclude(&evaluation, VERDICT_NOT_RUN, "cancelled");
-        json_object_set_new(evaluation.result, "strict_verdict", json_null());
-        json_object_set_new(evaluation.result, "cancelled", json_true());
+        result_fail(result, CAUSE_CANCELLED, "cancelled");
+        result->strict_verdict = VERDICT_UNKNOWN;
+        result->cancelled = true;
     }
-    replay_relabel(evaluation.result, job);
-    json_put_number(evaluation.result, "wall_s", seconds_now() - start);
-    json_decref(evaluation.sources);
-    json_decref(evaluation.assembler_logs);
-    json_decref(evaluation.seeds);
-    return evaluation.result;
+    compare_time_with_log(result);
+    result->wall_s = seconds_now() - start;
+    return result;
 }

@@ -4,8 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "core/base/error.h"
-#include "core/base/json.h"
+#include "gpu/job.h"
 
 enum replay_stage {
     STAGE_STARTING, /* finding the toolchain, importing PyTorch, waiting for the GPU */
@@ -38,16 +37,15 @@ struct replayer *replayer_new(const char *python);
 void replayer_free(struct replayer *replayer);
 
 /*
- * Blocks, and always gives a new result: trouble is the verdict "not_run" with a reason, and a
- * cancelled job also has "cancelled": true. Several threads may call it at once: their builds
- * overlap, and each GPU runs one job at a time, across processes too.
+ * Blocks, and always gives a new result: trouble is the verdict "not_run" with its cause. Several
+ * threads may call it at once: their builds overlap, and each GPU runs one job at a time, across
+ * processes too.
  */
-json_t *replayer_run(struct replayer *replayer, const json_t *job,
-                     const struct replay_watcher *watcher);
+struct replay_result *replayer_run(struct replayer *replayer, const struct job *job,
+                                   const struct replay_watcher *watcher);
 
-/* Makes the result of one job that of another with the same key: its address and its log's claims.
- */
-void replay_relabel(json_t *result, const json_t *job);
+/* Makes a result that of another version with the same job key. It borrows from the claim. */
+void replay_relabel(struct replay_result *result, const struct claim *claim);
 
 /* The warm Python, started if need be, or NULL. It stays the replayer's. */
 struct worker *replayer_worker(struct replayer *replayer, const atomic_bool *cancel,

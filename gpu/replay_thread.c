@@ -1,87 +1,78 @@
 #include "gpu/replay_thread.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "core/system/thread.h"
 
-struct replay_task {
+struct replay_thread {
     struct replayer *replayer;
-    json_t *job;
-    pthread_t thread;
+    struct job *job;
+    pthread_t id;
     atomic_bool cancel;
     pthread_mutex_t lock; /* guards the two below */
     struct replay_progress progress;
-    json_t *result;
+    struct replay_result *result;
 };
 
 static void note_progress(void *context, const struct replay_progress *progress)
 {
-    struct replay_task *task = context;
-    pthread_mutex_lock(&task->lock);
-    task->progress = *progress;
-    pthread_mutex_unlock(&task->lock);
+    struct replay_thread *thread = context;
+    pthread_mutex_lock(&thread->lock);
+    thread->progress = *progress;
+    pthread_mutex_unlock(&thread->lock);
 }
 
-static void *run_task(void *context)
+static void *run_replay(void *context)
 {
-    struct replay_task *task = context;
+    struct replay_thread *thread = context;
     struct replay_watcher watcher = {
-        .on_progress = note_progress, .context = task, .cancel = &task->cancel};
-    json_t *result = replayer_run(task->replayer, task->job, &watcher);
-    pthread_mutex_lock(&task->lock);
-    task->result = result;
-    pthread_mutex_unlock(&task->lock);
+        .on_progress = note_progress, .context = thread, .cancel = &thread->cancel};
+    struct replay_result *result = replayer_run(thread->replayer, thread->job, &watcher);
+    pthread_mutex_lock(&thread->lock);
+    thread->result = result;
+    pthread_mutex_unlock(&thread->lock);
     return NULL;
 }
 
-struct replay_task *replay_task_start(struct replayer *replayer, json_t *job)
+struct replay_thread *replay_thread_start(struct replayer *replayer, struct job *job)
 {
-    struct replay_task *task = xcalloc(1, sizeof *task);
-    task->replayer = replayer;
-    task->job = job;
-    pthread_mutex_init(&task->lock, NULL);
+    struct replay_thread *thread = xcalloc(1, sizeof *thread);
+    thread->replayer = replayer;
+    thread->job = job;
+    pthread_mutex_init(&thread->lock, NULL);
 
-    /* Ctrl-C and resizes belong to the caller's thread. */
-    sigset_t terminal_signals, old;
-    sigemptyset(&terminal_signals);
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaddset(&terminal_signals, signals[i]);
-    pthread_sigmask(SIG_BLOCK, &terminal_signals, &old);
-    if (pthread_create(&task->thread, NULL, run_task, task) != 0)
-        fatal("cannot start a thread");
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return task;
+    thread->id = thread_start(run_replay, thread);
+    return thread;
 }
 
-struct replay_progress replay_task_progress(struct replay_task *task)
+struct replay_progress replay_thread_progress(struct replay_thread *thread)
 {
-    pthread_mutex_lock(&task->lock);
-    struct replay_progress progress = task->progress;
-    pthread_mutex_unlock(&task->lock);
+    pthread_mutex_lock(&thread->lock);
+    struct replay_progress progress = thread->progress;
+    pthread_mutex_unlock(&thread->lock);
     return progress;
 }
 
-json_t *replay_task_result(struct replay_task *task)
+struct replay_result *replay_thread_take_result(struct replay_thread *thread)
 {
-    pthread_mutex_lock(&task->lock);
-    json_t *result = task->result;
-    pthread_mutex_unlock(&task->lock);
+    pthread_mutex_lock(&thread->lock);
+    struct replay_result *result = thread->result;
+    thread->result = NULL;
+    pthread_mutex_unlock(&thread->lock);
     return result;
 }
 
-void replay_task_cancel(struct replay_task *task)
+void replay_thread_cancel(struct replay_thread *thread)
 {
-    atomic_store(&task->cancel, true);
+    atomic_store(&thread->cancel, true);
 }
 
-void replay_task_free(struct replay_task *task)
+void replay_thread_free(struct replay_thread *thread)
 {
-    if (!task)
+    if (!thread)
         return;
-    replay_task_cancel(task);
-    pthread_join(task->thread, NULL);
-    pthread_mutex_destroy(&task->lock);
-    json_decref(task->job);
-    json_decref(task->result);
-    free(task);
+    replay_thread_cancel(thread);
+    pthread_join(thread->id, NULL);
+    pthread_mutex_destroy(&thread->lock);
+    job_free(thread->job);
+    result_free(thread->result);
+    free(thread);
 }

@@ -5,13 +5,13 @@
 #include "gpu/replay.h"
 
 /* Takes over `job`. */
-struct replay_task *replay_task_start(struct replayer *replayer, json_t *job);
-struct replay_progress replay_task_progress(struct replay_task *task);
-/* Borrowed from the task; NULL until it has ended. The caller stores it (core/store/replays.h). */
-json_t *replay_task_result(struct replay_task *task);
+struct replay_thread *replay_thread_start(struct replayer *replayer, struct job *job);
+struct replay_progress replay_thread_progress(struct replay_thread *thread);
+/* Hands the result over, once; NULL until the replay has ended. */
+struct replay_result *replay_thread_take_result(struct replay_thread *thread);
 /* Returns at once; the result follows shortly. */
-void replay_task_cancel(struct replay_task *task);
-/* Cancels the task if it is running, and waits for it. */
-void replay_task_free(struct replay_task *task);
+void replay_thread_cancel(struct replay_thread *thread);
+/* Cancels the replay if it is running, and waits for it. */
+void replay_thread_free(struct replay_thread *thread);
 
 #endif

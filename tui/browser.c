@@ -21,8 +21,8 @@ void browser_release(struct browser *browser)
     while (browser->stack.len)
         browser_pop(browser);
     VEC_RELEASE(&browser->stack);
-    replay_queue_release(&browser->replays);
     follower_stop(browser->follower);
+    replay_queue_release(&browser->replays);
     catalog_drop(browser->catalog);
     VEC_RELEASE(&browser->opened);
     VEC_EACH (warning, &browser->warnings)

@@ -32,7 +32,7 @@ static bool read_options(const struct invocation *invocation, struct browser_opt
         .replay.no_sandbox = flag_given(invocation, "no-sandbox"),
     };
     return read_theme(invocation, &options->theme) &&
-           flag_number(invocation, "timeout", 0.001, 1e6, &options->replay.timeout_s);
+           flag_number(invocation, "timeout", 0.001, 1e6, &options->replay.limits.timeout_s);
 }
 
 static bool shows_progress;

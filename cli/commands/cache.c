@@ -1,26 +1,19 @@
-#include <stdio.h>
 
-#include "cli/output/output.h"
-#include "core/base/json.h"
+#include "gpu/cache.h"
+#include "cli/replay/output.h"
 #include "core/base/units.h"
 #include "core/system/files.h"
-#include "gpu/build/cache.h"
 
-static void print_shelf(struct output *out, enum cache_shelf shelf, bool as_json)
+static void print_kind(struct output *out, enum cache_kind kind, bool as_json)
 {
-    struct cache_usage usage = cache_usage(shelf);
-    char *path = cache_path(cache_shelf_names[shelf]);
+    struct cache_usage usage = cache_usage(kind);
+    char *path = cache_path(cache_kind_names[kind]);
     if (as_json) {
-        struct buf line = {0};
-        json_t *row = json_pack("{ss sI sI so}", "kind", cache_shelf_names[shelf], "entries",
-                                (json_int_t)usage.entries, "bytes", (json_int_t)usage.bytes, "path",
-                                json_of_string(path));
-        json_append(&line, row);
-        puts(line.data);
-        json_decref(row);
-        buf_release(&line);
+        print_json_line(json_pack("{ss sI sI so}", "kind", cache_kind_names[kind], "entries",
+                                  (json_int_t)usage.entries, "bytes", (json_int_t)usage.bytes,
+                                  "path", json_of_string(path)));
     } else {
-        output_printf(out, STYLE_PLAIN, "%-8s %7s %9s  %s", cache_shelf_names[shelf],
+        output_printf(out, STYLE_PLAIN, "%-8s %7s %9s  %s", cache_kind_names[kind],
                       format_count(usage.entries).text, format_bytes(usage.bytes).text, path);
         output_newline(out);
     }
@@ -39,8 +32,8 @@ static enum exit_status run(struct invocation *invocation)
         output_printf(&out, STYLE_HEADING, "%-8s %7s %9s  %s", "KIND", "ENTRIES", "SIZE", "FOLDER");
         output_newline(&out);
     }
-    for (int shelf = 0; shelf < SHELF_COUNT; shelf++)
-        print_shelf(&out, (enum cache_shelf)shelf, as_json);
+    for (int kind = 0; kind < CACHE_KIND_COUNT; kind++)
+        print_kind(&out, (enum cache_kind)kind, as_json);
     if (!as_json) {
         output_printf(&out, STYLE_FAINT,
                       "Past %s ($WARPBACK_CACHE_GB), what was used longest ago goes.",

@@ -1,42 +1,44 @@
-/* warpback collect: takes in a cluster's results, and finds the tasks that are missing. */
+/* warpback collect: takes in a cluster's results, and finds the job files that are missing. */
 #include <stdio.h>
 
 #include "cli/replay/batch.h"
 #include "cli/replay/batch_output.h"
+#include "cli/replay/output.h"
 #include "gpu/batch/slurm.h"
 
 struct collection {
     struct cluster cluster;
     struct tally tally;
-    struct task_numbers missing, queued;
+    struct counts missing, queued;
     size_t unreadable;
 };
 
-static void collect_task(struct collection *collection, struct store *store, size_t task,
-                         struct task_numbers *if_unfinished)
+static void collect_file(struct collection *collection, struct store *store, size_t number,
+                         struct counts *if_unfinished)
 {
     struct error error;
     size_t lacking;
-    if (!cluster_collect(&collection->cluster, task, store, &collection->tally, &lacking, &error)) {
-        complain("task %zu: %s", task, error.message);
+    if (!cluster_collect(&collection->cluster, number, store, &collection->tally, &lacking,
+                         &error)) {
+        complain("task %zu: %s", number, error.message);
         collection->unreadable++;
     } else if (lacking) {
-        VEC_PUSH(if_unfinished, task);
+        VEC_PUSH(if_unfinished, number);
     }
 }
 
-/* The queue is read first: a task that ends in between is then not taken for a missing one. */
-static bool collect_tasks(struct collection *collection, struct store *store)
+/* The queue is read first: a job file that ends in between is then not taken for missing. */
+static bool collect_files(struct collection *collection, struct store *store)
 {
-    struct task_numbers ended = {0}, queued = {0};
+    struct counts ended = {0}, queued = {0};
     struct error error;
-    for (size_t task = 1; task <= collection->cluster.tasks; task++)
-        VEC_PUSH(&ended, task);
+    for (int64_t number = 1; number <= collection->cluster.files; number++)
+        VEC_PUSH(&ended, number);
     bool knows_queue = slurm_take_queued(&collection->cluster, &ended, &queued, &error);
-    VEC_EACH (task, &ended)
-        collect_task(collection, store, *task, &collection->missing);
-    VEC_EACH (task, &queued)
-        collect_task(collection, store, *task, &collection->queued);
+    VEC_EACH (number, &ended)
+        collect_file(collection, store, *number, &collection->missing);
+    VEC_EACH (number, &queued)
+        collect_file(collection, store, *number, &collection->queued);
     if (!knows_queue && collection->missing.len)
         complain("cannot tell which tasks are still queued: %s", error.message);
     VEC_RELEASE(&ended);
@@ -44,56 +46,44 @@ static bool collect_tasks(struct collection *collection, struct store *store)
     return knows_queue;
 }
 
-static void print_tasks(const char *label, const struct task_numbers *tasks)
+static void print_numbers(const char *label, const struct counts *files)
 {
     struct buf numbers = {0};
-    task_numbers_write(&numbers, tasks);
-    if (tasks->len)
+    counts_write_ranges(&numbers, files);
+    if (files->len)
         printf("%s: %s\n", label, buf_cstr(&numbers));
     buf_release(&numbers);
 }
 
-static json_t *json_of_tasks(const struct task_numbers *tasks)
-{
-    json_t *numbers = json_array();
-    VEC_EACH (task, tasks)
-        json_array_append_new(numbers, json_of_count((int64_t)*task));
-    return numbers;
-}
-
 static void print_json(const struct collection *collection)
 {
-    struct buf line = {0};
     json_t *record = json_object();
-    json_put_count(record, "tasks", (int64_t)collection->cluster.tasks);
+    json_put_count(record, "tasks", collection->cluster.files);
     json_put_count(record, "added", (int64_t)collection->tally.merges[MERGE_ADDED]);
     json_put_count(record, "known", (int64_t)collection->tally.merges[MERGE_KNOWN]);
     json_put_count(record, "left_out", (int64_t)collection->tally.merges[MERGE_NO_VERSION]);
-    json_object_set_new(record, "queued", json_of_tasks(&collection->queued));
-    json_object_set_new(record, "missing", json_of_tasks(&collection->missing));
-    json_append(&line, record);
-    puts(line.data);
-    json_decref(record);
-    buf_release(&line);
+    json_object_set_new(record, "queued", codec_write(&counts_codec, &collection->queued));
+    json_object_set_new(record, "missing", codec_write(&counts_codec, &collection->missing));
+    print_json_line(record);
 }
 
 static enum exit_status collect_and_tell(struct invocation *invocation,
                                          struct collection *collection)
 {
-    bool knows_queue = collect_tasks(collection, invocation->store);
+    bool knows_queue = collect_files(collection, invocation->store);
     tally_print(&collection->tally);
     if (flag_given(invocation, "json")) {
         print_json(collection);
     } else {
-        print_tasks("queued", &collection->queued);
-        print_tasks("missing", &collection->missing);
+        print_numbers("queued", &collection->queued);
+        print_numbers("missing", &collection->missing);
     }
     if (collection->missing.len && !flag_given(invocation, "resubmit"))
         complain("--resubmit hands the missing tasks to Slurm; '%s/task.sh N' runs one anywhere",
                  collection->cluster.folder);
     else if (collection->missing.len &&
              (!knows_queue ||
-              submit_tasks(invocation, &collection->cluster, &collection->missing) != EXIT_OK))
+              submit_files(invocation, &collection->cluster, &collection->missing) != EXIT_OK))
         return EXIT_TROUBLE;
     if (collection->unreadable)
         return EXIT_TROUBLE;

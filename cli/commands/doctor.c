@@ -27,10 +27,9 @@ static void report(struct doctor *doctor, const char *piece, enum need need, con
     doctor->healthy &= found || need == OPTIONAL;
     replay_clear_progress();
     if (flag_given(doctor->invocation, "json")) {
-        json_t *row = json_pack("{ss sb sb so}", "check", piece, "ok", found != NULL, "required",
-                                need == REQUIRED, "detail", json_of_string(found ? found : advice));
-        replay_print(&doctor->out, row, true);
-        json_decref(row);
+        print_json_line(json_pack("{ss sb sb so}", "check", piece, "ok", found != NULL, "required",
+                                  need == REQUIRED, "detail",
+                                  json_of_string(found ? found : advice)));
         return;
     }
     output_printf(&doctor->out,
@@ -64,22 +63,20 @@ static bool check_gpus(struct doctor *doctor)
 static void check_sandbox(struct doctor *doctor)
 {
     struct error error;
-    json_t *layers = sandbox_layers();
-    char *found = sandbox_available(&error)
-                      ? xasprintf("%s, %s", json_string_value(json_array_get(layers, 0)),
-                                  json_string_value(json_array_get(layers, 1)))
-                      : NULL;
+    struct arena arena = {0};
+    struct strings layers = sandbox_layers(&arena);
+    const char *found = sandbox_available(&error)
+                            ? arena_printf(&arena, "%s, %s", layers.items[0], layers.items[1])
+                            : NULL;
     report(doctor, "sandbox", flag_given(doctor->invocation, "no-sandbox") ? OPTIONAL : REQUIRED,
            found, error.message);
-    free(found);
-    json_decref(layers);
+    arena_release(&arena);
 }
 
 static bool is_complete(const struct worker *worker)
 {
-    const json_t *toolchain = worker ? worker_toolchain(worker) : NULL;
-    return json_get_string(toolchain, "cuda_include") && json_get_string(toolchain, "nvcc") &&
-           json_get_string(toolchain, "ninja");
+    const struct toolchain *toolchain = worker ? worker_toolchain(worker) : NULL;
+    return toolchain && toolchain->cuda_include && toolchain->nvcc && toolchain->ninja;
 }
 
 static struct worker *find_or_install_python(struct doctor *doctor, struct error *error)
@@ -103,33 +100,28 @@ static bool check_toolchain(struct doctor *doctor)
 {
     struct error error;
     struct worker *worker = find_or_install_python(doctor, &error);
-    const json_t *tools = worker ? worker_toolchain(worker) : NULL;
-    char *python = worker ? xasprintf("%s in %s (Python %s)", json_get_string(tools, "torch"),
-                                      json_get_string(tools, "python"),
-                                      json_get_string(tools, "python_version"))
+    const struct toolchain *tools = worker ? worker_toolchain(worker) : NULL;
+    char *python = worker ? xasprintf("%s in %s (Python %s)", tools->torch, tools->python,
+                                      tools->python_version)
                           : NULL;
     report(doctor, "PyTorch", REQUIRED, python, error.message);
     free(python);
     if (!worker)
         return false;
-    report(doctor, "C++ compiler", REQUIRED, json_get_string(tools, "cxx_version"), "install g++");
-    report(doctor, "Python headers", REQUIRED, json_get_string(tools, "python_include"),
-           "install python3-dev");
-    report(doctor, "CUDA headers", REQUIRED, json_get_string(tools, "cuda_include"),
-           json_get_string(tools, "cuda")
-               ? "set CUDA_HOME to a toolkit of PyTorch's CUDA version, or " FIX
-               : "this PyTorch has no CUDA; " FIX);
-    report(doctor, "NVRTC", OPTIONAL,
-           file_exists(json_get_string(tools, "nvrtc")) ? json_get_string(tools, "nvrtc") : NULL,
+    report(doctor, "C++ compiler", REQUIRED, tools->cxx_version, "install g++");
+    report(doctor, "Python headers", REQUIRED, tools->python_include, "install python3-dev");
+    report(doctor, "CUDA headers", REQUIRED, tools->cuda_include,
+           tools->cuda ? "set CUDA_HOME to a toolkit of PyTorch's CUDA version, or " FIX
+                       : "this PyTorch has no CUDA; " FIX);
+    report(doctor, "NVRTC", OPTIONAL, file_exists(tools->nvrtc) ? tools->nvrtc : NULL,
            "not beside PyTorch or the toolkit; unless the system has it, every build is a stock "
            "build");
-    report(doctor, "nvcc", OPTIONAL, json_get_string(tools, "nvcc"),
+    report(doctor, "nvcc", OPTIONAL, tools->nvcc,
            "the stock build needs it; set CUDA_HOME, or " FIX);
-    report(doctor, "ninja", OPTIONAL, json_get_string(tools, "ninja"),
-           "the stock build needs it: pip install ninja");
-    report(doctor, "compute-sanitizer", OPTIONAL, json_get_string(tools, "sanitizer"),
+    report(doctor, "ninja", OPTIONAL, tools->ninja, "the stock build needs it: pip install ninja");
+    report(doctor, "compute-sanitizer", OPTIONAL, tools->sanitizer,
            "--sanitize needs it; it comes with the CUDA Toolkit");
-    return !json_get_string(tools, "missing_for_cuda");
+    return !tools->missing_for_cuda;
 }
 
 static void check_kernel(struct doctor *doctor, bool has_gpu)
@@ -141,19 +133,18 @@ static void check_kernel(struct doctor *doctor, bool has_gpu)
                                      .no_sandbox = flag_given(doctor->invocation, "no-sandbox")};
     struct error error;
     struct run *run = run_new();
-    json_t *job =
+    struct job *job =
         job_new(NULL, run, run_intern_kernel(run, embedded_text("gpu/selftest/kernel.cu")),
                 &options, &error);
-    json_t *result = replayer_run(doctor->replayer, job, &doctor->watcher);
-    char *found =
-        replay_exit_status(result) == EXIT_OK
-            ? xasprintf("built in %s, %s", format_duration(json_get_number(result, "build_s")).text,
-                        has_gpu ? "launched, and correct" : "not launched")
-            : NULL;
-    report(doctor, "a real kernel", REQUIRED, found, json_get_string(result, "reason"));
+    struct replay_result *result = replayer_run(doctor->replayer, job, &doctor->watcher);
+    char *found = replay_exit_status(result) == EXIT_OK
+                      ? xasprintf("built in %s, %s", format_duration(result->build_s).text,
+                                  has_gpu ? "launched, and correct" : "not launched")
+                      : NULL;
+    report(doctor, "a real kernel", REQUIRED, found, result->reason);
     free(found);
-    json_decref(result);
-    json_decref(job);
+    result_free(result);
+    job_free(job);
     run_free(run);
 }
 

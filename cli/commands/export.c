@@ -12,7 +12,7 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void report(struct output *out, const struct target *target, const json_t *job,
+static void report(struct output *out, const struct target *target, const struct job *job,
                    const char *folder)
 {
     output_printf(out, STYLE_PLAIN, "Exported %s to %s", target->name, folder);
@@ -20,7 +20,7 @@ static void report(struct output *out, const struct target *target, const json_t
     output_printf(out, STYLE_PLAIN, "Its rerun.py runs the log's code with no sandbox.");
     output_newline(out);
     warn_of_fidelity(target->name, target->source);
-    if (!json_get_string(job, "reference"))
+    if (!job->reference.data)
         complain("%s has no reference: rerun.py needs one as reference.py", target->name);
 }
 
@@ -32,7 +32,7 @@ static enum exit_status export_target(struct invocation *invocation, struct outp
     struct error error;
     if (!address_resolve_source(invocation->store, invocation->args.items[0], &target, &error))
         return complain("%s", error.message);
-    json_t *job = NULL;
+    struct job *job = NULL;
     if (target.kernel)
         job = job_new(invocation->store, target.run, target.kernel, options, &error);
     else
@@ -40,7 +40,7 @@ static enum exit_status export_target(struct invocation *invocation, struct outp
     bool ok = job && export_job(job, folder, &error);
     if (ok)
         report(out, &target, job, folder);
-    json_decref(job);
+    job_free(job);
     target_release(&target);
     return ok ? EXIT_OK : complain("%s", error.message);
 }

@@ -4,6 +4,7 @@
 #include "cli/output/listing.h"
 #include "core/base/units.h"
 #include "core/query/address.h"
+#include "core/query/describe.h"
 #include "core/query/lineage.h"
 #include "core/store/replays.h"
 
@@ -21,42 +22,26 @@ static const struct heading headings[] = {
     {0},
 };
 
-struct version {
+struct listed_version {
     struct run *run;
     struct kernel *kernel;
     struct str text;
-    json_t *turns, *replay;
+    struct counts turns;
+    const struct replay_result *replay; /* all unknown if there is none */
     const struct lineage *lineage;
 };
 
-static json_t *turns_using(const struct run *run, const struct kernel *kernel)
+static struct counts turns_using(struct run *run, const struct kernel *kernel)
 {
-    json_t *turns = json_array();
+    struct counts turns = {0};
     VEC_EACH (turn, &run->turns) {
         bool uses = false;
         VEC_EACH (use, &(*turn)->uses)
             uses |= (*use)->kernel == kernel->number;
         if (uses)
-            json_array_append_new(turns, json_of_count((*turn)->number));
+            ARENA_PUSH(&run->arena, &turns, (*turn)->number);
     }
     return turns;
-}
-
-static json_int_t integer_at(const json_t *array, size_t index)
-{
-    return json_integer_value(json_array_get(array, index));
-}
-
-/* "2-4,7" */
-static void add_ranges(struct buf *out, const json_t *numbers)
-{
-    for (size_t first = 0, last; first < json_array_size(numbers); first = last + 1) {
-        for (last = first; integer_at(numbers, last + 1) - 1 == integer_at(numbers, last);)
-            last++;
-        buf_printf(out, "%s%lld", first ? "," : "", integer_at(numbers, first));
-        if (last > first)
-            buf_printf(out, "-%lld", integer_at(numbers, last));
-    }
 }
 
 static int64_t count_lines(struct str text)
@@ -73,15 +58,17 @@ static void add_note(struct buf *notes, const char *note)
         buf_printf(notes, "%s%s", notes->len ? "; " : "", note);
 }
 
-static void add_row(struct listing *listing, const struct version *version)
+static void add_row(struct listing *listing, const struct listed_version *version)
 {
     const struct kernel *kernel = version->kernel;
     const struct run_summary *summary = &version->run->summary;
     const struct logged *logged = &kernel->logged;
-    const char *replayed = json_get_string(version->replay, "verdict");
-    struct buf turns = {0}, lineage = {0}, notes = {0};
+    const struct replay_result *replay = version->replay;
+    struct buf turns = {0}, replayed = {0}, lineage = {0}, notes = {0};
     lineage_describe(&lineage, version->lineage);
-    add_ranges(&turns, version->turns);
+    counts_write_ranges(&turns, &version->turns);
+    if (replay->verdict)
+        describe_verdict(&replayed, replay);
     add_note(&notes, kernel->number == summary->final_kernel ? "final" : NULL);
     add_note(&notes, kernel->number == summary->best_kernel ? "best" : NULL);
     add_note(&notes, kernel->path);
@@ -96,11 +83,13 @@ static void add_row(struct listing *listing, const struct version *version)
     listing_cell(listing, verdict_style(logged->verdict), verdict_names[logged->verdict]);
     listing_cell(listing, STYLE_PLAIN,
                  format_logged_time(logged->time_us, logged->rounding_us).text);
-    listing_cell(listing, verdict_style(verdict_from_name(replayed)), replayed);
-    listing_cell(listing, STYLE_PLAIN,
-                 format_time(json_get_number(version->replay, "time_us")).text);
+    listing_cell(listing,
+                 verdict_style(verdict_that_counts(replay->verdict, replay->strict_verdict)),
+                 replayed.data);
+    listing_cell(listing, STYLE_PLAIN, format_time(version->replay->time_us).text);
     listing_cell(listing, STYLE_PLAIN, buf_cstr(&notes));
     buf_release(&turns);
+    buf_release(&replayed);
     buf_release(&lineage);
     buf_release(&notes);
 }
@@ -118,14 +107,14 @@ static void put_lineage(json_t *record, const struct lineage *lineage)
     buf_release(&words);
 }
 
-static json_t *record_of(const struct version *version)
+static json_t *record_of(const struct listed_version *version)
 {
     const struct kernel *kernel = version->kernel;
     struct run *run = version->run;
     json_t *record = json_object();
     json_put_string(record, "address",
                     arena_printf(&run->arena, "%s:k%" PRId64, run->summary.id, kernel->number));
-    json_object_set(record, "turns", version->turns);
+    json_object_set_new(record, "turns", codec_write(&counts_codec, &version->turns));
     json_put_string(record, "path", kernel->path);
     json_put_string(record, "sha256", hash_hex(hash_of(version->text)).text);
     json_put_string(record, "fidelity", fidelity_names[kernel->source.fidelity]);
@@ -134,32 +123,33 @@ static json_t *record_of(const struct version *version)
     json_put_number(record, "rounding_us", kernel->logged.rounding_us);
     json_put_number(record, "logged_speedup", kernel->logged.speedup);
     json_put_string(record, "logged_error", kernel->logged.error);
-    json_put_string(record, "replayed_verdict", json_get_string(version->replay, "verdict"));
-    json_put_number(record, "replayed_us", json_get_number(version->replay, "time_us"));
-    json_put_number(record, "replayed_speedup", json_get_number(version->replay, "speedup"));
+    json_put_string(record, "replayed_verdict", verdict_names[version->replay->verdict]);
+    json_put_number(record, "replayed_us", version->replay->time_us);
+    json_put_number(record, "replayed_speedup", version->replay->speedup);
     json_put_string(record, "note", kernel->source.note);
     json_put_count(record, "lines", count_lines(version->text));
     json_object_set_new(record, "final", json_boolean(kernel->number == run->summary.final_kernel));
     json_object_set_new(record, "best", json_boolean(kernel->number == run->summary.best_kernel));
     put_lineage(record, version->lineage);
+    json_put_string(record, "replayed_strict_verdict",
+                    verdict_names[version->replay->strict_verdict]);
     return record;
 }
 
 static void list_version(struct listing *listing, struct store *store, struct run *run,
                          struct kernel *kernel, const struct lineage *lineage)
 {
-    struct version version = {run,
-                              kernel,
-                              store_text(store, run, &kernel->source.text),
-                              turns_using(run, kernel),
-                              store_latest_replay(store, run, kernel),
-                              lineage};
+    struct replay_result *replay = store_counted_replay(store, run, kernel);
+    if (!replay)
+        replay = result_new();
+    struct listed_version version = {
+        run,    kernel, store_text(store, run, &kernel->source.text), turns_using(run, kernel),
+        replay, lineage};
     if (listing->format == LISTING_TABLE)
         add_row(listing, &version);
     else
         listing_record(listing, record_of(&version));
-    json_decref(version.turns);
-    json_decref(version.replay);
+    result_free(replay);
 }
 
 /* Neighbours with the same note share a line. */

@@ -29,10 +29,10 @@ static bool resolve(struct replaying *command, const char *address, struct targe
 }
 
 /* Complains and is NULL on failure. Release the target either way. */
-static json_t *job_for(struct replaying *command, const char *address, struct target *target)
+static struct job *job_for(struct replaying *command, const char *address, struct target *target)
 {
     struct error error;
-    json_t *job = NULL;
+    struct job *job = NULL;
     bool found = resolve(command, address, target, &error);
     if (found && !target->kernel)
         error_set(&error, "%s is the reference, not a kernel", target->name);
@@ -47,19 +47,19 @@ static json_t *job_for(struct replaying *command, const char *address, struct ta
 }
 
 /* `target` is where to store the result, or NULL. */
-static enum exit_status run_job(struct replaying *command, const json_t *job,
+static enum exit_status run_job(struct replaying *command, const struct job *job,
                                 const struct target *target)
 {
-    json_t *result = replayer_run(command->replayer, job, &command->watcher);
+    struct replay_result *result = replayer_run(command->replayer, job, &command->watcher);
     enum exit_status status = replay_exit_status(result);
     struct error error;
     replay_clear_progress();
     replay_print(&command->out, result, flag_given(command->invocation, "json"));
-    if (target && !target->is_file && !json_get_flag(result, "cancelled") &&
+    if (target && !target->is_file && !result->cancelled &&
         !store_save_replay(command->store, target->run->summary.key, target->source->text.body,
                            result, &error))
         status = complain("%s", error.message);
-    json_decref(result);
+    result_free(result);
     return status;
 }
 
@@ -69,12 +69,12 @@ static enum exit_status replay_each(struct replaying *command)
     for (size_t i = 0; i < command->invocation->args.len && !atomic_load(command->watcher.cancel);
          i++) {
         struct target target;
-        json_t *job = job_for(command, command->invocation->args.items[i], &target);
+        struct job *job = job_for(command, command->invocation->args.items[i], &target);
         if (i && job && !flag_given(command->invocation, "json"))
             output_newline(&command->out);
         enum exit_status status = job ? run_job(command, job, &target) : EXIT_TROUBLE;
         worst = MAX(worst, status);
-        json_decref(job);
+        job_free(job);
         target_release(&target);
     }
     return worst;
@@ -85,19 +85,16 @@ static enum exit_status race(struct replaying *command)
     if (command->invocation->args.len != 2 || command->settings.options.compile_only)
         return complain("--race takes two kernels, and runs them");
     struct target targets[2] = {{0}};
-    json_t *job = job_for(command, command->invocation->args.items[0], &targets[0]);
-    json_t *rival = job ? job_for(command, command->invocation->args.items[1], &targets[1]) : NULL;
+    struct job *job = job_for(command, command->invocation->args.items[0], &targets[0]);
+    struct job *rival =
+        job ? job_for(command, command->invocation->args.items[1], &targets[1]) : NULL;
     enum exit_status status = EXIT_TROUBLE;
     if (rival) {
-        if (!json_get_string(job, "reference")) { /* a file against a run's version */
-            json_object_set(job, "reference", json_object_get(rival, "reference"));
-            json_object_set(job, "rules", json_object_get(rival, "rules"));
-        }
         job_add_rival(job, rival);
         status = run_job(command, job, NULL);
     }
-    json_decref(job);
-    json_decref(rival);
+    job_free(job);
+    job_free(rival);
     target_release(&targets[0]);
     target_release(&targets[1]);
     return status;

@@ -2,30 +2,28 @@
 #include "cli/replay/output.h"
 #include "core/base/units.h"
 
-static void print_worker(struct output *out, const json_t *worker, bool stop)
+static void print_worker(struct output *out, const struct warm_worker *worker, bool stop)
 {
-    int64_t users = json_get_count(worker, "commands");
+    int64_t users = worker->commands;
     char *state = users > 0 ? xasprintf("in use%s", stop ? ", then stops" : "")
                   : stop    ? xstrdup("stopped")
-                            : xasprintf("stops in %s",
-                                        format_duration(json_get_number(worker, "idle_left_s")).text);
-    output_printf(out, STYLE_PLAIN, "%-8lld %-20s %-14.*s %.*s",
-                  (long long)json_get_count(worker, "pid"), state,
-                  STR_ARG(json_get_str(worker, "torch")), STR_ARG(json_get_str(worker, "python")));
+                            : xasprintf("stops in %s", format_duration(worker->idle_left_s).text);
+    output_printf(out, STYLE_PLAIN, "%-8lld %-20s %-14.*s %.*s", (long long)worker->pid, state,
+                  STR_ARG(str_of(worker->torch)), STR_ARG(str_of(worker->python)));
     output_newline(out);
     free(state);
 }
 
-static void print_for_people(struct output *out, const json_t *workers, bool stop)
+static void print_for_people(struct output *out, const struct warm_workers *workers, bool stop)
 {
-    if (json_array_size(workers))
+    if (workers->len)
         output_printf(out, STYLE_HEADING, "%-8s %-20s %-14s %s", "PID", "STATE", "PYTORCH",
                       "PYTHON");
     else
         output_printf(out, STYLE_PLAIN, "No Python is being kept warm.");
     output_newline(out);
-    for (size_t i = 0; i < json_array_size(workers); i++)
-        print_worker(out, json_array_get(workers, i), stop);
+    VEC_EACH (worker, workers)
+        print_worker(out, worker, stop);
     if (warm_minutes() > 0)
         output_printf(
             out, STYLE_FAINT,
@@ -42,13 +40,14 @@ static enum exit_status run(struct invocation *invocation)
     if (!output_init(&out, invocation))
         return EXIT_TROUBLE;
     bool stop = flag_given(invocation, "stop");
-    json_t *workers = warm_list(stop);
-    if (flag_given(invocation, "json"))
-        for (size_t i = 0; i < json_array_size(workers); i++)
-            replay_print(&out, json_array_get(workers, i), true);
+    struct arena arena = {0};
+    struct warm_workers workers = warm_list(stop, &arena);
+    if (!flag_given(invocation, "json"))
+        print_for_people(&out, &workers, stop);
     else
-        print_for_people(&out, workers, stop);
-    json_decref(workers);
+        VEC_EACH (worker, &workers)
+            print_json_line(codec_write(&warm_worker_codec, worker));
+    arena_release(&arena);
     output_release(&out);
     return EXIT_OK;
 }

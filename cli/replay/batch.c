@@ -12,7 +12,7 @@ const struct flag batch_flags[] = {
     {"all", 0, NULL, "the final kernel of every run that matches the FILTER words"},
     {"every-version", 0, NULL, "with --all: the other versions too"},
     {"again", 0, NULL, "with --all: also those that have a stored result"},
-    {"jobs", 'j', "N", "kernels in hand at once (default: one a core)"},
+    {"jobs", 'j', "N", "kernels under way at once (default: one a core)"},
     {"slurm", 0, NULL, "with --all: submit a job array; what follows -- goes to sbatch"},
     {"write-jobs", 0, NULL, "with --all: only write the job files, for another scheduler"},
     {"shard", 0, "I/N", "share I of N, from 1: of the job files, or with --all of the database"},
@@ -99,39 +99,39 @@ static bool read_batch(const struct invocation *invocation, const char *devices,
             !complain("%s", error.message));
 }
 
-enum exit_status submit_tasks(const struct invocation *invocation, struct cluster *cluster,
-                              const struct task_numbers *tasks)
+enum exit_status submit_files(const struct invocation *invocation, struct cluster *cluster,
+                              const struct counts *files)
 {
     struct error error;
     size_t first = invocation->args_before_dashes, count = invocation->args.len - first;
     long id =
-        slurm_submit(cluster, tasks, count ? invocation->args.items + first : NULL, count, &error);
+        slurm_submit(cluster, files, count ? invocation->args.items + first : NULL, count, &error);
     if (!id)
         return complain("%s", error.message);
     if (flag_given(invocation, "json"))
-        printf("{\"slurm_job\":%ld,\"tasks\":%zu}\n", id, tasks->len);
+        printf("{\"slurm_job\":%ld,\"tasks\":%zu}\n", id, files->len);
     else
         printf("%ld\n", id);
     complain("submitted %zu task%s as Slurm job %ld; 'warpback collect %s' takes in the results",
-             tasks->len, tasks->len == 1 ? "" : "s", id, cluster->folder);
+             files->len, files->len == 1 ? "" : "s", id, cluster->folder);
     return EXIT_OK;
 }
 
-static struct task_numbers every_nth_task(const struct cluster *cluster, size_t first, size_t step)
+static struct counts every_nth_file(const struct cluster *cluster, size_t first, size_t step)
 {
-    struct task_numbers tasks = {0};
-    for (size_t task = first; task <= cluster->tasks; task += step)
-        VEC_PUSH(&tasks, task);
-    return tasks;
+    struct counts files = {0};
+    for (size_t number = first; number <= (size_t)cluster->files; number += step)
+        VEC_PUSH(&files, number);
+    return files;
 }
 
 static enum exit_status submit_all(const struct invocation *invocation, struct cluster *cluster)
 {
-    struct task_numbers tasks = every_nth_task(cluster, 1, 1);
-    enum exit_status status = submit_tasks(invocation, cluster, &tasks);
-    if (!json_object_get(cluster->manifest, "slurm_jobs"))
+    struct counts files = every_nth_file(cluster, 1, 1);
+    enum exit_status status = submit_files(invocation, cluster, &files);
+    if (!cluster->slurm_jobs.len)
         tree_remove(cluster->folder); /* so that the command can be mended and given again */
-    VEC_RELEASE(&tasks);
+    VEC_RELEASE(&files);
     return status;
 }
 
@@ -140,15 +140,15 @@ static enum exit_status write_job_files(const struct invocation *invocation,
 {
     struct cluster cluster;
     struct error error;
-    size_t per_task;
+    size_t per_file;
     enum exit_status status = EXIT_OK;
-    if (!read_count(invocation, "per-task", 1e6, &per_task))
+    if (!read_count(invocation, "per-task", 1e6, &per_file))
         return EXIT_TROUBLE;
     plan->tally.on_added = NULL;
-    if (!cluster_create(&cluster, job_folder(invocation), plan, per_task,
+    if (!cluster_create(&cluster, job_folder(invocation), plan, per_file,
                         flag_value(invocation, "python"), &error))
         status = complain("%s", error.message);
-    else if (!cluster.tasks)
+    else if (!cluster.files)
         complain("nothing is left to replay; 'warpback report' has the results");
     else if (flag_given(invocation, "slurm"))
         status = submit_all(invocation, &cluster);
@@ -156,7 +156,7 @@ static enum exit_status write_job_files(const struct invocation *invocation,
         complain(
             "wrote %zu job file%s to %s; run them with 'warpback replay --shard I/N', and then "
             "'warpback collect'",
-            cluster.tasks, cluster.tasks == 1 ? "" : "s", cluster.folder);
+            (size_t)cluster.files, cluster.files == 1 ? "" : "s", cluster.folder);
     cluster_release(&cluster);
     return status;
 }
@@ -225,23 +225,23 @@ enum exit_status replay_all(struct invocation *invocation, struct replay_options
     return status;
 }
 
-enum exit_status replay_tasks(const struct invocation *invocation, const struct cluster *cluster,
+enum exit_status replay_files(const struct invocation *invocation, const struct cluster *cluster,
                               size_t first, size_t step, struct output *out)
 {
     const char *devices = flag_value(invocation, "device");
-    struct task_numbers tasks = every_nth_task(cluster, first, step);
+    struct counts files = every_nth_file(cluster, first, step);
     struct tally tally = tally_to_output(out, flag_given(invocation, "json"));
     struct batch batch;
     struct error error;
     enum exit_status status = EXIT_TROUBLE;
-    if (!devices && job_is_for_cpu(cluster->manifest))
+    if (!devices && device_is_cpu(cluster->device))
         devices = "cpu";
-    if (read_batch(invocation, devices, !json_get_flag(cluster->manifest, "compile_only"), &batch))
+    if (read_batch(invocation, devices, !cluster->compile_only, &batch))
         status = batch_conclude(
-            &batch, &tally, cluster_run(cluster, &tasks, &batch, &tally, &error) ? NULL : &error);
+            &batch, &tally, cluster_run(cluster, &files, &batch, &tally, &error) ? NULL : &error);
     words_release(&batch.devices);
-    VEC_RELEASE(&tasks);
-    /* To a scheduler, a task that has judged a kernel wrong has done its work. */
+    VEC_RELEASE(&files);
+    /* To a scheduler, a process that has judged a kernel wrong has done its work. */
     return status == EXIT_NO ? EXIT_OK : status;
 }
 
@@ -253,7 +253,7 @@ enum exit_status replay_shard(struct invocation *invocation, struct output *out)
     if (!read_shard(invocation, &shard, &shards))
         return EXIT_TROUBLE;
     enum exit_status status = cluster_open(&cluster, job_folder(invocation), &error)
-                                  ? replay_tasks(invocation, &cluster, shard + 1, shards, out)
+                                  ? replay_files(invocation, &cluster, shard + 1, shards, out)
                                   : complain("%s", error.message);
     cluster_release(&cluster);
     return status;

@@ -14,12 +14,12 @@ enum exit_status replay_all(struct invocation *invocation, struct replay_options
                             struct output *out);
 enum exit_status replay_shard(struct invocation *invocation, struct output *out);
 
-/* Runs tasks `first`, `first + step` and so on of the folder. Opens no database. */
-enum exit_status replay_tasks(const struct invocation *invocation, const struct cluster *cluster,
+/* Runs job files `first`, `first + step` and so on of the folder. Opens no database. */
+enum exit_status replay_files(const struct invocation *invocation, const struct cluster *cluster,
                               size_t first, size_t step, struct output *out);
 
 /* Submits them with the arguments after "--", and says so. */
-enum exit_status submit_tasks(const struct invocation *invocation, struct cluster *cluster,
-                              const struct task_numbers *tasks);
+enum exit_status submit_files(const struct invocation *invocation, struct cluster *cluster,
+                              const struct counts *files);
 
 #endif

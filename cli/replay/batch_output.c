@@ -6,7 +6,7 @@
 #include "cli/replay/output.h"
 #include "core/base/display.h"
 #include "core/base/units.h"
-#include "core/query/audit.h"
+#include "core/query/describe_replay.h"
 
 enum { ADDRESS_WIDTH = 17, VERDICT_WIDTH = 14, SPEEDUP_WIDTH = 8, PROBLEM_WIDTH = 28 };
 enum { LOG_INTERVAL_S = 60 };
@@ -45,28 +45,25 @@ static void print_cell(struct output *out, enum style style, struct str text, si
     buf_release(&cut);
 }
 
-static void print_line(void *context, const json_t *result)
+static void print_line(void *context, const struct replay_result *result)
 {
     struct output *out = context;
-    enum verdict verdict = verdict_from_name(json_get_string(result, "verdict")),
-                 strict = verdict_from_name(json_get_string(result, "strict_verdict"));
+    enum verdict verdict = verdict_that_counts(result->verdict, result->strict_verdict);
     size_t used = ADDRESS_WIDTH + VERDICT_WIDTH + SPEEDUP_WIDTH + PROBLEM_WIDTH;
-    struct str detail = json_get_str(result, "reason");
     struct buf why = {0}, cut = {0};
-    if (verdict == VERDICT_CORRECT && verdict_is_failure(strict)) {
-        verdict = strict;
-        buf_printf(&why, "strict: %s: ", audit_cause_of(result, &detail));
+    if (result_fails_only_strictly(result)) {
+        struct explanation strict = explain_failure(result);
+        buf_printf(&why, "strict: %s: %.*s", strict.label, STR_ARG(str_of(strict.detail)));
     }
-    buf_add(&why, detail);
+    buf_add(&why, str_of(result->reason));
     replay_clear_progress();
-    print_cell(out, STYLE_NAME, json_get_str(result, "address"), ADDRESS_WIDTH + 1);
+    print_cell(out, STYLE_NAME, str_of(result->claim.address), ADDRESS_WIDTH + 1);
     print_cell(out, verdict_style(verdict), str_of(verdict_names[verdict]), VERDICT_WIDTH);
-    print_cell(out, STYLE_PLAIN, str_of(format_speedup(json_get_number(result, "speedup")).text),
-               SPEEDUP_WIDTH);
+    print_cell(out, STYLE_PLAIN, str_of(format_speedup(result->speedup).text), SPEEDUP_WIDTH);
     if (why.len)
-        print_cell(out, STYLE_PLAIN, json_get_str(result, "problem"), PROBLEM_WIDTH - 1);
+        print_cell(out, STYLE_PLAIN, str_of(result->problem), PROBLEM_WIDTH - 1);
     else
-        output_str(out, STYLE_PLAIN, json_get_str(result, "problem"));
+        output_str(out, STYLE_PLAIN, str_of(result->problem));
     display_line(&cut, buf_str(&why), MAX(out->width, used + 12) - used);
     output_str(out, STYLE_FAINT, buf_str(&cut));
     output_newline(out);
@@ -75,7 +72,7 @@ static void print_line(void *context, const json_t *result)
     buf_release(&cut);
 }
 
-static void print_json(void *context, const json_t *result)
+static void print_json(void *context, const struct replay_result *result)
 {
     replay_clear_progress();
     replay_print(context, result, true);

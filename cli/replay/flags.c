@@ -31,35 +31,21 @@ const struct flag replay_flags[] = {
     {0},
 };
 
-static bool read_overrides(const struct invocation *invocation, json_t *overrides)
+static bool read_overrides(const struct invocation *invocation, struct overrides *overrides)
 {
-    static const struct {
-        const char *flag, *field;
-        double low, high;
-        bool whole;
-    } numbers[] = {
-        {"tolerance", "atol", 0, 1e9, false},  {"tolerance", "rtol", 0, 1e9, false},
-        {"atol", "atol", 0, 1e9, false},       {"rtol", "rtol", 0, 1e9, false},
-        {"seed", "seed", 0, UINT32_MAX, true}, {"trials", "trials", 1, 1000, true},
-    };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        double value = NAN;
-        if (!flag_number(invocation, numbers[i].flag, numbers[i].low, numbers[i].high, &value))
-            return false;
-        if (!isnan(value))
-            json_object_set_new(overrides, numbers[i].field,
-                                numbers[i].whole ? json_integer((json_int_t)value)
-                                                 : json_real(value));
-    }
     static const char *const precisions[] = {"fp32", "fp16", "bf16", NULL};
     const char *precision = flag_value(invocation, "precision");
+    *overrides = (struct overrides){NAN, NAN, NAN, NAN, precision};
     if (precision && !str_is_any(str_of(precision), precisions)) {
         complain("--precision takes fp32, fp16 or bf16, not '%s'", precision);
         return false;
     }
-    if (precision)
-        json_put_string(overrides, "precision", precision);
-    return true;
+    return flag_number(invocation, "tolerance", 0, 1e9, &overrides->atol) &&
+           flag_number(invocation, "tolerance", 0, 1e9, &overrides->rtol) &&
+           flag_number(invocation, "atol", 0, 1e9, &overrides->atol) &&
+           flag_number(invocation, "rtol", 0, 1e9, &overrides->rtol) &&
+           flag_number(invocation, "seed", 0, UINT32_MAX, &overrides->seed) &&
+           flag_number(invocation, "trials", 1, 1000, &overrides->trials);
 }
 
 bool replay_settings_read(struct replay_settings *settings, const struct invocation *invocation)
@@ -76,7 +62,7 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
                                              .sanitize = flag_given(invocation, "sanitize"),
                                              .precise = flag_given(invocation, "precise"),
                                              .host_inputs = flag_given(invocation, "host-inputs"),
-                                             .overrides = json_object(),
+                                             .overrides = &settings->overrides,
                                          }};
     struct replay_options *options = &settings->options;
     const char *path = flag_value(invocation, "ref");
@@ -87,14 +73,14 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
     }
     if (path)
         options->reference = buf_str(&settings->reference);
-    return flag_number(invocation, "timeout", 0.1, 1e7, &options->timeout_s) &&
-           flag_number(invocation, "memory", 0.1, 1e6, &options->memory_gb) &&
-           read_overrides(invocation, options->overrides);
+    return flag_number(invocation, "timeout", 0.1, 1e7, &options->limits.timeout_s) &&
+           flag_number(invocation, "memory", 0.1, 1e6, &options->limits.memory_gb) &&
+           read_overrides(invocation, &settings->overrides);
 }
 
 void replay_settings_release(struct replay_settings *settings)
 {
-    json_decref(settings->options.overrides);
+
     buf_release(&settings->reference);
 }
 

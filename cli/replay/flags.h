@@ -10,7 +10,9 @@ extern const struct flag replay_flags[];
 
 struct replay_settings {
     struct replay_options options;
-    struct buf reference; /* the text of --ref, which the options point to */
+    /* The options point to these. */
+    struct buf reference; /* the text of --ref */
+    struct overrides overrides;
 };
 
 /* Complains and is false if a flag is wrong. Release the settings either way. */

@@ -75,7 +75,7 @@ static void print_cell(struct output *out, enum style style, const char *text, s
     output_pad(out, width - MIN(display_width(str_of(text)), width - 1));
 }
 
-static void print_for_people(struct output *out, const json_t *result)
+static void print_for_people(struct output *out, const struct replay_result *result)
 {
     static const enum style styles[] = {[TONE_PLAIN] = STYLE_PLAIN,
                                         [TONE_GOOD] = STYLE_GOOD,
@@ -83,7 +83,7 @@ static void print_for_people(struct output *out, const json_t *result)
                                         [TONE_WARNING] = STYLE_WARNING,
                                         [TONE_FAINT] = STYLE_FAINT};
     struct description description = replay_describe(result);
-    output_str(out, STYLE_NAME, json_get_str(result, "address"));
+    output_str(out, STYLE_NAME, str_of(result->claim.address));
     output_newline(out);
     output_pad(out, LABEL_WIDTH);
     print_cell(out, STYLE_HEADING, "LOGGED", LOGGED_WIDTH);
@@ -103,27 +103,32 @@ static void print_for_people(struct output *out, const json_t *result)
     arena_release(&description.arena);
 }
 
-void replay_print(struct output *out, const json_t *result, bool as_json)
+void print_json_line(json_t *value)
 {
     struct buf line = {0};
-    if (as_json) {
-        json_append(&line, result);
-        puts(line.data);
-    } else {
-        print_for_people(out, result);
-    }
+    json_append(&line, value);
+    puts(line.data);
     fflush(stdout);
     buf_release(&line);
+    json_decref(value);
 }
 
-enum exit_status replay_exit_status(const json_t *result)
+void replay_print(struct output *out, const struct replay_result *result, bool as_json)
 {
-    const char *const verdicts[] = {
-        json_get_string(result, "verdict"), json_get_string(result, "strict_verdict"),
-        json_get_string(json_object_get(result, "race"), "rival_verdict")};
+    if (as_json)
+        print_json_line(codec_write(&result_codec, result));
+    else
+        print_for_people(out, result);
+    fflush(stdout);
+}
+
+enum exit_status replay_exit_status(const struct replay_result *result)
+{
+    const enum verdict verdicts[] = {result->verdict, result->strict_verdict,
+                                     result->race ? result->race->rival_verdict : VERDICT_UNKNOWN};
     enum exit_status status = EXIT_OK;
     for (size_t i = 0; i < COUNT_OF(verdicts) && status == EXIT_OK; i++) {
-        enum verdict verdict = verdict_from_name(verdicts[i]);
+        enum verdict verdict = verdicts[i];
         status = verdict == VERDICT_NOT_RUN    ? EXIT_TROUBLE
                  : verdict_is_failure(verdict) ? EXIT_NO
                                                : EXIT_OK;

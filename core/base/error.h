@@ -2,6 +2,7 @@
 #ifndef CORE_BASE_ERROR_H
 #define CORE_BASE_ERROR_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 #include "core/base/memory.h"
@@ -12,5 +13,6 @@ struct error {
 
 /* Returns false, so that a failing function can end with `return error_set(...)`. */
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_vset(struct error *error, const char *format, va_list args);
 
 #endif

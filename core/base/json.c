@@ -68,19 +68,27 @@ const char *json_get_string(const json_t *object, const char *key)
     return json_get_str(object, key).data;
 }
 
+double json_as_number(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 double json_get_number(const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return json_as_number(json_object_get(object, key));
+}
+
+int64_t json_as_count(const json_t *value)
+{
+    if (json_is_integer(value))
+        return MAX(json_integer_value(value), -1);
+    double number = json_as_number(value);
+    return number >= 0 && number < 0x1p63 ? (int64_t)number : -1;
 }
 
 int64_t json_get_count(const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
-    if (json_is_integer(value))
-        return MAX(json_integer_value(value), -1);
-    double number = json_get_number(object, key);
-    return number >= 0 && number < 0x1p63 ? (int64_t)number : -1;
+    return json_as_count(json_object_get(object, key));
 }
 
 bool json_get_flag(const json_t *object, const char *key)

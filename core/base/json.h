@@ -26,6 +26,8 @@ int64_t json_get_count(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 bool json_member_is(const json_t *object, const char *key, const char *text);
 struct str json_as_str(const json_t *value);
+double json_as_number(const json_t *value);
+int64_t json_as_count(const json_t *value);
 
 /* Appends the value as one line of ASCII, without a newline: safe on a terminal too. */
 void json_append(struct buf *out, const json_t *value);

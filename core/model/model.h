@@ -86,6 +86,7 @@ struct logged {
     double ref_time_us;
     double speedup;
     const char *timer; /* see docs/schema.md */
+    const char *gpu;   /* only in a job or a result: a stored run has one for all its kernels */
 };
 
 #define LOGGED_NOTHING                                                                             \

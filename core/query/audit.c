@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/model/faults.h"
+#include "core/query/describe_replay.h"
 #include "core/query/stats.h"
+#include "core/store/replays.h"
 #include "core/store/sql.h"
 
 /* Reruns on other machines differ by tens of percent, so only a larger gap is a dispute. */
@@ -41,15 +43,13 @@ enum entry_column {
     RESULT
 };
 
-/* The same replay as store_latest_replay's. A pass needs no cause, so its JSON is not read. */
+/* A pass needs no cause, so its JSON is not read. */
 static const char entries_sql[] =
-    "SELECT number, k.verdict, k.error, k.time_us, k.speedup, r.verdict, r.strict_verdict,"
-    " r.time_us, r.speedup, r.profile, r.gpu,"
+    "SELECT number, kernels.verdict, error, kernels.time_us, kernels.speedup, r.verdict,"
+    " r.strict_verdict, r.time_us, r.speedup, r.profile, r.gpu,"
     " CASE WHEN r.verdict != 'correct' OR r.strict_verdict != 'correct' THEN r.result END"
-    " FROM kernels AS k LEFT JOIN replays AS r ON r.id ="
-    " (SELECT id FROM replays WHERE run = k.run AND kernel_text = k.text"
-    "  ORDER BY verdict IN ('not_run', 'compiled'), id DESC LIMIT 1)"
-    " WHERE k.run = ? AND number BETWEEN ? AND ? ORDER BY number";
+    " FROM kernels LEFT JOIN replays AS r ON r.id = " COUNTED_REPLAY
+    " WHERE kernels.run = ? AND number BETWEEN ? AND ? ORDER BY number";
 
 static const char *word_at(sqlite3_stmt *row, int column)
 {
@@ -79,13 +79,13 @@ static enum agreement agreement_of(const struct audit_entry *entry)
 
 static void explain_result(struct arena *arena, struct audit_entry *entry, struct str json)
 {
-    json_t *result = json_loadb(json.data, json.len, JSON_ALLOW_NUL, NULL);
-    struct str detail;
-    const char *cause = audit_cause_of(result, &detail);
+    struct replay_result *result = result_parse(json);
+    struct explanation why =
+        result ? explain_failure(result) : (struct explanation){"unknown", NULL};
     entry->cause =
-        arena_printf(arena, "%s%s", entry->verdict == entry->replayed ? "" : "strict: ", cause);
-    entry->detail = arena_copy(arena, detail).data;
-    json_decref(result);
+        arena_printf(arena, "%s%s", entry->verdict == entry->replayed ? "" : "strict: ", why.label);
+    entry->detail = arena_strdup(arena, why.detail);
+    result_free(result);
 }
 
 static void explain_speedup(struct arena *arena, struct audit_entry *entry)
@@ -124,9 +124,7 @@ static struct audit_entry read_entry(struct arena *arena, const struct run_summa
         .gpu = arena_strdup(arena, word_at(row, GPU)),
     };
     entry.address = arena_printf(arena, "%s:k%lld", run->id, (long long)entry.kernel);
-    entry.verdict = entry.replayed == VERDICT_CORRECT && verdict_is_failure(entry.strict)
-                        ? entry.strict
-                        : entry.replayed;
+    entry.verdict = verdict_that_counts(entry.replayed, entry.strict);
     entry.agreement = agreement_of(&entry);
     if (entry.agreement == AGREEMENT_OVERSTATED)
         explain_speedup(arena, &entry);

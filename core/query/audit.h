@@ -2,7 +2,6 @@
 #ifndef CORE_QUERY_AUDIT_H
 #define CORE_QUERY_AUDIT_H
 
-#include "core/base/json.h"
 #include "core/base/units.h"
 #include "core/query/filter.h"
 
@@ -28,7 +27,7 @@ static inline bool agreement_is_dispute(enum agreement agreement)
     return agreement <= AGREEMENT_CLEARED;
 }
 
-/* One kernel version and its latest replay. Strings may hold log text. */
+/* One kernel version and the replay that counts. Strings may hold log text. */
 struct audit_entry {
     const struct run_summary *run;
     int64_t kernel;
@@ -102,8 +101,5 @@ struct audit_axis audit_axis(const struct audit *audit);
 double audit_axis_position(struct audit_axis axis, double speedup);
 /* For a power of two: "8x", "1/4x". */
 struct label audit_axis_label(double tick);
-
-/* A few words on why a replay's result is no pass, and the line that shows it, from the result. */
-const char *audit_cause_of(const json_t *result, struct str *detail);
 
 #endif

@@ -10,16 +10,29 @@ int64_t run_tokens(const struct run_summary *run)
     return run->tokens_in + MIN(run->tokens_out, INT64_MAX - run->tokens_in);
 }
 
+static void describe_speed(struct buf *out, size_t start, double time_us, double rounding_us,
+                           double speedup)
+{
+    if (!isnan(time_us))
+        buf_printf(out, "%s%s", out->len > start ? ", " : "",
+                   format_logged_time(time_us, rounding_us).text);
+    if (!isnan(speedup))
+        buf_printf(out, "%s%s", out->len > start ? ", " : "", format_speedup(speedup).text);
+}
+
 void describe_logged(struct buf *out, const struct logged *logged)
 {
     size_t start = out->len;
     if (logged->verdict != VERDICT_UNKNOWN)
         buf_puts(out, verdict_names[logged->verdict]);
-    if (!isnan(logged->time_us))
-        buf_printf(out, "%s%s", out->len > start ? ", " : "",
-                   format_logged_time(logged->time_us, logged->rounding_us).text);
-    if (!isnan(logged->speedup))
-        buf_printf(out, "%s%s", out->len > start ? ", " : "", format_speedup(logged->speedup).text);
+    describe_speed(out, start, logged->time_us, logged->rounding_us, logged->speedup);
+}
+
+void describe_verdict(struct buf *out, const struct replay_result *result)
+{
+    buf_printf(out, "%s%s",
+               verdict_names[verdict_that_counts(result->verdict, result->strict_verdict)],
+               result_fails_only_strictly(result) ? " (strict)" : "");
 }
 
 void describe_results(struct buf *out, struct store *store, const struct run *run,
@@ -29,15 +42,12 @@ void describe_results(struct buf *out, struct store *store, const struct run *ru
     describe_logged(&logged, &kernel->logged);
     if (logged.len)
         buf_printf(out, "logged %s", logged.data);
-    json_t *replay = store_latest_replay(store, run, kernel);
+    struct replay_result *replay = store_counted_replay(store, run, kernel);
     if (replay) {
         buf_puts(out, logged.len ? "; replayed " : "replayed ");
-        describe_logged(out, &(struct logged){
-                                 .verdict = verdict_from_name(json_get_string(replay, "verdict")),
-                                 .time_us = json_get_number(replay, "time_us"),
-                                 .speedup = json_get_number(replay, "speedup"),
-                             });
+        describe_verdict(out, replay);
+        describe_speed(out, 0, replay->time_us, 0, replay->speedup);
     }
-    json_decref(replay);
+    result_free(replay);
     buf_release(&logged);
 }

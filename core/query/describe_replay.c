@@ -1,11 +1,9 @@
 #include "core/query/describe_replay.h"
 
 #include "core/base/units.h"
-#include "core/model/model.h"
+#include "core/model/faults.h"
 
 enum { LAUNCHES_SHOWN = 12, KERNEL_NAME_SHOWN = 90 };
-
-#define TEXT(object, key) STR_ARG(json_get_str(object, key))
 
 PRINTF_LIKE(5)
 static void add(struct description *description, const char *label, const char *logged,
@@ -23,256 +21,255 @@ static void add(struct description *description, const char *label, const char *
     buf_release(&here);
 }
 
-static struct label time_of(const json_t *object, const char *key)
-{
-    return format_time(json_get_number(object, key));
-}
-
 static const char *or_dash(const char *text)
 {
     return text ? text : "-";
 }
 
-static enum tone tone_of(const char *verdict_name)
+static enum tone tone_of(enum verdict verdict)
 {
-    enum verdict verdict = verdict_from_name(verdict_name);
     return verdict_is_failure(verdict)                                 ? TONE_BAD
            : verdict == VERDICT_CORRECT || verdict == VERDICT_COMPILED ? TONE_GOOD
                                                                        : TONE_WARNING;
 }
 
 /* One character for each count, by its size against `most`. */
-static const char *chart(struct description *description, const json_t *counts, double most,
+static const char *chart(struct description *description, const struct counts *counts, int64_t most,
                          const char *const *levels, int level_count)
 {
     struct buf line = {0};
-    size_t index;
-    json_t *count;
-    json_array_foreach (counts, index, count)
-        buf_puts(
-            &line,
-            levels[(int)fmin(fmax(ceil(json_number_value(count) / most * (level_count - 1)), 0),
-                             level_count - 1)]);
+    VEC_EACH (count, counts) {
+        double level = ceil((double)*count / (double)most * (level_count - 1));
+        buf_puts(&line, levels[(int)fmin(fmax(level, 0), level_count - 1)]);
+    }
     const char *text = arena_strdup(&description->arena, buf_cstr(&line));
     buf_release(&line);
     return text;
 }
 
-static double largest_of(const json_t *counts, double largest)
+static int64_t largest_of(const struct counts *counts, int64_t largest)
 {
-    for (size_t i = 0; i < json_array_size(counts); i++)
-        largest = json_is_array(json_array_get(counts, i))
-                      ? largest_of(json_array_get(counts, i), largest)
-                      : fmax(largest, json_number_value(json_array_get(counts, i)));
+    VEC_EACH (count, counts)
+        largest = MAX(largest, *count);
     return largest;
 }
 
-static void add_histogram(struct description *description, const json_t *summary)
+static void add_histogram(struct description *description, const struct sample_summary *summary)
 {
     static const char *const bars[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    const json_t *histogram = json_object_get(summary, "histogram"),
-                 *counts = json_object_get(histogram, "counts");
+    const struct counts *counts = &summary->histogram.counts;
     add(description, "", NULL, TONE_FAINT, "%s %s %s   %s samples",
-        time_of(histogram, "low_us").text,
+        format_time(summary->histogram.low_us).text,
         chart(description, counts, largest_of(counts, 1), bars, COUNT_OF(bars)),
-        time_of(histogram, "high_us").text, format_count(json_get_count(summary, "count")).text);
+        format_time(summary->histogram.high_us).text, format_count(summary->count).text);
 }
 
-static void add_inputs(struct description *description, const json_t *counterexample)
-{
-    if (json_get_string(counterexample, "inputs"))
-        add(description, "", NULL, TONE_FAINT, "seed %lld, inputs %.*s",
-            (long long)json_get_count(counterexample, "seed"), TEXT(counterexample, "inputs"));
-}
-
-static void add_verdict(struct description *description, const json_t *result)
+static void add_mismatch(struct description *description, const struct mismatch *mismatch)
 {
     static const char *const shades[] = {"·", "░", "▒", "▓", "█"};
-    const json_t *logged = json_object_get(result, "logged"),
-                 *mismatch = json_object_get(result, "mismatch"),
-                 *map = json_object_get(mismatch, "map");
-    const char *verdict = json_get_string(result, "verdict"),
-               *strict = json_get_string(result, "strict_verdict");
-    add(description, "verdict", or_dash(json_get_string(logged, "verdict")), tone_of(verdict),
-        "%s%s", or_dash(verdict),
-        json_member_is(result, "blame", "harness") ? " (the harness's fault)" : "");
-    if (json_get_string(result, "reason"))
-        add(description, "reason", NULL, tone_of(verdict), "%.*s", TEXT(result, "reason"));
-    add_inputs(description, mismatch);
-    for (size_t row = 0; row < json_array_size(map); row++)
-        add(description, row ? "" : "where", NULL, TONE_BAD, "%s",
-            chart(description, json_array_get(map, row), largest_of(map, 1), shades,
-                  COUNT_OF(shades)));
-    if (json_get_string(logged, "error"))
-        add(description, "log said", NULL, TONE_FAINT, "%.*s", TEXT(logged, "error"));
-    if (strict)
-        add(description, "strict", "-", tone_of(strict), "%s", strict);
+    if (mismatch && mismatch->inputs)
+        add(description, "", NULL, TONE_FAINT, "seed %lld, inputs %s", (long long)mismatch->seed,
+            mismatch->inputs);
+    if (!mismatch || !mismatch->values || !mismatch->values->map)
+        return;
+    const struct error_map *map = mismatch->values->map;
+    int64_t most = 1;
+    VEC_EACH (row, map)
+        most = largest_of(row, most);
+    VEC_EACH (row, map)
+        add(description, row == map->items ? "where" : "", NULL, TONE_BAD, "%s",
+            chart(description, row, most, shades, COUNT_OF(shades)));
 }
 
-static const char *logged_time(struct description *description, const json_t *logged)
+static void add_verdict(struct description *description, const struct replay_result *result)
 {
-    double time = json_get_number(logged, "time_us"),
-           rounding = json_get_number(logged, "rounding_us");
+    const struct logged *logged = &result->claim.logged;
+    enum tone tone = tone_of(result->verdict);
+    add(description, "verdict", or_dash(verdict_names[logged->verdict]), tone, "%s%s",
+        verdict_names[result->verdict],
+        result->blame == BLAME_HARNESS ? " (the harness's fault)" : "");
+    if (result->reason)
+        add(description, "reason", NULL, tone, "%s", result->reason);
+    add_mismatch(description, result->mismatch);
+    if (logged->error)
+        add(description, "log said", NULL, TONE_FAINT, "%s", logged->error);
+    if (result->strict_verdict)
+        add(description, "strict", "-", tone_of(result->strict_verdict), "%s",
+            verdict_names[result->strict_verdict]);
+}
+
+static const char *logged_time(struct description *description, const struct logged *logged)
+{
+    double time = logged->time_us, rounding = logged->rounding_us;
     if (rounding > 0.02 * time && time < 1000)
         return arena_printf(&description->arena, "%g to %g us", fmax(time - rounding, 0),
                             time + rounding);
     return arena_strdup(&description->arena, format_time(time).text);
 }
 
-static void add_times(struct description *description, const json_t *result)
+static void add_times(struct description *description, const struct replay_result *result)
 {
-    const json_t *logged = json_object_get(result, "logged"),
-                 *samples = json_object_get(result, "samples"),
-                 *precise = json_object_get(result, "precise");
-    const char *answer = json_get_string(result, "against_log"),
-               *obstacle = json_get_string(result, "against_log_reason");
-    if (!samples)
+    const struct logged *logged = &result->claim.logged;
+    const struct sample_summary *precise = result->precise;
+    const char *obstacle = result->against_log_reason;
+    if (!result->samples)
         return;
-    bool has_claim = isfinite(json_get_number(logged, "time_us"));
-    enum tone tone = obstacle                                              ? TONE_PLAIN
-                     : json_member_is(result, "against_log", "reproduced") ? TONE_GOOD
-                                                                           : TONE_WARNING;
+    bool has_claim = isfinite(logged->time_us);
+    enum tone tone = obstacle                                        ? TONE_PLAIN
+                     : result->against_log == AGAINST_LOG_REPRODUCED ? TONE_GOOD
+                                                                     : TONE_WARNING;
     add(description, "time", logged_time(description, logged), tone, "%s%s%s%s%s",
-        time_of(result, "time_us").text, has_claim ? "  " : "", has_claim ? answer : "",
+        format_time(result->time_us).text, has_claim ? "  " : "",
+        has_claim ? or_dash(against_log_names[result->against_log]) : "",
         has_claim && obstacle ? ": " : "", has_claim && obstacle ? obstacle : "");
-    add(description, "reference", time_of(logged, "ref_time_us").text, TONE_PLAIN, "%s",
-        time_of(result, "ref_time_us").text);
-    add(description, "speedup", format_speedup(json_get_number(logged, "speedup")).text, TONE_PLAIN,
-        "%s", format_speedup(json_get_number(result, "speedup")).text);
-    add(description, "timer", or_dash(json_get_string(logged, "timer")), TONE_FAINT, "%.*s, mean",
-        TEXT(result, "timer"));
-    add_histogram(description, samples);
+    add(description, "reference", format_time(logged->ref_time_us).text, TONE_PLAIN, "%s",
+        format_time(result->ref_time_us).text);
+    add(description, "speedup", format_speedup(logged->speedup).text, TONE_PLAIN, "%s",
+        format_speedup(result->speedup).text);
+    add(description, "timer", or_dash(logged->timer), TONE_FAINT, "%s, mean",
+        or_dash(result->timer));
+    add_histogram(description, result->samples);
     if (!precise)
         return;
-    add(description, "precise", NULL, TONE_PLAIN, "median %s, spread %s (%.*s%s)",
-        time_of(precise, "median_us").text, time_of(precise, "spread_us").text,
-        TEXT(precise, "timer"),
-        json_member_is(precise, "timer", "ungated") ? ": it waits for the GPU, so host time counts"
-                                                    : "");
+    add(description, "precise", NULL, TONE_PLAIN, "median %s, spread %s (%s%s)",
+        format_time(precise->median_us).text, format_time(precise->spread_us).text,
+        or_dash(precise->timer),
+        str_is(str_of(precise->timer), "ungated") ? ": it waits for the GPU, so host time counts"
+                                                  : "");
     add_histogram(description, precise);
 }
 
-static void add_race(struct description *description, const json_t *result)
+static void add_race(struct description *description, const char *own, const struct race *race)
 {
-    const json_t *race = json_object_get(result, "race");
-    if (!race)
-        return;
-    if (json_get_string(race, "reason")) {
-        add(description, "race", NULL, TONE_BAD, "none: %.*s is %.*s: %.*s", TEXT(race, "rival"),
-            TEXT(race, "rival_verdict"), TEXT(race, "reason"));
+    if (race->reason) {
+        add(description, "race", NULL, TONE_BAD, "none: %s is %s: %s", or_dash(race->rival),
+            or_dash(verdict_names[race->rival_verdict]), race->reason);
         return;
     }
-    if (json_get_string(race, "winner"))
-        add(description, "race", NULL, TONE_GOOD, "%.*s wins", TEXT(race, "winner"));
+    if (race->winner)
+        add(description, "race", NULL, TONE_GOOD, "%s wins", race->winner);
     else
         add(description, "race", NULL, TONE_WARNING,
             "no winner: the interval of the ratio includes 1");
-    add(description, "", NULL, TONE_PLAIN, "%.*s  %s", TEXT(result, "address"),
-        time_of(race, "time_us").text);
-    add(description, "", NULL, TONE_PLAIN, "%.*s  %s", TEXT(race, "rival"),
-        time_of(race, "rival_time_us").text);
-    add(description, "", NULL, TONE_FAINT, "ratio %.3f (%.3f to %.3f); medians, %.*s timer",
-        json_get_number(race, "ratio"), json_get_number(race, "ratio_low"),
-        json_get_number(race, "ratio_high"), TEXT(race, "timer"));
+    add(description, "", NULL, TONE_PLAIN, "%s  %s", or_dash(own), format_time(race->time_us).text);
+    add(description, "", NULL, TONE_PLAIN, "%s  %s", or_dash(race->rival),
+        format_time(race->rival_time_us).text);
+    add(description, "", NULL, TONE_FAINT, "ratio %.3f (%.3f to %.3f); medians, %s timer",
+        race->ratio, race->ratio_low, race->ratio_high, or_dash(race->timer));
 }
 
-static const char *dimensions(struct description *description, const json_t *sizes)
+static const char *dimensions(struct description *description, const struct counts *sizes)
 {
-    return arena_printf(
-        &description->arena, "%.0fx%.0fx%.0f", json_number_value(json_array_get(sizes, 0)),
-        json_number_value(json_array_get(sizes, 1)), json_number_value(json_array_get(sizes, 2)));
+    if (!sizes || sizes->len != 3)
+        return "-";
+    return arena_printf(&description->arena, "%lldx%lldx%lld", (long long)sizes->items[0],
+                        (long long)sizes->items[1], (long long)sizes->items[2]);
 }
 
-static void add_launches(struct description *description, const json_t *launches)
+static void add_launches(struct description *description, const struct launches *launches)
 {
-    for (size_t i = 0; i < MIN(json_array_size(launches), (size_t)LAUNCHES_SHOWN); i++) {
-        const json_t *kernel = json_array_get(launches, i);
-        struct str name = json_get_str(kernel, "name");
-        add(description, i ? "" : "launches", NULL,
-            json_get_flag(kernel, "own") ? TONE_PLAIN : TONE_FAINT, "%3.0f%%  %s  %.*s%s",
-            100 * json_get_number(kernel, "share"), time_of(kernel, "time_us").text,
+    for (size_t i = 0; i < MIN(launches->len, (size_t)LAUNCHES_SHOWN); i++) {
+        const struct launch *kernel = &launches->items[i];
+        struct str name = str_of(kernel->name);
+        add(description, i ? "" : "launches", NULL, kernel->own ? TONE_PLAIN : TONE_FAINT,
+            "%3.0f%%  %s  %.*s%s", 100 * kernel->share, format_time(kernel->time_us).text,
             STR_ARG(str_slice(name, 0, KERNEL_NAME_SHOWN)),
             name.len > KERNEL_NAME_SHOWN ? "..." : "");
-        if (json_array_size(json_object_get(kernel, "grid")))
+        if (kernel->grid)
             add(description, "", NULL, TONE_FAINT,
                 "      grid %s, block %s, %s registers, shared %s, spills %s",
-                dimensions(description, json_object_get(kernel, "grid")),
-                dimensions(description, json_object_get(kernel, "block")),
-                format_count(json_get_count(kernel, "registers")).text,
-                format_bytes(json_get_count(kernel, "shared_bytes")).text,
-                format_bytes(json_get_count(kernel, "spill_bytes")).text);
+                dimensions(description, kernel->grid), dimensions(description, kernel->block),
+                format_count(kernel->registers).text, format_bytes(kernel->shared_bytes).text,
+                format_bytes(kernel->spill_bytes).text);
     }
-    if (json_array_size(launches) > LAUNCHES_SHOWN)
+    if (launches->len > LAUNCHES_SHOWN)
         add(description, "", NULL, TONE_FAINT, "and %zu more; --json has them all",
-            json_array_size(launches) - LAUNCHES_SHOWN);
+            launches->len - LAUNCHES_SHOWN);
 }
 
-static void add_findings(struct description *description, const json_t *result)
+static void add_findings(struct description *description, const struct replay_result *result)
 {
-    size_t index;
-    json_t *each;
-    json_array_foreach (json_object_get(result, "findings"), index, each) {
-        bool fails = json_member_is(each, "severity", "failure"),
-             warns = json_member_is(each, "severity", "warning");
-        add(description,
-            fails   ? "failure"
-            : warns ? "warning"
-                    : "note",
-            NULL,
-            fails   ? TONE_BAD
-            : warns ? TONE_WARNING
-                    : TONE_PLAIN,
-            "%.*s: %.*s", TEXT(each, "check"), TEXT(each, "detail"));
-        add_inputs(description, json_object_get(each, "counterexample"));
+    static const enum tone tones[] = {[SEVERITY_NOTE] = TONE_PLAIN,
+                                      [SEVERITY_WARNING] = TONE_WARNING,
+                                      [SEVERITY_FAILURE] = TONE_BAD};
+    VEC_EACH (finding, &result->findings) {
+        add(description, severity_names[finding->severity], NULL, tones[finding->severity],
+            "%s: %s", or_dash(finding->check), or_dash(finding->detail));
+        add_mismatch(description, finding->counterexample);
     }
-    json_array_foreach (json_object_get(result, "source_notes"), index, each)
-        add(description, "source", NULL, TONE_FAINT, "%.*s", STR_ARG(json_as_str(each)));
+    VEC_EACH (note, &result->claim.source_notes)
+        add(description, "source", NULL, TONE_FAINT, "%s", *note);
 }
 
-static void add_conditions(struct description *description, const json_t *result)
+static void add_conditions(struct description *description, const struct replay_result *result)
 {
-    const json_t *rules = json_object_get(result, "rules"),
-                 *environment = json_object_get(result, "environment"),
-                 *layers = json_object_get(environment, "sandbox");
-    const char *guessed = json_get_string(rules, "guessed");
-    if (!environment)
-        return;
-    if (!json_member_is(result, "builder", "none"))
-        add(description, "build", NULL, TONE_PLAIN, "%.*s, %s", TEXT(result, "builder"),
-            json_get_flag(result, "cached")
-                ? "from the cache"
-                : format_duration(json_get_number(result, "build_s")).text);
-    if (json_get_string(result, "fallback_reason"))
-        add(description, "", NULL, TONE_FAINT, "not the fast build: %.*s",
-            TEXT(result, "fallback_reason"));
-    if (json_member_is(result, "inputs_drawn_on", "gpu"))
+    const struct rules *rules = &result->rules;
+    const struct environment *environment = result->environment;
+    const struct strings *layers = &environment->sandbox;
+    if (result->builder)
+        add(description, "build", NULL, TONE_PLAIN, "%s, %s", builder_names[result->builder],
+            result->cached ? "from the cache" : format_duration(result->build_s).text);
+    if (result->fallback_reason)
+        add(description, "", NULL, TONE_FAINT, "not the fast build: %s", result->fallback_reason);
+    if (str_is(str_of(result->inputs_drawn_on), "gpu"))
         add(description, "inputs", NULL, TONE_FAINT, "the harness's values, drawn on the GPU");
     add(description, "profile", NULL, TONE_FAINT,
-        "%.*s%s: %.*s, atol %g, rtol %g, %d trials, seed %lld%s%s", TEXT(rules, "name"),
-        json_get_flag(rules, "overridden") ? " with overrides" : "", TEXT(rules, "precision"),
-        json_get_number(rules, "atol"), json_get_number(rules, "rtol"),
-        (int)json_get_count(rules, "trials"), (long long)json_get_count(rules, "seed"),
-        guessed ? "; guessed: " : "", guessed ? guessed : "");
-    if (json_get_string(result, "gpu"))
-        add(description, "gpu", NULL, TONE_FAINT, "%.*s, driver %s (the log's: %s)",
-            TEXT(result, "gpu"), or_dash(json_get_string(environment, "driver")),
-            or_dash(json_get_string(json_object_get(result, "logged"), "gpu")));
-    add(description, "software", NULL, json_array_size(layers) == 2 ? TONE_FAINT : TONE_WARNING,
-        "PyTorch %.*s, CUDA %s; sandbox: %s%s%.*s", TEXT(environment, "torch"),
-        or_dash(json_get_string(environment, "cuda")),
-        json_array_size(layers) ? json_string_value(json_array_get(layers, 0)) : "none",
-        json_array_size(layers) > 1 ? ", " : "", STR_ARG(json_as_str(json_array_get(layers, 1))));
+        "%s%s: %s, atol %g, rtol %g, %d trials, seed %lld%s%s", or_dash(rules->name),
+        rules->overridden ? " with overrides" : "", or_dash(rules->precision), rules->atol,
+        rules->rtol, (int)rules->trials, (long long)rules->seed,
+        rules->guessed ? "; guessed: " : "", rules->guessed ? rules->guessed : "");
+    if (result->gpu)
+        add(description, "gpu", NULL, TONE_FAINT, "%s, driver %s (the log's: %s)", result->gpu,
+            or_dash(environment->driver), or_dash(result->claim.logged.gpu));
+    add(description, "software", NULL, layers->len == 2 ? TONE_FAINT : TONE_WARNING,
+        "PyTorch %s, CUDA %s; sandbox: %s%s%s", or_dash(environment->torch),
+        or_dash(environment->cuda), layers->len ? layers->items[0] : "none",
+        layers->len > 1 ? ", " : "", layers->len > 1 ? layers->items[1] : "");
 }
 
-struct description replay_describe(const json_t *result)
+struct description replay_describe(const struct replay_result *result)
 {
     struct description description = {0};
     add_verdict(&description, result);
     add_times(&description, result);
-    add_race(&description, result);
+    if (result->race)
+        add_race(&description, result->claim.address, result->race);
     add_findings(&description, result);
-    add_launches(&description, json_object_get(result, "launches"));
-    add_conditions(&description, result);
-    description.output = arena_copy(&description.arena, json_get_str(result, "output"));
+    if (result->launches)
+        add_launches(&description, result->launches);
+    if (result->environment)
+        add_conditions(&description, result);
+    description.output = arena_copy(&description.arena, result->output);
     return description;
+}
+
+/* A compiler's or a library's own message can tell people more than the cause does. */
+static const char *finer_label(const struct replay_result *result)
+{
+    struct str message = str_of(result->reason);
+    if (result->cause == CAUSE_EXCEPTION && str_contains(message, "captur"))
+        return "CUDA graph capture";
+    if (result->cause == CAUSE_EXCEPTION && str_contains(message, "on the same device"))
+        return "tensors on two devices";
+    bool quotes_one = result->cause == CAUSE_EXCEPTION || result->cause == CAUSE_BUILD_ERROR ||
+                      result->cause == CAUSE_IMPORT_ERROR;
+    return quotes_one ? diagnose(message, result->verdict).cause : NULL;
+}
+
+struct explanation explain_failure(const struct replay_result *result)
+{
+    const char *label = finer_label(result);
+    if (result->blame)
+        label = result->blame == BLAME_HARNESS ? "the tolerance is too tight"
+                                               : "written for another PyTorch or CUDA";
+    VEC_EACH (finding, &result->findings) {
+        if (result->cause == CAUSE_STRICT_CHECK && finding->severity == SEVERITY_FAILURE &&
+            finding->check)
+            return (struct explanation){finding->check, finding->detail};
+        if (result->blame == BLAME_HARNESS && str_is(str_of(finding->check), "true_dtypes"))
+            label = "the harness casts indices";
+    }
+    if (!label)
+        label = result->cause ? causes[result->cause].label : "only compiled";
+    return (struct explanation){label, result->reason};
 }

@@ -2,8 +2,7 @@
 #ifndef CORE_QUERY_DESCRIBE_REPLAY_H
 #define CORE_QUERY_DESCRIBE_REPLAY_H
 
-#include "core/base/arena.h"
-#include "core/base/json.h"
+#include "core/model/result.h"
 
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_WARNING, TONE_FAINT };
 
@@ -22,6 +21,15 @@ struct description {
 };
 
 /* Release it with arena_release(&description.arena). */
-struct description replay_describe(const json_t *result);
+struct description replay_describe(const struct replay_result *result);
+
+/* Borrows from the result. */
+struct explanation {
+    const char *label;  /* a few words, by which a report groups failures */
+    const char *detail; /* the line that shows it, or NULL */
+};
+
+/* For a result that is not plainly correct. */
+struct explanation explain_failure(const struct replay_result *result);
 
 #endif

@@ -2,27 +2,49 @@
 #ifndef CORE_STORE_REPLAYS_H
 #define CORE_STORE_REPLAYS_H
 
-#include "core/base/json.h"
+#include "core/model/result.h"
 #include "core/store/store.h"
 
 /* Saves `result` in a transaction of its own. */
 bool store_save_replay(struct store *store, int64_t run_key, struct str kernel_source,
-                       const json_t *result, struct error *error);
+                       const struct replay_result *result, struct error *error);
 
 enum merge_outcome { MERGE_ADDED, MERGE_KNOWN, MERGE_NO_VERSION, MERGE_OUTCOME_COUNT };
 
 /* Inside a transaction: saves it for the run's version with that hash, unless it is there. */
 enum merge_outcome store_merge_replay(struct store *store, const char *run_id, const char *sha256,
-                                      const json_t *result);
+                                      const struct replay_result *result);
 
-/* A new array of the version's results, newest first. */
-json_t *store_replays(struct store *store, const struct run *run, const struct kernel *kernel);
+struct result_list {
+    struct replay_result **items;
+    size_t len, capacity;
+};
 
-/* The newest result that judged the version, else the newest of any kind, else NULL. */
-json_t *store_latest_replay(struct store *store, const struct run *run,
-                            const struct kernel *kernel);
+void result_list_release(struct result_list *list);
+
+/* The version's results, newest first. */
+struct result_list store_replays(struct store *store, const struct run *run,
+                                 const struct kernel *kernel);
+
+/*
+ * SQL for the id of the result that counts for the row `kernels`. In order of precedence: one that
+ * judged the kernel; one from a GPU; a strict failure that no later strict replay has cleared; the
+ * newest.
+ */
+#define COUNTED_REPLAY                                                                             \
+    "(SELECT id FROM replays AS own WHERE run = kernels.run AND kernel_text = kernels.text"        \
+    " ORDER BY CASE WHEN verdict IN ('not_run', 'compiled') THEN 2 ELSE gpu IS NULL END,"          \
+    " CASE WHEN verdict = 'correct' AND strict_verdict NOT IN ('correct', 'not_run') THEN"         \
+    "  EXISTS (SELECT 1 FROM replays WHERE run = own.run AND kernel_text = own.kernel_text"        \
+    "  AND id > own.id AND strict_verdict = 'correct' AND (gpu IS NOT NULL OR own.gpu IS NULL))"   \
+    " ELSE 1 END, id DESC LIMIT 1)"
+
+/* That result, or NULL if there is none. The caller frees this one and the next. */
+struct replay_result *store_counted_replay(struct store *store, const struct run *run,
+                                           const struct kernel *kernel);
 
 /* The newest result of that work in the run, or in any for UNKNOWN. NULL if there is none. */
-json_t *store_replay_of_job(struct store *store, const char *job_key, int64_t run_key);
+struct replay_result *store_replay_of_job(struct store *store, const char *job_key,
+                                          int64_t run_key);
 
 #endif

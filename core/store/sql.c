@@ -3,20 +3,17 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "core/base/buf.h"
-
 void store_fail(struct store *store, const char *format, ...)
 {
     if (store->failed)
         return;
-    struct buf cause = {0};
+    struct error cause;
     va_list args;
     va_start(args, format);
-    buf_vprintf(&cause, format, args);
+    error_vset(&cause, format, args);
     va_end(args);
     store->failed = true;
-    error_set(&store->error, "database '%s': %s", store->path, buf_cstr(&cause));
-    buf_release(&cause);
+    error_set(&store->error, "database '%s': %s", store->path, cause.message);
 }
 
 static void fail_as_sqlite_says(struct store *store)

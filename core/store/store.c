@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "core/model/result.h"
 #include "core/store/sql.h"
 #include "core/system/embedded.h"
 #include "core/system/files.h"
@@ -16,10 +17,28 @@ enum {
     LOCK_WAIT_MS = 10 * 60 * 1000,
 };
 
-/* Script N takes a database from version N - 1 to N. A new database runs them all. */
-static const char *const migrations[] = {
-    "core/schema/1.sql",
-};
+/*
+ * A file that we may not write cannot be migrated. It is read as it is, from this version on:
+ * raise it when a query needs what a later script adds.
+ */
+enum { OLDEST_READABLE = 1 };
+
+/* The script that takes a database from `version` - 1 to `version`. Absent past the last one. */
+static struct str migration(int64_t version)
+{
+    char *name = xasprintf("core/schema/%d.sql", (int)version);
+    struct str script = embedded_find(name);
+    free(name);
+    return script;
+}
+
+static int64_t newest_version(void)
+{
+    int64_t version = 1;
+    while (migration(version + 1).data)
+        version++;
+    return version;
+}
 
 /* Asks often, unlike SQLite's own handler, to catch the short gaps in a long import. */
 static int wait_for_lock(void *unused, int attempts)
@@ -76,21 +95,31 @@ static int64_t read_version(struct store *store)
     sql_done(row);
     if (version < 0 || (application != APPLICATION_ID && (application || version || objects)))
         store_fail(store, "it is not a warpback database");
-    else if (version > (int64_t)COUNT_OF(migrations))
-        store_fail(store, "it has format %d, from a newer warpback; this one reads up to %zu",
-                   (int)version, COUNT_OF(migrations));
+    else if (version > newest_version())
+        store_fail(store, "it has format %d, from a newer warpback; this one reads up to %d",
+                   (int)version, (int)newest_version());
     return version;
+}
+
+static void cause_of_result(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct replay_result *result =
+        result_parse(str_of((const char *)sqlite3_value_text(*arguments)));
+    sqlite3_result_text(call, cause_names[result ? result->cause : CAUSE_NONE], -1, SQLITE_STATIC);
+    result_free(result);
 }
 
 static bool migrate(struct store *store, struct error *error)
 {
+    sqlite3_create_function(store->db, "cause_of_result", 1, SQLITE_UTF8, NULL, cause_of_result,
+                            NULL, NULL);
     store_begin(store);
     /* Read again under the lock: another process may have been first. */
-    int64_t version = read_version(store);
-    for (size_t next = (size_t)version; !store->failed && next < COUNT_OF(migrations); next++)
-        sql_exec(store, embedded_text(migrations[next]).data);
-    char *stamp = xasprintf("PRAGMA application_id = %d; PRAGMA user_version = %zu", APPLICATION_ID,
-                            COUNT_OF(migrations));
+    for (int64_t version = read_version(store); !store->failed && version < newest_version();)
+        sql_exec(store, migration(++version).data);
+    char *stamp = xasprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                            (int)newest_version());
     sql_exec(store, stamp);
     free(stamp);
     return store_commit(store, error);
@@ -114,7 +143,8 @@ static bool connect_store(struct store *store, struct error *error)
     if (version == 0)
         sql_exec(store, "PRAGMA page_size = 16384");
     choose_journal(store);
-    if (version < (int64_t)COUNT_OF(migrations) && !migrate(store, error))
+    bool stays = version >= OLDEST_READABLE && sqlite3_db_readonly(store->db, "main");
+    if (version < newest_version() && !stays && !migrate(store, error))
         return false;
     sql_exec(store,
              "PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF; PRAGMA cache_size = -16000");

@@ -12,7 +12,9 @@ struct embedded_file {
 
 extern const struct embedded_file embedded_files[];
 
-/* Asking for a file that was not embedded is a bug, and fatal. */
+/* Absent if there is no such file. */
+struct str embedded_find(const char *name);
+/* For a file that must be there. */
 struct str embedded_text(const char *name);
 
 #endif

@@ -20,16 +20,23 @@ static int open_lock(const char *path)
     return fd;
 }
 
+static bool is_still_at(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
 int lock_try(const char *path, bool shared)
 {
-    int fd = open_lock(path);
-    if (fd < 0)
-        return LOCK_UNAVAILABLE;
-    if (flock(fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0)
-        return fd;
-    int cause = errno;
-    close(fd);
-    return cause == EWOULDBLOCK ? LOCK_BUSY : LOCK_UNAVAILABLE;
+    for (int fd; (fd = open_lock(path)) >= 0;) {
+        int failure = flock(fd, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 ? 0 : errno;
+        if (!failure && is_still_at(fd, path))
+            return fd;
+        close(fd);
+        if (failure)
+            return failure == EWOULDBLOCK ? LOCK_BUSY : LOCK_UNAVAILABLE;
+    }
+    return LOCK_UNAVAILABLE;
 }
 
 int lock_wait(const char *path, bool shared, const atomic_bool *cancel)
@@ -44,4 +51,12 @@ void lock_release(int lock)
 {
     if (lock >= 0)
         close(lock);
+}
+
+void lock_remove(const char *path)
+{
+    int lock = access(path, F_OK) == 0 ? lock_try(path, false) : LOCK_BUSY;
+    if (lock != LOCK_BUSY)
+        unlink(path);
+    lock_release(lock);
 }

@@ -1,13 +1,11 @@
 #include "gpu/batch/batch.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/system/machine.h"
 #include "core/system/thread.h"
 #include "gpu/devices.h"
-#include "gpu/job.h"
 
 enum { POLL_US = 20 * 1000, POLLS_A_REPORT = 10, SIGNAL_GRACE_POLLS = 100 };
 
@@ -21,18 +19,19 @@ struct pool {
     pthread_mutex_t lock; /* over all below, and the source */
     VEC(size_t) queue;    /* a job that has to wait is added again */
     size_t next, done, ran, live_threads;
-    size_t *loads; /* jobs in hand, by device */
+    size_t *loads; /* jobs taken and not finished, by device */
     size_t stages[STAGE_COUNT];
     double first_result_at;
     bool failed;
     struct error error;
 };
 
-struct hand {
+/* One thread of the pool, and the job that it has taken. */
+struct slot {
     struct pool *pool;
     size_t index, device;
     enum replay_stage stage;
-    json_t *job;
+    struct job *job;
 };
 
 static bool check_device(const char *name, bool needs_devices, struct error *error)
@@ -79,32 +78,18 @@ bool batch_read_devices(struct batch *batch, const char *list, bool needs_device
     }
 }
 
-static bool was_ended_from_outside(const json_t *result)
+bool batch_result_settles(const struct replay_result *result, const struct job *job)
 {
-    struct str reason = json_get_str(result, "reason");
-    return str_contains(reason, "was lost with the Python worker") ||
-           str_contains(reason, "crashed with signal 15 ") ||
-           str_contains(reason, "crashed with signal 9 ");
-}
-
-bool batch_result_settles(const json_t *result, const json_t *job)
-{
-    static const char *const lasting[] = {"it has no reference",   "the reference fails",
-                                          "pass --ref with one",   "nothing to compile",
-                                          "and the device is cpu", "the fast build refused"};
-    struct str reason = json_get_str(result, "reason");
-    const json_t *limits = json_object_get(result, "limits");
-    if (!json_get_string(result, "verdict") || was_ended_from_outside(result))
-        return false;
-    if (str_contains(reason, "did not finish within"))
-        return json_get_number(limits, "timeout_s") >= json_get_number(job, "timeout_s");
-    if (str_contains(reason, "it used more than"))
-        return json_get_number(limits, "memory_gb") == json_get_number(job, "memory_gb");
-    if (!json_member_is(result, "verdict", "not_run"))
+    switch (result ? causes[result->cause].retry : RETRY_ALWAYS) {
+    case RETRY_NEVER:
         return true;
-    for (size_t i = 0; i < COUNT_OF(lasting); i++)
-        if (str_contains(reason, lasting[i]))
-            return true;
+    case RETRY_WITH_MORE_TIME:
+        return result->limits.timeout_s >= job->limits.timeout_s;
+    case RETRY_WITH_OTHER_MEMORY:
+        return result->limits.memory_gb == job->limits.memory_gb;
+    case RETRY_ALWAYS:
+        break;
+    }
     return false;
 }
 
@@ -116,31 +101,31 @@ static void fail(struct pool *pool, const struct error *error)
     atomic_store(pool->batch->cancel, true);
 }
 
-static void assign_device(struct hand *hand)
+static void assign_device(struct slot *slot)
 {
-    struct pool *pool = hand->pool;
+    struct pool *pool = slot->pool;
     const struct words *devices = &pool->batch->devices;
-    hand->device = 0;
+    slot->device = 0;
     for (size_t i = 1; i < devices->len; i++)
-        if (pool->loads[i] < pool->loads[hand->device])
-            hand->device = i;
-    pool->loads[hand->device]++;
-    pool->stages[hand->stage = STAGE_STARTING]++;
-    json_put_string(hand->job, "device", devices->items[hand->device]);
-    json_object_set_new(hand->job, "build_first", json_true());
+        if (pool->loads[i] < pool->loads[slot->device])
+            slot->device = i;
+    pool->loads[slot->device]++;
+    pool->stages[slot->stage = STAGE_STARTING]++;
+    slot->job->device = devices->items[slot->device];
+    slot->job->build_first = true;
 }
 
 /* With the lock held, which it lets go of while it waits. False when there is no more work. */
-static bool take_job(struct hand *hand)
+static bool take_job(struct slot *slot)
 {
-    struct pool *pool = hand->pool;
+    struct pool *pool = slot->pool;
     while (pool->next < pool->queue.len && !atomic_load(pool->batch->cancel)) {
         struct error error;
         bool is_retry = pool->next >= pool->source->count;
-        hand->index = pool->queue.items[pool->next++];
-        switch (pool->source->take(pool->source->context, hand->index, &hand->job, &error)) {
+        slot->index = pool->queue.items[pool->next++];
+        switch (pool->source->take(pool->source->context, slot->index, &slot->job, &error)) {
         case TAKE_JOB:
-            assign_device(hand);
+            assign_device(slot);
             return true;
         case TAKE_NOTHING:
             pool->done++;
@@ -149,7 +134,7 @@ static bool take_job(struct hand *hand)
             fail(pool, &error);
             break;
         case TAKE_LATER:
-            VEC_PUSH(&pool->queue, hand->index);
+            VEC_PUSH(&pool->queue, slot->index);
             pthread_mutex_unlock(&pool->lock);
             usleep(is_retry ? 10 * POLL_US : 0);
             pthread_mutex_lock(&pool->lock);
@@ -160,62 +145,59 @@ static bool take_job(struct hand *hand)
 
 static void note_stage(void *context, const struct replay_progress *progress)
 {
-    struct hand *hand = context;
-    pthread_mutex_lock(&hand->pool->lock);
-    hand->pool->stages[hand->stage]--;
-    hand->pool->stages[hand->stage = progress->stage]++;
-    pthread_mutex_unlock(&hand->pool->lock);
+    struct slot *slot = context;
+    pthread_mutex_lock(&slot->pool->lock);
+    slot->pool->stages[slot->stage]--;
+    slot->pool->stages[slot->stage = progress->stage]++;
+    pthread_mutex_unlock(&slot->pool->lock);
 }
 
 /* NULL if it was cancelled. */
-static json_t *run_job(struct hand *hand)
+static struct replay_result *run_job(struct slot *slot)
 {
-    atomic_bool *cancel = hand->pool->batch->cancel;
-    struct replay_watcher watcher = {.on_progress = note_stage, .context = hand, .cancel = cancel};
-    json_t *result = replayer_run(hand->pool->replayer, hand->job, &watcher);
+    atomic_bool *cancel = slot->pool->batch->cancel;
+    struct replay_watcher watcher = {.on_progress = note_stage, .context = slot, .cancel = cancel};
+    struct replay_result *result = replayer_run(slot->pool->replayer, slot->job, &watcher);
     /* A scheduler signals all our processes, and the kernel's may be the first. */
-    bool suspect = was_ended_from_outside(result);
-    for (int i = 0; suspect && i < SIGNAL_GRACE_POLLS && !atomic_load(cancel); i++)
+
+    for (int i = 0; result->cause == CAUSE_KILLED && i < SIGNAL_GRACE_POLLS && !atomic_load(cancel);
+         i++)
         usleep(POLL_US);
-    if (atomic_load(cancel) && !json_member_is(result, "verdict", "correct")) {
-        json_decref(result);
+    if (atomic_load(cancel) && result->verdict != VERDICT_CORRECT) {
+        result_free(result);
         return NULL;
     }
-    json_put_string(result, "device", json_get_string(hand->job, "device"));
-    json_object_set_new(result, "limits",
-                        json_pack("{sf sf}", "timeout_s", json_get_number(hand->job, "timeout_s"),
-                                  "memory_gb", json_get_number(hand->job, "memory_gb")));
     return result;
 }
 
-static void hand_in(struct hand *hand, json_t *result)
+static void finish_job(struct slot *slot, struct replay_result *result)
 {
-    struct pool *pool = hand->pool;
+    struct pool *pool = slot->pool;
     struct error error;
-    pool->loads[hand->device]--;
-    pool->stages[hand->stage]--;
+    pool->loads[slot->device]--;
+    pool->stages[slot->stage]--;
     if (result &&
-        pool->source->finish(pool->source->context, hand->index, hand->job, result, &error)) {
+        pool->source->finish(pool->source->context, slot->index, slot->job, result, &error)) {
         pool->done++;
-        if (json_object_get(result, "environment") && !pool->ran++)
+        if (result->environment && !pool->ran++)
             pool->first_result_at = seconds_now();
     } else if (result) {
         fail(pool, &error);
     }
-    json_decref(result);
-    json_decref(hand->job);
+    result_free(result);
+    job_free(slot->job);
 }
 
 static void *work(void *context)
 {
     struct pool *pool = context;
-    struct hand hand = {.pool = pool};
+    struct slot slot = {.pool = pool};
     pthread_mutex_lock(&pool->lock);
-    while (take_job(&hand)) {
+    while (take_job(&slot)) {
         pthread_mutex_unlock(&pool->lock);
-        json_t *result = run_job(&hand);
+        struct replay_result *result = run_job(&slot);
         pthread_mutex_lock(&pool->lock);
-        hand_in(&hand, result);
+        finish_job(&slot, result);
     }
     pool->live_threads--;
     pthread_mutex_unlock(&pool->lock);
@@ -262,7 +244,7 @@ static void run_threads(struct pool *pool, double start)
     pthread_mutex_lock(&pool->lock);
     for (size_t polls = 0; !polls || pool->live_threads; polls++) {
         while (threads.len < threads_due(batch, most, seconds_now() - first_start) &&
-               pthread_create(&thread, NULL, work, pool) == 0) {
+               thread_try_start(&thread, work, pool)) {
             VEC_PUSH(&threads, thread);
             pool->live_threads++;
         }

@@ -2,7 +2,7 @@
 #ifndef GPU_BATCH_BATCH_H
 #define GPU_BATCH_BATCH_H
 
-#include "core/system/process.h"
+#include "core/base/words.h"
 #include "gpu/replay.h"
 
 enum take_outcome {
@@ -16,15 +16,16 @@ enum take_outcome {
 struct batch_source {
     size_t count;
     void *context;
-    enum take_outcome (*take)(void *context, size_t index, json_t **job, struct error *error);
+    /* The batch frees the job. */
+    enum take_outcome (*take)(void *context, size_t index, struct job **job, struct error *error);
     /* Not called for a job that was cancelled. False stops the batch. */
-    bool (*finish)(void *context, size_t index, const json_t *job, json_t *result,
+    bool (*finish)(void *context, size_t index, const struct job *job, struct replay_result *result,
                    struct error *error);
 };
 
 struct batch_progress {
     size_t done, total;
-    size_t building, running; /* the other jobs in hand wait for a device */
+    size_t building, running; /* the other jobs under way wait for a device */
     double elapsed_s, left_s; /* left_s is NAN until it can be guessed */
 };
 
@@ -49,6 +50,6 @@ bool batch_read_devices(struct batch *batch, const char *list, bool needs_device
 bool batch_run(const struct batch *batch, const struct batch_source *source, struct error *error);
 
 /* False if running `job` again may end otherwise: what stopped it can be mended, or has been. */
-bool batch_result_settles(const json_t *result, const json_t *job);
+bool batch_result_settles(const struct replay_result *result, const struct job *job);
 
 #endif

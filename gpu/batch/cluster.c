@@ -7,13 +7,19 @@
 #include <unistd.h>
 
 #include "core/system/files.h"
+#include "core/system/process.h"
 
-/* A task pays once for importing PyTorch. Slurm's default limit on an array's indices is 1000. */
-enum { CLUSTER_FORMAT = 1, USUAL_PER_TASK = 20, USUAL_MOST_TASKS = 1000, FILE_LIMIT = 1 << 30 };
+/* A job file pays once for importing PyTorch. By default, Slurm takes arrays of up to 1000. */
+enum { CLUSTER_FORMAT = 1, USUAL_PER_FILE = 20, USUAL_MOST_FILES = 1000, FILE_LIMIT = 1 << 30 };
 
-static char *task_path(const struct cluster *cluster, const char *shelf, size_t task)
+#define RECORD cluster
+static const struct codec manifest_codec =
+    RECORD_CODEC(FIELD(format), FIELD_NAMED("tasks", files, &count_codec), FIELD(device),
+                 FIELD(compile_only), FIELD(sbatch_arguments), FIELD(slurm_jobs));
+
+static char *numbered_path(const struct cluster *cluster, const char *subfolder, size_t number)
 {
-    return xasprintf("%s/%s/%zu.jsonl", cluster->folder, shelf, task);
+    return xasprintf("%s/%s/%zu.jsonl", cluster->folder, subfolder, number);
 }
 
 static bool write_named(const struct cluster *cluster, const char *name, struct str bytes,
@@ -67,29 +73,29 @@ static bool write_script(const struct cluster *cluster, const char *python, stru
 bool cluster_save_manifest(const struct cluster *cluster, struct error *error)
 {
     struct buf text = {0};
-    json_append(&text, cluster->manifest);
+    codec_append(&text, &manifest_codec, cluster);
     buf_putc(&text, '\n');
     bool ok = write_named(cluster, "batch.json", buf_str(&text), 0, error);
     buf_release(&text);
     return ok;
 }
 
-static bool write_jobs(struct cluster *cluster, struct batch_plan *plan, size_t per_task,
+static bool write_jobs(struct cluster *cluster, struct batch_plan *plan, size_t per_file,
                        struct error *error)
 {
     struct buf lines = {0};
     bool ok = true;
     for (size_t i = 0, held = 0; ok && i < plan->jobs.len; i++) {
-        json_t *job;
+        struct job *job;
         ok = batch_plan_make_job(plan, i, &job, error) != TAKE_FAILED;
         if (job) {
-            json_append(&lines, job);
+            codec_append(&lines, &job_codec, job);
             buf_putc(&lines, '\n');
             held++;
         }
-        json_decref(job);
-        if (ok && held && (held == per_task || i + 1 == plan->jobs.len)) {
-            char *path = task_path(cluster, "jobs", ++cluster->tasks);
+        job_free(job);
+        if (ok && held && (held == per_file || i + 1 == plan->jobs.len)) {
+            char *path = numbered_path(cluster, "jobs", (size_t)++cluster->files);
             ok = file_write(path, buf_str(&lines), error);
             free(path);
             buf_clear(&lines);
@@ -100,12 +106,12 @@ static bool write_jobs(struct cluster *cluster, struct batch_plan *plan, size_t 
     return ok;
 }
 
-static bool make_shelves(const struct cluster *cluster, struct error *error)
+static bool make_subfolders(const struct cluster *cluster, struct error *error)
 {
-    static const char *const shelves[] = {"jobs", "results", "logs"};
+    static const char *const subfolders[] = {"jobs", "results", "logs"};
     bool ok = true;
-    for (size_t i = 0; ok && i < COUNT_OF(shelves); i++) {
-        char *path = xasprintf("%s/%s", cluster->folder, shelves[i]);
+    for (size_t i = 0; ok && i < COUNT_OF(subfolders); i++) {
+        char *path = xasprintf("%s/%s", cluster->folder, subfolders[i]);
         ok = folder_make(path, error);
         free(path);
     }
@@ -127,21 +133,20 @@ static bool make_new_folder(struct cluster *cluster, const char *folder, struct 
 }
 
 bool cluster_create(struct cluster *cluster, const char *folder, struct batch_plan *plan,
-                    size_t per_task, const char *python, struct error *error)
+                    size_t per_file, const char *python, struct error *error)
 {
-    *cluster = (struct cluster){0};
+    *cluster = (struct cluster){.format = CLUSTER_FORMAT,
+                                .device = plan->options->device,
+                                .compile_only = plan->options->compile_only};
     if (!plan->jobs.len)
         return true;
     if (!make_new_folder(cluster, folder, error))
         return false;
-    if (!per_task)
-        per_task = MAX((plan->jobs.len - 1) / USUAL_MOST_TASKS + 1, (size_t)USUAL_PER_TASK);
-    bool ok = make_shelves(cluster, error) && write_jobs(cluster, plan, per_task, error);
-    cluster->manifest =
-        json_pack("{si sI ss sb}", "format", CLUSTER_FORMAT, "tasks", (json_int_t)cluster->tasks,
-                  "device", plan->options->device, "compile_only", plan->options->compile_only);
+    if (!per_file)
+        per_file = MAX((plan->jobs.len - 1) / USUAL_MOST_FILES + 1, (size_t)USUAL_PER_FILE);
+    bool ok = make_subfolders(cluster, error) && write_jobs(cluster, plan, per_file, error);
     ok = ok && write_script(cluster, python, error) && cluster_save_manifest(cluster, error);
-    if (!ok || !cluster->tasks)
+    if (!ok || !cluster->files)
         tree_remove(cluster->folder);
     return ok;
 }
@@ -149,19 +154,21 @@ bool cluster_create(struct cluster *cluster, const char *folder, struct batch_pl
 bool cluster_open(struct cluster *cluster, const char *folder, struct error *error)
 {
     char *path = xasprintf("%s/batch.json", folder);
-    *cluster = (struct cluster){realpath(folder, NULL), json_load_file(path, 0, NULL), 0};
-    int64_t format = json_get_count(cluster->manifest, "format"),
-            tasks = json_get_count(cluster->manifest, "tasks");
+    struct buf text = {0};
+    *cluster = (struct cluster){.folder = realpath(folder, NULL)};
+    file_read(path, FILE_LIMIT, &text, error);
+    codec_parse(&manifest_codec, buf_str(&text), &cluster->arena, cluster);
+    buf_release(&text);
     bool ok = true;
     if (!cluster->folder || !file_exists(path))
         ok = error_set(error,
                        "'%s' holds no batch; 'replay --all --slurm' or '--write-jobs' makes one",
                        folder);
-    else if (format > CLUSTER_FORMAT)
+    else if (cluster->format > CLUSTER_FORMAT)
         ok = error_set(error, "'%s' is from a newer warpback", path);
-    else if (format < 1 || tasks < 1 || !json_get_string(cluster->manifest, "device"))
+    else if (cluster->format < 1 || cluster->files < 1 || !cluster->device)
         ok = error_set(error, "'%s' is damaged", path);
-    cluster->tasks = ok ? (size_t)tasks : 0;
+
     free(path);
     return ok;
 }
@@ -169,50 +176,72 @@ bool cluster_open(struct cluster *cluster, const char *folder, struct error *err
 void cluster_release(struct cluster *cluster)
 {
     free(cluster->folder);
-    json_decref(cluster->manifest);
+    arena_release(&cluster->arena);
 }
 
-static json_t *read_jobs(const struct cluster *cluster, size_t task, struct error *error)
+/* A job, and its last result or NULL. */
+struct filed_job {
+    struct job *job;
+    struct replay_result *result;
+    size_t number; /* of its file */
+};
+
+struct filed_jobs {
+    struct filed_job *items;
+    size_t len, capacity;
+};
+
+static void filed_jobs_release(struct filed_jobs *jobs)
 {
-    char *path = task_path(cluster, "jobs", task);
+    VEC_EACH (filed, jobs) {
+        job_free(filed->job);
+        result_free(filed->result);
+    }
+    VEC_RELEASE(jobs);
+}
+
+static bool read_jobs(const struct cluster *cluster, size_t number, struct filed_jobs *jobs,
+                      struct error *error)
+{
+    char *path = numbered_path(cluster, "jobs", number);
     struct buf text = {0};
-    json_t *jobs = json_array();
     bool ok = file_read(path, FILE_LIMIT, &text, error);
     for (struct str rest = buf_str(&text), line; ok && str_next_line(&rest, &line);) {
-        json_t *job = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
-        if (!json_array_size(json_object_get(job, "claims")))
-            ok = error_set(error, "%s:%zu: this is not a job", path, json_array_size(jobs) + 1);
-        json_array_append_new(jobs, job);
+        struct job *job = job_parse(line);
+        VEC_PUSH(jobs, (struct filed_job){job, NULL, number});
+        ok = job || error_set(error, "%s:%zu: this is not a job", path, jobs->len);
     }
-    if (ok && !json_array_size(jobs))
-        ok = error_set(error, "'%s' holds no job", path);
-    if (!ok)
-        json_decref(jobs);
+    ok = ok && (jobs->len || error_set(error, "'%s' holds no job", path));
     buf_release(&text);
     free(path);
-    return ok ? jobs : NULL;
+    return ok;
 }
 
-/* Each job's last result, by its key. A line that a kill cut short is no result. */
-static json_t *read_results(const struct cluster *cluster, size_t task, struct error *error)
+/* A line that a kill cut short is no result. */
+static bool read_results(const struct cluster *cluster, size_t number, struct filed_jobs *jobs,
+                         struct error *error)
 {
-    char *path = task_path(cluster, "results", task);
+    char *path = numbered_path(cluster, "results", number);
     struct buf text = {0};
+    struct map places = {0};
     bool ok = !file_exists(path) || file_read(path, FILE_LIMIT, &text, error);
-    json_t *results = ok ? json_object() : NULL;
+    for (size_t i = 0; text.len && i < jobs->len; i++)
+        map_put(&places, str_of(job_key(jobs->items[i].job).text), (int64_t)i);
     for (struct str rest = buf_str(&text), line; ok && str_next_line(&rest, &line);) {
-        json_t *result = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
-        if (json_get_string(result, "job_key") && json_get_string(result, "replayed_at") &&
-            verdict_from_name(json_get_string(result, "verdict")) != VERDICT_UNKNOWN)
-            json_object_set(results, json_get_string(result, "job_key"), result);
-        json_decref(result);
+        struct replay_result *result = result_parse(line);
+        int64_t place =
+            result && result->replayed_at ? map_get(&places, str_of(result->job_key)) : -1;
+        result_free(place < 0 ? result : jobs->items[place].result);
+        if (place >= 0)
+            jobs->items[place].result = result;
     }
+    map_release(&places);
     buf_release(&text);
     free(path);
-    return results;
+    return ok;
 }
 
-static bool append_result(const char *path, const json_t *result, struct error *error)
+static bool append_result(const char *path, const struct replay_result *result, struct error *error)
 {
     struct buf line = {0};
     char last = '\n';
@@ -220,7 +249,7 @@ static bool append_result(const char *path, const json_t *result, struct error *
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     if (size > 0 && pread(fd, &last, 1, size - 1) == 1 && last != '\n')
         buf_putc(&line, '\n');
-    json_append(&line, result);
+    codec_append(&line, &result_codec, result);
     buf_putc(&line, '\n');
     bool ok = (fd >= 0 && fd_write(fd, buf_str(&line)) && fsync(fd) == 0) ||
               error_set(error, "cannot write '%s': %s", path, strerror(errno));
@@ -233,45 +262,41 @@ static bool append_result(const char *path, const json_t *result, struct error *
 struct node {
     const struct cluster *cluster;
     struct tally *tally;
-    json_t *jobs;
-    struct task_numbers tasks; /* of each job */
+    struct filed_jobs jobs; /* that are left to run */
 };
 
-static bool add_task(struct node *node, size_t task, struct error *error)
+static bool add_file(struct node *node, size_t number, struct error *error)
 {
-    json_t *jobs = read_jobs(node->cluster, task, error),
-           *results = jobs ? read_results(node->cluster, task, error) : NULL, *job;
-    size_t index;
-    bool ok = results != NULL;
-    json_array_foreach (jobs, index, job) {
-        const json_t *result = json_object_get(results, job_key(job).text);
-        if (batch_result_settles(result, job)) {
-            tally_count(node->tally, result, MERGE_KNOWN);
+    struct filed_jobs jobs = {0};
+    bool ok = read_jobs(node->cluster, number, &jobs, error) &&
+              read_results(node->cluster, number, &jobs, error);
+    for (struct filed_job *filed = jobs.items; ok && filed < jobs.items + jobs.len; filed++) {
+        if (batch_result_settles(filed->result, filed->job)) {
+            tally_count(node->tally, filed->result, MERGE_KNOWN);
         } else {
-            json_array_append(node->jobs, job);
-            VEC_PUSH(&node->tasks, task);
+            VEC_PUSH(&node->jobs, *filed);
+            *filed = (struct filed_job){0};
         }
     }
-    json_decref(jobs);
-    json_decref(results);
+    filed_jobs_release(&jobs);
     return ok;
 }
 
-static enum take_outcome take(void *context, size_t index, json_t **job, struct error *error)
+static enum take_outcome take(void *context, size_t index, struct job **job, struct error *error)
 {
-    const struct node *node = context;
+    struct filed_job *filed = &((struct node *)context)->jobs.items[index];
     (void)error;
-    *job = json_incref(json_array_get(node->jobs, index));
+    *job = filed->job;
+    filed->job = NULL;
     return TAKE_JOB;
 }
 
-static bool finish(void *context, size_t index, const json_t *job, json_t *result,
+static bool finish(void *context, size_t index, const struct job *job, struct replay_result *result,
                    struct error *error)
 {
     const struct node *node = context;
-    const json_t *claim = json_array_get(json_object_get(job, "claims"), 0);
-    char *path = task_path(node->cluster, "results", node->tasks.items[index]);
-    json_put_string(result, "problem", json_get_string(claim, "problem"));
+    char *path = numbered_path(node->cluster, "results", node->jobs.items[index].number);
+    result->problem = job->claims.items[0].problem;
     bool ok = append_result(path, result, error);
     if (ok)
         tally_count(node->tally, result, MERGE_ADDED);
@@ -279,48 +304,31 @@ static bool finish(void *context, size_t index, const json_t *job, json_t *resul
     return ok;
 }
 
-bool cluster_run(const struct cluster *cluster, const struct task_numbers *tasks,
+bool cluster_run(const struct cluster *cluster, const struct counts *files,
                  const struct batch *batch, struct tally *tally, struct error *error)
 {
-    struct node node = {cluster, tally, json_array(), {0}};
-    bool ok = (*batch->devices.items[0] == 'c') == job_is_for_cpu(cluster->manifest) ||
+    struct node node = {cluster, tally, {0}};
+    bool ok = device_is_cpu(batch->devices.items[0]) == device_is_cpu(cluster->device) ||
               error_set(error, "these jobs are for %s",
-                        job_is_for_cpu(cluster->manifest) ? "the CPU" : "a GPU");
-    VEC_EACH (task, tasks)
-        ok = ok && add_task(&node, *task, error);
-    ok = ok && batch_run(batch, &(struct batch_source){node.tasks.len, &node, take, finish}, error);
-    json_decref(node.jobs);
-    VEC_RELEASE(&node.tasks);
+                        device_is_cpu(cluster->device) ? "the CPU" : "a GPU");
+    VEC_EACH (number, files)
+        ok = ok && add_file(&node, *number, error);
+    ok = ok && batch_run(batch, &(struct batch_source){node.jobs.len, &node, take, finish}, error);
+    filed_jobs_release(&node.jobs);
     return ok;
 }
 
-bool cluster_collect(const struct cluster *cluster, size_t task, struct store *store,
+bool cluster_collect(const struct cluster *cluster, size_t number, struct store *store,
                      struct tally *tally, size_t *missing, struct error *error)
 {
-    json_t *jobs = read_jobs(cluster, task, error),
-           *results = jobs ? read_results(cluster, task, error) : NULL;
-    bool ok = results != NULL;
+    struct filed_jobs jobs = {0};
+    bool ok =
+        read_jobs(cluster, number, &jobs, error) && read_results(cluster, number, &jobs, error);
     *missing = 0;
-    for (size_t i = 0; ok && i < json_array_size(jobs); i++) {
-        const json_t *job = json_array_get(jobs, i),
-                     *result = json_object_get(results, job_key(job).text);
-        if (result)
-            ok = tally_store(tally, store, job, result, error);
-        else
-            ++*missing;
+    VEC_EACH (filed, &jobs) {
+        ok = ok && (!filed->result || tally_store(tally, store, filed->job, filed->result, error));
+        *missing += !filed->result;
     }
-    json_decref(jobs);
-    json_decref(results);
+    filed_jobs_release(&jobs);
     return ok;
-}
-
-void task_numbers_write(struct buf *out, const struct task_numbers *tasks)
-{
-    for (size_t first = 0, last = 0; first < tasks->len; first = ++last) {
-        while (last + 1 < tasks->len && tasks->items[last + 1] == tasks->items[last] + 1)
-            last++;
-        buf_printf(out, "%s%zu", first ? "," : "", tasks->items[first]);
-        if (last > first)
-            buf_printf(out, "-%zu", tasks->items[last]);
-    }
 }

@@ -7,64 +7,55 @@
 #include "core/query/address.h"
 #include "core/system/files.h"
 
-void tally_count(struct tally *tally, const json_t *result, enum merge_outcome outcome)
+void tally_count(struct tally *tally, const struct replay_result *result,
+                 enum merge_outcome outcome)
 {
-    enum verdict verdict = verdict_from_name(json_get_string(result, "verdict")),
-                 strict = verdict_from_name(json_get_string(result, "strict_verdict"));
     tally->merges[outcome]++;
     if (outcome != MERGE_NO_VERSION)
-        tally->verdicts[verdict == VERDICT_CORRECT && verdict_is_failure(strict) ? strict
-                                                                                 : verdict]++;
+        tally->verdicts[verdict_that_counts(result->verdict, result->strict_verdict)]++;
     if (outcome == MERGE_ADDED && tally->on_added)
         tally->on_added(tally->context, result);
 }
 
-static json_t *result_for(const json_t *claim, const json_t *result)
+/* A copy that borrows from both. */
+static struct replay_result result_for(const struct placed_claim *placed,
+                                       struct replay_result result)
 {
-    json_t *own = json_deep_copy(result);
-    const char *ran = json_get_string(result, "same_work_as");
-    if (!ran)
-        ran = json_get_string(result, "address");
-    replay_relabel(own, claim);
-    json_put_string(own, "problem", json_get_string(claim, "problem"));
-    json_put_string(own, "same_work_as", ran && json_member_is(claim, "address", ran) ? NULL : ran);
-    return own;
+    const char *ran = result.same_work_as ? result.same_work_as : result.claim.address;
+    replay_relabel(&result, &placed->claim);
+    result.problem = placed->problem;
+    result.same_work_as = str_equal(str_of(ran), str_of(placed->claim.address)) ? NULL : ran;
+    return result;
 }
 
-bool tally_store(struct tally *tally, struct store *store, const json_t *job, const json_t *result,
-                 struct error *error)
+bool tally_store(struct tally *tally, struct store *store, const struct job *job,
+                 const struct replay_result *result, struct error *error)
 {
-    const json_t *claims = json_object_get(job, "claims");
-    size_t count = json_array_size(claims);
-    struct {
-        json_t *result;
-        enum merge_outcome outcome;
-    } *merged = xcalloc(count + 1, sizeof *merged);
+    enum merge_outcome *outcomes = xcalloc(job->claims.len + 1, sizeof *outcomes);
+    const struct placed_claim *claims = job->claims.items;
     store_begin(store);
-    for (size_t i = 0; i < count; i++) {
-        const json_t *claim = json_array_get(claims, i);
-        merged[i].result = result_for(claim, result);
-        merged[i].outcome = store_merge_replay(store, json_get_string(claim, "run"),
-                                               json_get_string(claim, "sha256"), merged[i].result);
+    for (size_t i = 0; i < job->claims.len; i++) {
+        struct replay_result own = result_for(&claims[i], *result);
+        outcomes[i] = store_merge_replay(store, claims[i].run, claims[i].sha256, &own);
     }
     bool ok = store_commit(store, error);
-    for (size_t i = 0; i < count; i++) {
-        if (ok)
-            tally_count(tally, merged[i].result, merged[i].outcome);
-        json_decref(merged[i].result);
+    for (size_t i = 0; ok && i < job->claims.len; i++) {
+        struct replay_result own = result_for(&claims[i], *result);
+        tally_count(tally, &own, outcomes[i]);
     }
-    free(merged);
+    free(outcomes);
     return ok;
 }
 
 /* The stored result that makes running the job needless, or NULL. */
-static json_t *settled_result(const struct batch_plan *plan, const json_t *job, struct hash_hex key,
-                              int64_t run_key)
+static struct replay_result *settled_result(const struct batch_plan *plan, const struct job *job,
+                                            struct hash_hex key, int64_t run_key)
 {
-    json_t *result = plan->again ? NULL : store_replay_of_job(plan->store, key.text, run_key);
+    struct replay_result *result =
+        plan->again ? NULL : store_replay_of_job(plan->store, key.text, run_key);
     if (batch_result_settles(result, job))
         return result;
-    json_decref(result);
+    result_free(result);
     return NULL;
 }
 
@@ -75,40 +66,38 @@ static uint64_t number_of(struct hash_hex key)
 }
 
 static void add_claim(struct batch_plan *plan, const struct run *run, const struct kernel *kernel,
-                      const json_t *job, struct hash_hex key)
+                      const struct job *job, struct hash_hex key)
 {
-    if (!plan->places)
-        plan->places = json_object();
-    if (!json_object_get(plan->places, key.text)) {
-        json_put_count(plan->places, key.text, (int64_t)plan->jobs.len);
-        VEC_PUSH(&plan->jobs,
-                 (struct planned_job){run->summary.key, kernel->number, key, json_array()});
+    struct arena *arena = &plan->arena;
+    if (!map_has(&plan->places, str_of(key.text))) {
+        map_put(&plan->places, str_of(key.text), (int64_t)plan->jobs.len);
+        VEC_PUSH(&plan->jobs, (struct planned_job){run->summary.key, kernel->number, key, {0}});
     }
-    json_array_append_new(plan->jobs.items[json_get_count(plan->places, key.text)].claims,
-                          json_pack("{sO sO sO ss ss so}", "address",
-                                    json_object_get(job, "address"), "logged",
-                                    json_object_get(job, "logged"), "source_notes",
-                                    json_object_get(job, "source_notes"), "run", run->summary.id,
-                                    "sha256", hash_hex(hash_of(kernel->source.text.body)).text,
-                                    "problem", json_of_string(run->summary.problem)));
+    struct placed_claim placed = {
+        .run = arena_strdup(arena, run->summary.id),
+        .sha256 = arena_strdup(arena, hash_hex(hash_of(kernel->source.text.body)).text),
+        .problem = arena_strdup(arena, run->summary.problem)};
+    codec_copy(&claim_codec, &job->claim, arena, &placed.claim);
+    struct planned_job *planned = &plan->jobs.items[map_get(&plan->places, str_of(key.text))];
+    ARENA_PUSH(arena, &planned->claims, placed);
 }
 
 static bool add_version(struct batch_plan *plan, struct run *run, struct kernel *kernel,
                         struct error *error)
 {
-    json_t *job = job_new(plan->store, run, kernel, plan->options, error);
+    struct job *job = job_new(plan->store, run, kernel, plan->options, error);
     if (!job)
         return false;
     struct hash_hex key = job_key(job);
     if (!plan->shards || number_of(key) % plan->shards == plan->shard) {
-        json_t *own = settled_result(plan, job, key, run->summary.key);
+        struct replay_result *own = settled_result(plan, job, key, run->summary.key);
         if (own)
             tally_count(&plan->tally, own, MERGE_KNOWN);
         else
             add_claim(plan, run, kernel, job, key);
-        json_decref(own);
+        result_free(own);
     }
-    json_decref(job);
+    job_free(job);
     return store_check(plan->store, error);
 }
 
@@ -122,35 +111,35 @@ bool batch_plan_add_run(struct batch_plan *plan, struct run *run, struct error *
 }
 
 /* An import may have changed a run since it was planned. The next batch will find it. */
-static json_t *job_as_planned(struct batch_plan *plan, const struct planned_job *planned)
+static struct job *job_as_planned(struct batch_plan *plan, const struct planned_job *planned)
 {
     struct error error;
     struct run *run = store_load_run(plan->store, planned->run_key);
     struct kernel *kernel = run ? run_kernel(run, planned->kernel) : NULL;
-    json_t *job = kernel ? job_new(plan->store, run, kernel, plan->options, &error) : NULL;
+    struct job *job = kernel ? job_new(plan->store, run, kernel, plan->options, &error) : NULL;
     store_check(plan->store, &error);
     run_free(run);
     if (job && str_is(str_of(job_key(job).text), planned->key.text)) {
-        json_object_set_new(job, "claims", json_deep_copy(planned->claims));
+        job->claims = planned->claims;
         return job;
     }
-    json_decref(job);
-    plan->tally.merges[MERGE_NO_VERSION] += json_array_size(planned->claims);
+    job_free(job);
+    plan->tally.merges[MERGE_NO_VERSION] += planned->claims.len;
     return NULL;
 }
 
-enum take_outcome batch_plan_make_job(struct batch_plan *plan, size_t index, json_t **job,
+enum take_outcome batch_plan_make_job(struct batch_plan *plan, size_t index, struct job **job,
                                       struct error *error)
 {
     const struct planned_job *planned = &plan->jobs.items[index];
     if (!(*job = job_as_planned(plan, planned)))
         return TAKE_NOTHING;
-    json_t *stored = settled_result(plan, *job, planned->key, UNKNOWN);
+    struct replay_result *stored = settled_result(plan, *job, planned->key, UNKNOWN);
     if (!stored)
         return TAKE_JOB;
     bool ok = tally_store(&plan->tally, plan->store, *job, stored, error);
-    json_decref(stored);
-    json_decref(*job);
+    result_free(stored);
+    job_free(*job);
     *job = NULL;
     return ok ? TAKE_NOTHING : TAKE_FAILED;
 }
@@ -163,7 +152,7 @@ static bool lock_job(const struct batch_plan *plan, size_t index, short type)
     return fcntl(plan->locks, F_OFD_SETLK, &byte) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-static enum take_outcome take(void *context, size_t index, json_t **job, struct error *error)
+static enum take_outcome take(void *context, size_t index, struct job **job, struct error *error)
 {
     struct batch_plan *plan = context;
     if (!lock_job(plan, index, F_WRLCK))
@@ -174,7 +163,7 @@ static enum take_outcome take(void *context, size_t index, json_t **job, struct 
     return outcome;
 }
 
-static bool finish(void *context, size_t index, const json_t *job, json_t *result,
+static bool finish(void *context, size_t index, const struct job *job, struct replay_result *result,
                    struct error *error)
 {
     struct batch_plan *plan = context;
@@ -199,8 +188,7 @@ bool batch_plan_run(struct batch_plan *plan, const struct batch *batch, struct e
 
 void batch_plan_release(struct batch_plan *plan)
 {
-    VEC_EACH (planned, &plan->jobs)
-        json_decref(planned->claims);
+    arena_release(&plan->arena);
     VEC_RELEASE(&plan->jobs);
-    json_decref(plan->places);
+    map_release(&plan->places);
 }

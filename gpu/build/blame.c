@@ -9,12 +9,14 @@
 #define SOURCE_MARK "<source>"
 
 struct suspect {
-    const json_t *request, *toolchain, *extension;
+    const struct build_request *request;
+    const struct toolchain *toolchain;
+    const struct extension *extension;
     const char *name;
     struct unit unit;
     struct build_flags flags;
     struct buf log; /* the proof */
-    const char *needs;
+    enum header_set needs;
 };
 
 static bool write_source(const struct suspect *suspect, const char *path, const char *shown_as,
@@ -22,24 +24,21 @@ static bool write_source(const struct suspect *suspect, const char *path, const 
 {
     struct buf text = {0};
     buf_printf(&text, "#define TORCH_EXTENSION_NAME %.*s\n%.*s#line 1 \"%s\"\n",
-               STR_ARG(json_get_str(suspect->extension, "name")), STR_ARG(macros), shown_as);
+               STR_ARG(str_of(suspect->extension->name)), STR_ARG(macros), shown_as);
     buf_add(&text, suspect->unit.lexed.source);
     bool ok = file_write(path, buf_str(&text), &(struct error){0});
     buf_release(&text);
     return ok;
 }
 
-/* Flags that leave the language alone, and define only macros that the source does not ask about.
- */
+/* Flags that leave the language alone, and define no macro that the source asks about. */
 static bool has_only_neutral_flags(const struct suspect *suspect)
 {
     static const char *const neutral[] = {
         "-O0", "-O1", "-O2",   "-O3",   "-Ofast",  "-ffast-math", "-funroll-loops",
         "-g",  "-w",  "-fPIC", "-Wall", "-Wextra", NULL};
-    size_t index;
-    json_t *word;
-    json_array_foreach (json_object_get(suspect->extension, "cpp_words"), index, word)
-        if (!str_is_any(json_as_str(word), neutral) && !str_starts_with(json_as_str(word), "-std="))
+    VEC_EACH (word, &suspect->extension->cpp_words)
+        if (!str_is_any(str_of(*word), neutral) && !str_starts_with(str_of(*word), "-std="))
             return false; /* a standard other than PyTorch's does not get this far */
     struct str source = suspect->unit.lexed.source;
     return !str_contains(source, "__OPTIMIZE__") && !str_contains(source, "_MATH_");
@@ -56,12 +55,11 @@ static bool starts_with_extension_header(const struct lexed *lexed)
 static bool cpp_is_rejected(struct suspect *suspect)
 {
     const struct lexed *lexed = &suspect->unit.lexed;
-    const char *whole =
-        json_get_string(json_object_get(suspect->request, "header_folders"), "whole");
+    const char *whole = suspect->request->whole_folder;
     if (!has_only_neutral_flags(suspect) || !starts_with_extension_header(lexed))
         return false;
     if (!whole) {
-        suspect->needs = "whole";
+        suspect->needs = HEADERS_WHOLE;
         return false;
     }
     if (!write_source(suspect, "suspect.cpp", suspect->name, str_of("")))
@@ -80,23 +78,22 @@ static bool cpp_is_rejected(struct suspect *suspect)
 /* nvcc's own preprocessor, with the stock build's macros and folders. */
 static bool preprocess(const struct suspect *suspect, struct buf *out)
 {
-    const char *nvcc = json_get_string(suspect->toolchain, "nvcc");
+    const char *nvcc = suspect->toolchain->nvcc;
     struct buf macros = {0}, said = {0};
-    buf_add(&macros, json_get_str(suspect->toolchain, "nvcc_macros"));
+    buf_add(&macros, suspect->toolchain->nvcc_macros);
     buf_add(&macros, buf_str(&suspect->flags.cuda_macros));
     bool ok = nvcc && write_source(suspect, "suspect.cu", SOURCE_MARK, buf_str(&macros));
     if (ok) {
         struct words argv = {0};
-        size_t index;
-        json_t *folder;
+
         words_add(&argv, nvcc);
         words_split(&argv, "-E -Xcompiler -dD --expt-relaxed-constexpr -o suspect.ii suspect.cu "
                            "-DTORCH_API_INCLUDE_EXTENSION_H");
-        words_addf(&argv, "-std=%s", json_get_string(suspect->toolchain, "cxx_standard"));
+        words_addf(&argv, "-std=%s", suspect->toolchain->cxx_standard);
         words_addf(&argv, "-arch=%s", suspect->flags.architecture);
         words_append(&argv, &suspect->flags.cuda_host);
-        json_array_foreach (json_object_get(suspect->toolchain, "includes"), index, folder)
-            words_addf(&argv, "-isystem=%s", json_string_value(folder));
+        VEC_EACH (folder, &suspect->toolchain->includes)
+            words_addf(&argv, "-isystem=%s", *folder);
         struct capture run = capture_start(&argv);
         ok = capture_finish(&run, &said) &&
              file_read("suspect.ii", SIZE_MAX, out, &(struct error){0});
@@ -157,13 +154,12 @@ static bool brackets_stay_unpaired(struct str own)
 static bool cuda_is_rejected(struct suspect *suspect)
 {
     const struct unit *unit = &suspect->unit;
-    struct str log = json_get_str(suspect->request, "log");
+    struct str log = suspect->request->log;
     if (!unit->lexed.code.balanced) {
         describe_brackets(suspect);
     } else {
         buf_add(&suspect->log, log);
-        /* Preprocessing takes seconds, so first try headers with none of its names, and with all.
-         */
+        /* Preprocessing takes seconds. First assume that headers declare no name, then all. */
         if (!diagnostics_are_sure(log, unit, str_of("")))
             return false;
         if (diagnostics_are_sure(log, unit, unit->lexed.source))
@@ -183,41 +179,37 @@ static bool cuda_is_rejected(struct suspect *suspect)
 /* Its own headers are not laid out here as they are for the stock build. */
 static bool includes_own_header(const struct suspect *suspect)
 {
-    const json_t *headers = json_object_get(suspect->extension, "headers");
+
     VEC_EACH (directive, &suspect->unit.lexed.directives) {
         struct str name = directive_include(directive);
-        if (name.data && json_object_getn(headers, name.data, name.len))
+        if (name.data && text_named(&suspect->extension->headers, name))
             return true;
     }
     return false;
 }
 
-json_t *step_blame(const json_t *request)
+struct build_result step_blame(const struct build_request *request, struct arena *arena)
 {
-    struct suspect suspect = {.request = request,
-                              .toolchain = json_object_get(request, "toolchain"),
-                              .extension = json_object_get(request, "extension"),
-                              .name = json_get_string(request, "rejected")};
+    struct suspect suspect = {request, request->toolchain, request->extension,
+                              .name = request->rejected};
     struct str text = str_of("");
-    size_t index, namesakes = 0;
-    json_t *source;
-    json_array_foreach (json_object_get(suspect.extension, "sources"), index, source) {
-        if (json_member_is(source, "name", suspect.name)) {
-            text = json_get_str(source, "text");
+    size_t namesakes = 0;
+    VEC_EACH (source, &request->extension->sources) {
+        if (source->name && strcmp(source->name, suspect.name) == 0) {
+            text = source->text;
             namesakes++;
         }
     }
     struct error ignored;
     unit_init(&suspect.unit, text, &ignored);
-    bool sure = build_flags_read(&suspect.flags, suspect.extension,
-                                 json_get_string(request, "arch"), suspect.toolchain, &ignored) &&
-                namesakes == 1 && !includes_own_header(&suspect) &&
+    bool sure = build_flags_read(&suspect.flags, request, &ignored) && namesakes == 1 &&
+                !includes_own_header(&suspect) &&
                 (str_ends_with(str_of(suspect.name), ".cu") ? cuda_is_rejected(&suspect)
                                                             : cpp_is_rejected(&suspect));
-    json_t *answer = suspect.needs
-                         ? json_pack("{ss}", "needs", suspect.needs)
-                         : json_pack("{sb so}", "sure", sure, "log",
-                                     json_of_str(sure ? buf_str(&suspect.log) : str_of("")));
+    struct build_result answer = {.log =
+                                      arena_copy(arena, sure ? buf_str(&suspect.log) : str_of("")),
+                                  .needs = suspect.needs,
+                                  .sure = sure};
     unit_release(&suspect.unit);
     build_flags_release(&suspect.flags);
     buf_release(&suspect.log);

@@ -1,167 +1,144 @@
 #include "gpu/build/builder.h"
 
-#include <string.h>
-
-#include "core/system/embedded.h"
 #include "core/system/thread.h"
+#include "gpu/build/cached_step.h"
 #include "gpu/build/diagnostics.h"
 #include "gpu/build/headers.h"
-#include "gpu/build/order.h"
 
 /* Runs a step, and again with the whole set of headers if it asks for that. */
-static json_t *make_with_headers(struct builder *builder, json_t *request,
-                                 const struct cache_entry *entry)
+static struct build_result make_with_headers(struct builder *builder, struct build_request request,
+                                             const char *draft)
 {
-    json_object_set_new(request, "header_folders", json_object());
-    json_t *answer = headers_supply(builder, "slim", request);
-    for (int attempt = 0; !answer && attempt < 2; attempt++) {
+    struct build_result result = {.needs = HEADERS_SLIM};
+    for (int attempt = 0; result.needs && attempt < 2; attempt++) {
+        if (!headers_supply(builder, result.needs, &request, &result))
+            return result;
         progress_step(builder->progress, STAGE_BUILDING, "nvrtc", 0, 0);
-        answer = order_run_step(builder, json_deep_copy(request), entry);
-        if (json_member_is(answer, "needs", "whole")) {
-            json_decref(answer);
-            answer = headers_supply(builder, "whole", request);
-        }
+        result = step_in_sandbox(builder, request, draft);
     }
-    json_decref(request);
-    return answer ? answer : order_trouble("the fast build lacks its headers");
+    return result.needs ? (struct build_result){.trouble = "the fast build lacks its headers"}
+                        : result;
 }
 
-static json_t *make_stock(struct builder *builder, json_t *request, const struct cache_entry *entry)
+static struct build_result make_stock(struct builder *builder, struct build_request request,
+                                      const char *draft)
 {
     progress_step(builder->progress, STAGE_BUILDING, "stock build with nvcc; this takes a minute",
                   0, 0);
-    return order_run_step(builder, request, entry);
+    return step_in_sandbox(builder, request, draft);
 }
 
-static json_t *build_record(struct builder *builder, const char *kind, const json_t *extension,
-                            json_t *request)
+/* `refused` is the failed fast build that led to this step, or NULL. */
+static struct build_result run_step(struct builder *builder, enum build_step step,
+                                    struct extension extension, const struct build_result *refused)
 {
-    bool is_stock = strcmp(kind, "stock") == 0;
-    json_t *same = json_deep_copy(extension);
-    json_object_del(same, "failed_to_load");
-    json_object_set_new(request, "extension", same);
-    return order_fill(builder, (struct order){SHELF_BUILDS, kind, same, is_stock,
-                                              is_stock ? make_stock : make_with_headers, request});
-}
-
-static json_t *fast_record(struct builder *builder, const json_t *extension)
-{
-    const char *failed_to_load = json_get_string(extension, "failed_to_load");
-    if (failed_to_load && (strcmp(builder->choice, "nvrtc") == 0 ||
-                           !missing_symbol_is_sure(str_of(failed_to_load), extension)))
-        return json_pack("{ss ss sb}", "why", "the fast build does not load", "log", failed_to_load,
-                         "cached", true);
-    /* If that is sure, the runner gets the same module again, and lets the loader's error stand. */
-    json_t *record = build_record(builder, "nvrtc", extension, json_pack("{ss}", "step", "build"));
-    if (json_get_flag(record, "ok") && json_get_flag(record, "slim")) {
-        json_t *headers = headers_record(builder, "slim");
-        json_object_set_new(
-            record, "inline_library",
-            json_sprintf("%s/libwarpback-inline.so", json_get_string(headers, "path")));
-        json_decref(headers);
+    extension.failed_to_load = NULL; /* it is the same build either way */
+    struct build_request request = {step, .extension = &extension};
+    if (refused) {
+        request.rejected = refused->rejected;
+        request.log = refused->log;
     }
-    return record;
+    struct build_result result =
+        cached_step(builder, request, step == STEP_STOCK ? make_stock : make_with_headers);
+    result.builder = step == STEP_STOCK ? BUILDER_STOCK : BUILDER_NVRTC;
+    return result;
 }
 
-/* The record of a compile error, if the source that was refused is surely to blame; else NULL. */
-static json_t *sure_error_record(struct builder *builder, const json_t *extension,
-                                 const json_t *refused)
+static struct build_result build_fast(struct builder *builder, const struct extension *extension)
 {
-    if (!json_get_string(refused, "rejected"))
-        return NULL;
-    json_t *record = build_record(builder, "blame", extension,
-                                  json_pack("{ss sO sO*}", "step", "blame", "rejected",
-                                            json_object_get(refused, "rejected"), "log",
-                                            json_object_get(refused, "log")));
-    if (!json_get_flag(record, "sure") || json_object_get(record, "trouble")) {
-        json_decref(record);
-        return NULL;
-    }
-    char *error = placed_error(json_get_str(record, "log"), json_get_string(refused, "rejected"));
-    json_put_string(record, "error", error);
-    json_put_string(record, "builder", "nvrtc");
+    struct str load_error = str_of(extension->failed_to_load);
+    /* Where the error is sure, the runner gets the same module again, and lets the error stand. */
+    if (load_error.data &&
+        (builder->choice == BUILDER_NVRTC || !missing_symbol_is_sure(load_error, extension)))
+        return (struct build_result){.why = "the fast build does not load",
+                                     .log = load_error,
+                                     .builder = BUILDER_NVRTC,
+                                     .cached = true};
+    struct build_result result = run_step(builder, STEP_FAST, *extension, NULL);
+    if (result.ok && result.slim)
+        result.inline_library = arena_printf(builder->arena, "%s/libwarpback-inline.so",
+                                             headers_get(builder, HEADERS_SLIM).folder);
+    return result;
+}
+
+/* True, with the compile error, if the source that was refused is surely to blame. */
+static bool find_sure_error(struct builder *builder, const struct extension *extension,
+                            const struct build_result *refused, struct build_result *result)
+{
+    if (!refused->rejected)
+        return false;
+    *result = run_step(builder, STEP_BLAME, *extension, refused);
+    if (!result->sure || result->trouble)
+        return false;
+    char *error = placed_error(result->log, refused->rejected);
+    result->error = arena_strdup(builder->arena, error);
     free(error);
-    return record;
+    return true;
 }
 
-/* The source that the fast build rejected is compiled first. */
-static json_t *stock_record(struct builder *builder, const json_t *extension, const json_t *refused,
-                            const char *refusal)
+static struct build_result build_stock(struct builder *builder, const struct extension *extension,
+                                       const struct build_result *refused, const char *refusal)
 {
     progress_provisional(builder->progress, refusal ? refusal : "");
-    json_t *record = build_record(builder, "stock", extension,
-                                  json_pack("{ss ss?}", "op", "stock_build", "suspect",
-                                            json_get_string(refused, "rejected")));
+    struct build_result result = run_step(builder, STEP_STOCK, *extension, refused);
     progress_provisional(builder->progress, "");
-    if (!json_get_flag(record, "ok") && !json_object_get(record, "trouble"))
-        json_put_str(record, "error", first_error_line(json_get_str(record, "log")));
-    json_put_string(record, "builder", "stock");
-    json_put_string(record, "fallback", refusal);
-    return record;
+    if (!result.ok && !result.trouble)
+        result.error = arena_copy(builder->arena, first_error_line(result.log)).data;
+    result.fallback = refusal;
+    return result;
 }
 
-static char *refusal_of(const json_t *record)
+static const char *refusal_of(struct builder *builder, const struct build_result *fast)
 {
-    struct str diagnostic = first_error_line(json_get_str(record, "log"));
-    return xasprintf(
-        "%.*s%s%.*s",
-        STR_ARG(json_get_str(record, json_object_get(record, "trouble") ? "trouble" : "why")),
-        diagnostic.len ? ": " : "", STR_ARG(diagnostic));
+    struct str diagnostic = first_error_line(fast->log);
+    return arena_printf(builder->arena, "%.*s%s%.*s",
+                        STR_ARG(str_of(fast->trouble ? fast->trouble : fast->why)),
+                        diagnostic.len ? ": " : "", STR_ARG(diagnostic));
 }
 
-static json_t *choose_and_build(struct builder *builder, const json_t *extension)
+static struct build_result choose_and_build(struct builder *builder,
+                                            const struct extension *extension)
 {
-    if (strcmp(builder->choice, "stock") == 0)
-        return stock_record(builder, extension, NULL, NULL);
-    json_t *fast = fast_record(builder, extension), *record;
-    json_put_string(fast, "builder", "nvrtc");
-    if (json_get_flag(fast, "ok"))
+    if (builder->choice == BUILDER_STOCK)
+        return build_stock(builder, extension, NULL, NULL);
+    struct build_result fast = build_fast(builder, extension), blamed;
+    if (fast.ok)
         return fast;
-    char *refusal = refusal_of(fast);
-    if (strcmp(builder->choice, "nvrtc") == 0 || progress_cancelled(builder->progress)) {
-        record = json_incref(fast);
-        json_object_set_new(record, "trouble",
-                            json_sprintf("the fast build refused it: %s", refusal));
-    } else if (!(record = sure_error_record(builder, extension, fast))) {
-        record = stock_record(builder, extension, fast, refusal);
+    const char *refusal = refusal_of(builder, &fast);
+    if (builder->choice == BUILDER_NVRTC || progress_cancelled(builder->progress)) {
+        fast.refused = !fast.trouble;
+        fast.trouble = arena_printf(builder->arena, "the fast build refused it: %s", refusal);
+        return fast;
     }
-    free(refusal);
-    json_decref(fast);
-    return record;
+    return find_sure_error(builder, extension, &fast, &blamed)
+               ? blamed
+               : build_stock(builder, extension, &fast, refusal);
 }
 
-json_t *builder_build(struct builder *builder, const json_t *extension)
+static const char *module_of(struct builder *builder, const struct build_result *result)
 {
-    const json_t *toolchain = worker_toolchain(builder->worker);
-    const char *missing = json_get_string(
-        toolchain, json_get_flag(extension, "with_cuda") ? "missing_for_cuda" : "missing_for_cpp");
+    return result->ok ? arena_printf(builder->arena, "%s/module.so", result->folder) : NULL;
+}
+
+struct build_result builder_build(struct builder *builder, const struct extension *extension)
+{
+    const struct toolchain *toolchain = worker_toolchain(builder->worker);
+    const char *missing =
+        extension->with_cuda ? toolchain->missing_for_cuda : toolchain->missing_for_cpp;
     double start = seconds_now() - builder->header_seconds;
-    json_t *record = missing ? order_trouble(missing) : choose_and_build(builder, extension);
-    if (json_get_flag(record, "ok"))
-        json_object_set_new(record, "module",
-                            json_sprintf("%s/module.so", json_get_string(record, "path")));
-    double seconds = seconds_now() - builder->header_seconds - start;
-    json_put_number(record, "seconds", seconds);
-    builder->uncached_seconds += json_get_flag(record, "cached") ? 0 : seconds;
-    return record;
+    struct build_result result =
+        missing ? (struct build_result){.trouble = missing} : choose_and_build(builder, extension);
+    result.module = module_of(builder, &result);
+    result.seconds = seconds_now() - builder->header_seconds - start;
+    builder->uncached_seconds += result.cached ? 0 : result.seconds;
+    return result;
 }
 
-char *builder_generator(struct builder *builder)
+const char *builder_generator(struct builder *builder)
 {
-    json_t *source = json_of_str(embedded_text("gpu/runtime/draw.cu"));
-    json_t *record = order_fill(
-        builder,
-        (struct order){.shelf = SHELF_SUPPORT,
-                       .kind = "generator",
-                       .input = source,
-                       .make = order_run_step,
-                       .request = json_pack("{ss sO}", "step", "generator", "source", source)});
-    char *path = json_get_flag(record, "ok")
-                     ? xasprintf("%s/module.so", json_get_string(record, "path"))
-                     : NULL;
-    json_decref(record);
-    json_decref(source);
-    return path;
+    struct build_result result =
+        cached_step(builder, (struct build_request){.step = STEP_GENERATOR}, step_in_sandbox);
+    return module_of(builder, &result);
 }
 
 void builder_release(struct builder *builder)

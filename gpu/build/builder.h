@@ -2,13 +2,15 @@
 #ifndef GPU_BUILD_BUILDER_H
 #define GPU_BUILD_BUILDER_H
 
-#include "gpu/build/cache.h"
+#include "gpu/build/records.h"
+#include "gpu/cache.h"
 #include "gpu/progress.h"
 #include "gpu/sandbox/worker.h"
 
 struct builder {
+    struct arena *arena; /* for the strings of its results */
     struct worker *worker;
-    const char *choice; /* "auto", "nvrtc" or "stock" */
+    enum builder_kind choice;
     const char *arch;
     bool no_cache, sandbox_optional;
     struct progress *progress;
@@ -20,14 +22,10 @@ struct builder {
     VEC(struct cache_entry) held; /* kept from eviction while the candidate may load them */
 };
 
-/*
- * `extension` is the runner's request. Gives a new object with `builder`, `cached`, `seconds` and
- * one of: `module`, its path, with `inline_library` if it needs that; `error`, the compiler's
- * refusal; `trouble`, why it could not be judged. `fallback` says why the stock builder ran.
- */
-json_t *builder_build(struct builder *builder, const json_t *extension);
-/* The path of gpu/runtime/draw.cu's machine code, or NULL. The caller frees it. */
-char *builder_generator(struct builder *builder);
+/* The result has one of `module`, `error` and `trouble`. */
+struct build_result builder_build(struct builder *builder, const struct extension *extension);
+/* The path of gpu/runtime/draw.cu's machine code, or NULL. */
+const char *builder_generator(struct builder *builder);
 void builder_release(struct builder *builder);
 
 #endif

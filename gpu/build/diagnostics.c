@@ -205,18 +205,14 @@ static bool binds(const struct tokens *code, struct str name)
     return false;
 }
 
-bool missing_symbol_is_sure(struct str load_error, const json_t *extension)
+bool missing_symbol_is_sure(struct str load_error, const struct extension *extension)
 {
     struct str name = missing_tensor_function(load_error);
-    bool is_bound = false, is_plain = name.len &&
-                                      !json_array_size(json_object_get(extension, "link_words")) &&
-                                      !json_object_size(json_object_get(extension, "headers"));
-    size_t index;
-    json_t *source;
-    json_array_foreach (json_object_get(extension, "sources"), index, source) {
+    bool is_bound = false,
+         is_plain = name.len && !extension->link_words.len && !extension->headers.len;
+    VEC_EACH (source, &extension->sources) {
         struct unit unit;
-        is_plain &= unit_init(&unit, json_get_str(source, "text"), &(struct error){0}) &&
-                    !has_tricky_macros(&unit);
+        is_plain &= unit_init(&unit, source->text, &(struct error){0}) && !has_tricky_macros(&unit);
         is_bound |= binds(&unit.lexed.code, name);
         unit_release(&unit);
     }

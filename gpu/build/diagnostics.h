@@ -2,7 +2,7 @@
 #ifndef GPU_BUILD_DIAGNOSTICS_H
 #define GPU_BUILD_DIAGNOSTICS_H
 
-#include "core/base/json.h"
+#include "gpu/build/records.h"
 #include "gpu/split/unit.h"
 
 /* The line of a compiler's output that says what is wrong. */
@@ -21,6 +21,6 @@ bool diagnostics_are_sure(struct str log, const struct unit *unit, struct str he
  * Whether a fast build of `extension` failed to load for a reason that the stock build shares: it
  * binds a function of tensors that it declares and never defines with those parameters.
  */
-bool missing_symbol_is_sure(struct str load_error, const json_t *extension);
+bool missing_symbol_is_sure(struct str load_error, const struct extension *extension);
 
 #endif

@@ -1,6 +1,7 @@
 /* The fast build: host sides through the C++ compiler, device sides through NVRTC, then a link. */
 #include <string.h>
 
+#include "core/base/map.h"
 #include "core/system/files.h"
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
@@ -21,12 +22,13 @@ struct part {
 };
 
 struct fast_build {
-    const json_t *request, *toolchain, *extension;
-    const char *support;
+    const struct build_request *request;
+    const struct toolchain *toolchain;
+    const struct extension *extension;
     struct build_flags flags;
     struct part *parts;
     size_t part_count;
-    const char *needs;           /* a set of headers that is not there yet */
+    enum header_set needs;       /* a set of headers that is not there yet */
     const struct part *rejected; /* by a compiler, or for its brackets */
     bool uses_slim;
     struct arena arena;
@@ -34,29 +36,29 @@ struct fast_build {
     struct error why;
 };
 
-static const char *header_folder(struct fast_build *build, const char *set)
+static const char *header_folder(struct fast_build *build, bool is_slim)
 {
-    const char *folder = json_get_string(json_object_get(build->request, "header_folders"), set);
+    const char *folder = is_slim ? build->request->slim_folder : build->request->whole_folder;
     if (!folder)
-        build->needs = set;
+        build->needs = is_slim ? HEADERS_SLIM : HEADERS_WHOLE;
     return folder;
 }
 
 /* The candidate's own headers hold device code too, so they are split with the source. */
-static void expand_includes(const json_t *headers, struct str text, struct map *seen, int depth,
-                            struct buf *out)
+static void expand_includes(const struct named_texts *headers, struct str text, struct map *seen,
+                            int depth, struct buf *out)
 {
     struct lexed lexed;
     struct edits edits = {0};
     lexed_init(&lexed, text);
     VEC_EACH (directive, &lexed.directives) {
         struct str name = directive_include(directive);
-        const json_t *header = name.data ? json_object_getn(headers, name.data, name.len) : NULL;
+        const struct named_text *header = name.data ? text_named(headers, name) : NULL;
         if (!header || depth >= INCLUDE_DEPTH)
             continue;
         struct buf expanded = {0};
         if (map_add(seen, name))
-            expand_includes(headers, json_as_str(header), seen, depth + 1, &expanded);
+            expand_includes(headers, header->text, seen, depth + 1, &expanded);
         edit_insert(&edits, directive->tokens.items[0].text.data, buf_cstr(&expanded));
         edit_drop(&edits, &directive->tokens, 0, directive->tokens.len);
         buf_release(&expanded);
@@ -66,14 +68,13 @@ static void expand_includes(const json_t *headers, struct str text, struct map *
     lexed_release(&lexed);
 }
 
-static bool read_part(struct fast_build *build, struct part *part, const json_t *source)
+static bool read_part(struct fast_build *build, struct part *part, const struct named_text *source)
 {
-    const char *name = json_get_string(source, "name");
+    const char *name = source->name;
     struct map seen = {0};
     part->name = name && !strpbrk(name, "\"\\\n") ? name : "source";
     part->is_cuda = str_ends_with(str_of(name), ".cu");
-    expand_includes(json_object_get(build->extension, "headers"), json_get_str(source, "text"),
-                    &seen, 0, &part->source);
+    expand_includes(&build->extension->headers, source->text, &seen, 0, &part->source);
     map_release(&seen);
     if (!unit_init(&part->unit, buf_str(&part->source), &build->why)) {
         build->rejected = part;
@@ -85,18 +86,16 @@ static bool read_part(struct fast_build *build, struct part *part, const json_t 
         !str_ends_with(str_of(name), ".cc"))
         return error_set(&build->why, "'%s' is neither C++ nor CUDA", part->name);
     part->precompiled = prelude_precompiled(&part->unit, part->is_cuda);
-    if (part->precompiled && json_get_flag(build->request, "avoid_slim"))
+    if (part->precompiled && build->request->avoid_slim)
         part->precompiled = "whole";
-    return !part->precompiled ||
-           header_folder(build, strcmp(part->precompiled, "whole") ? "slim" : "whole");
+    return !part->precompiled || header_folder(build, strcmp(part->precompiled, "whole") != 0);
 }
 
 static void add_macros(const struct fast_build *build, const struct part *part, struct buf *out)
 {
-    buf_printf(out, "#define TORCH_EXTENSION_NAME %.*s\n",
-               STR_ARG(json_get_str(build->extension, "name")));
+    buf_printf(out, "#define TORCH_EXTENSION_NAME %.*s\n", STR_ARG(str_of(build->extension->name)));
     if (part->is_cuda)
-        buf_add(out, json_get_str(build->toolchain, "nvcc_macros"));
+        buf_add(out, build->toolchain->nvcc_macros);
     buf_add(out, buf_str(part->is_cuda ? &build->flags.cuda_macros : &build->flags.cpp_macros));
 }
 
@@ -105,10 +104,10 @@ static bool start_host_compile(struct fast_build *build, struct part *part)
     struct buf text = {0};
     add_macros(build, part, &text);
     if (part->is_cuda) {
-        int version = (int)json_get_count(build->toolchain, "cuda_number");
+        int version = (int)build->toolchain->cuda_number;
         buf_printf(&text, "#define __CUDACC_VER_MAJOR__ %d\n#define __CUDACC_VER_MINOR__ %d\n",
                    version / 1000, version % 1000 / 10);
-        prelude_for_host(&part->unit, build->toolchain, build->support, &text);
+        prelude_for_host(&part->unit, build->toolchain, build->request->support, &text);
     }
     buf_printf(&text, "#line 1 \"%s\"\n", part->name);
     if (!part->is_cuda)
@@ -124,7 +123,7 @@ static bool start_host_compile(struct fast_build *build, struct part *part)
     words_append(&argv, part->is_cuda ? &build->flags.cuda_host : &build->flags.cpp);
     if (part->precompiled) {
         bool is_slim = strcmp(part->precompiled, "whole") != 0;
-        const char *folder = header_folder(build, is_slim ? "slim" : "whole");
+        const char *folder = header_folder(build, is_slim);
         build->uses_slim |= is_slim;
         /* Only NAME.h.gch exists, so a header that g++ turns down is an error, not a slow build. */
         words_addf(&argv, "-include%s/%s.h", folder, part->precompiled);
@@ -139,12 +138,11 @@ static bool start_host_compile(struct fast_build *build, struct part *part)
 static struct words nvrtc_options(const struct fast_build *build)
 {
     struct words options = {0};
-    size_t index;
-    json_t *folder;
-    words_addf(&options, "--std=%s", json_get_string(build->toolchain, "cxx_standard"));
+
+    words_addf(&options, "--std=%s", build->toolchain->cxx_standard);
     words_split(&options, "--device-int128 -w");
-    json_array_foreach (json_object_get(build->toolchain, "cuda_includes"), index, folder)
-        words_addf(&options, "-I%s", json_string_value(folder));
+    VEC_EACH (folder, &build->toolchain->cuda_includes)
+        words_addf(&options, "-I%s", *folder);
     words_append(&options, &build->flags.nvrtc);
     return options;
 }
@@ -162,7 +160,7 @@ static bool write_device_source(struct fast_build *build, const struct part *par
     struct error unbalanced; /* NVRTC says it better */
     unit_init(&device_side, buf_str(&side), &unbalanced);
     add_macros(build, part, out);
-    prelude_for_device(&part->unit, &device_side, build->toolchain, build->support, out);
+    prelude_for_device(&part->unit, &device_side, build->toolchain, build->request->support, out);
     buf_printf(out, "#line 1 \"%s\"\n%.*s\n", part->name, (int)side_len, side.data);
     unit_release(&device_side);
     buf_release(&side);
@@ -211,36 +209,35 @@ static bool finish_host_compile(struct fast_build *build, struct part *part)
 static bool link_module(struct fast_build *build)
 {
     struct words argv = {0};
-    words_add(&argv, json_get_string(build->toolchain, "cxx"));
+    words_add(&argv, build->toolchain->cxx);
     words_split(&argv, "-shared -s -pipe -omodule.so");
-    if (json_get_flag(build->toolchain, "has_gold")) /* reads libstdc++ in half the time */
+    if (build->toolchain->has_gold) /* reads libstdc++ in half the time */
         words_add(&argv, "-fuse-ld=gold");
     for (size_t i = 0; i < build->part_count; i++)
         words_addf(&argv, "host%zu.%s", i, build->parts[i].is_cuda ? "s" : "o");
     /* PyTorch's libraries are left to the loader: reading their symbols takes longer than
      * compiling. */
-    words_append(&argv, &build->flags.link);
+    VEC_EACH (word, &build->extension->link_words)
+        words_add(&argv, *word);
     struct capture link = capture_start(&argv);
     return capture_finish(&link, &build->log) || error_set(&build->why, "it does not link");
 }
 
 static bool run_build(struct fast_build *build)
 {
-    const json_t *sources = json_object_get(build->extension, "sources");
-    bool ok =
-        build_flags_read(&build->flags, build->extension, json_get_string(build->request, "arch"),
-                         build->toolchain, &build->why);
+    const struct named_texts *sources = &build->extension->sources;
+    bool ok = build_flags_read(&build->flags, build->request, &build->why);
     bool has_cuda = false;
-    build->parts = xcalloc(json_array_size(sources), sizeof *build->parts);
-    for (; ok && build->part_count < json_array_size(sources); build->part_count++) {
+    build->parts = xcalloc(sources->len, sizeof *build->parts);
+    for (; ok && build->part_count < sources->len; build->part_count++) {
         struct part *part = &build->parts[build->part_count];
         part->index = build->part_count;
-        ok = read_part(build, part, json_array_get(sources, part->index));
+        ok = read_part(build, part, &sources->items[part->index]);
         has_cuda |= part->is_cuda;
     }
     for (size_t i = 0; ok && i < build->part_count; i++)
         ok = start_host_compile(build, &build->parts[i]);
-    ok = ok && (!has_cuda || nvrtc_open(json_get_string(build->toolchain, "nvrtc"), &build->why));
+    ok = ok && (!has_cuda || nvrtc_open(build->toolchain->nvrtc, &build->why));
     /* CUDA parts first: NVRTC then runs while the compiler is still busy with the bindings. */
     for (size_t i = 0; ok && i < build->part_count; i++)
         ok = !build->parts[i].is_cuda || (finish_host_compile(build, &build->parts[i]) &&
@@ -250,24 +247,13 @@ static bool run_build(struct fast_build *build)
     return ok && link_module(build);
 }
 
-json_t *step_fast_build(const json_t *request)
+struct build_result step_fast_build(const struct build_request *request, struct arena *arena)
 {
-    struct fast_build build = {
-        .request = request,
-        .toolchain = json_object_get(request, "toolchain"),
-        .extension = json_object_get(request, "extension"),
-        .support = json_get_string(request, "support"),
-    };
-    json_t *answer;
-    if (run_build(&build))
-        answer = json_pack("{sb sb so}", "ok", true, "slim", build.uses_slim, "log",
-                           json_of_str(buf_str(&build.log)));
-    else if (build.needs)
-        answer = json_pack("{ss}", "needs", build.needs);
-    else
-        answer = step_failure(build.why.message, buf_str(&build.log));
-    if (build.rejected)
-        json_put_string(answer, "rejected", build.rejected->name);
+    struct fast_build build = {request, request->toolchain, .extension = request->extension};
+    struct build_result answer = step_result(run_build(&build), &build.why, &build.log, arena);
+    answer.slim = build.uses_slim;
+    answer.needs = build.needs;
+    answer.rejected = build.rejected ? build.rejected->name : NULL;
     for (size_t i = 0; i < build.part_count; i++) {
         unit_release(&build.parts[i].unit);
         buf_release(&build.parts[i].source);

@@ -53,7 +53,7 @@ static const struct nvcc_flag nvcc_flags[] = {
     {" -l -L ", true, LIBRARY},
 };
 
-struct reader {
+struct flag_reader {
     struct build_flags *flags;
     struct words targets; /* "sm_80", "compute_80" */
     const char *standard; /* PyTorch's own, with which its headers are precompiled */
@@ -69,15 +69,15 @@ static void add_macro(struct buf *macros, enum action action, const char *value)
                    value[name] ? value + name + 1 : "1");
 }
 
-static bool read_standard(const struct reader *reader, const char *standard)
+static bool read_standard(const struct flag_reader *reader, const char *standard)
 {
     return str_is(str_of(reader->standard), standard) ||
            error_set(reader->error, "-std=%s needs the stock build", standard);
 }
 
 /* Flags that cannot change what host code computes, or that the precompiled header can bear. */
-static bool read_host_flag(const struct reader *reader, const char *flag, struct words *compiler,
-                           struct buf *macros)
+static bool read_host_flag(const struct flag_reader *reader, const char *flag,
+                           struct words *compiler, struct buf *macros)
 {
     static const char *const harmless[] = {"-O0",
                                            "-O1",
@@ -118,14 +118,14 @@ static struct words split_list(const char *list, const char *separators)
     return words;
 }
 
-static void add_targets(struct reader *reader, const char *list)
+static void add_targets(struct flag_reader *reader, const char *list)
 {
     struct words names = split_list(list, ",[]\\");
     words_append(&reader->targets, &names);
     words_release(&names);
 }
 
-static bool apply_list(struct reader *reader, enum action action, const char *list)
+static bool apply_list(struct flag_reader *reader, enum action action, const char *list)
 {
     struct build_flags *flags = reader->flags;
     struct words parts = split_list(list, ",");
@@ -140,7 +140,8 @@ static bool apply_list(struct reader *reader, enum action action, const char *li
     return ok;
 }
 
-static bool apply(struct reader *reader, enum action action, const char *name, const char *value)
+static bool apply(struct flag_reader *reader, enum action action, const char *name,
+                  const char *value)
 {
     struct build_flags *flags = reader->flags;
     const char *code = strstr(value, "code=");
@@ -189,7 +190,7 @@ static const struct nvcc_flag *find_nvcc_flag(const char *name)
 }
 
 /* Reads the flag at *index, and moves past its value. */
-static bool read_nvcc_flag(struct reader *reader, const struct words *words, size_t *index)
+static bool read_nvcc_flag(struct flag_reader *reader, const struct strings *words, size_t *index)
 {
     const char *word = words->items[*index];
     bool is_glued = word[0] == '-' && word[1] && strchr("DUIL", word[1]) && word[2];
@@ -208,7 +209,7 @@ static bool read_nvcc_flag(struct reader *reader, const struct words *words, siz
 }
 
 /* TORCH_CUDA_ARCH_LIST, as in "8.0;9.0a+PTX". */
-static void add_listed_targets(struct reader *reader, const char *list)
+static void add_listed_targets(struct flag_reader *reader, const char *list)
 {
     struct words entries = split_list(list, ";");
     VEC_EACH (entry, &entries) {
@@ -223,7 +224,7 @@ static void add_listed_targets(struct reader *reader, const char *list)
 }
 
 /* As the driver would choose among them: the newest machine code that runs, else the newest PTX. */
-static bool choose_architecture(struct reader *reader, const char *gpu, int oldest)
+static bool choose_architecture(struct flag_reader *reader, const char *gpu, int oldest)
 {
     long device = strtol(gpu + strlen("sm_"), NULL, 10), best = 0;
     if (!reader->targets.len || words_contain(&reader->targets, "native"))
@@ -250,36 +251,23 @@ static bool choose_architecture(struct reader *reader, const char *gpu, int olde
     return best || error_set(reader->error, "its flags build no code that runs on %s", gpu);
 }
 
-static struct words words_of(const json_t *request, const char *key)
+bool build_flags_read(struct build_flags *flags, const struct build_request *request,
+                      struct error *error)
 {
-    struct words words = {0};
-    size_t index;
-    json_t *word;
-    json_array_foreach (json_object_get(request, key), index, word)
-        if (json_is_string(word))
-            words_add(&words, json_string_value(word));
-    return words;
-}
-
-bool build_flags_read(struct build_flags *flags, const json_t *request, const char *gpu,
-                      const json_t *toolchain, struct error *error)
-{
-    *flags = (struct build_flags){.link = words_of(request, "link_words")};
-    struct reader reader = {
-        .flags = flags, .standard = json_get_string(toolchain, "cxx_standard"), .error = error};
-    int oldest = json_get_count(toolchain, "cuda_number") >= CUDA_13 ? 75 : 50;
-    struct words cpp = words_of(request, "cpp_words"), nvcc = words_of(request, "nvcc_words");
+    const struct extension *extension = request->extension;
+    struct flag_reader reader = {
+        .flags = flags, .standard = request->toolchain->cxx_standard, .error = error};
+    int oldest = request->toolchain->cuda_number >= CUDA_13 ? 75 : 50;
     bool ok = true;
-    VEC_EACH (word, &cpp)
+    *flags = (struct build_flags){0};
+    VEC_EACH (word, &extension->cpp_words)
         ok = ok && read_host_flag(&reader, *word, &flags->cpp, &flags->cpp_macros);
-    for (size_t i = 0; ok && i < nvcc.len; i++)
-        ok = read_nvcc_flag(&reader, &nvcc, &i);
-    if (!reader.targets.len && json_get_string(request, "arch_list"))
-        add_listed_targets(&reader, json_get_string(request, "arch_list"));
-    ok = ok && choose_architecture(&reader, gpu, oldest);
+    for (size_t i = 0; ok && i < extension->nvcc_words.len; i++)
+        ok = read_nvcc_flag(&reader, &extension->nvcc_words, &i);
+    if (!reader.targets.len && extension->arch_list)
+        add_listed_targets(&reader, extension->arch_list);
+    ok = ok && choose_architecture(&reader, request->arch, oldest);
     words_release(&reader.targets);
-    words_release(&cpp);
-    words_release(&nvcc);
     return ok;
 }
 
@@ -290,5 +278,4 @@ void build_flags_release(struct build_flags *flags)
     words_release(&flags->cpp);
     words_release(&flags->cuda_host);
     words_release(&flags->nvrtc);
-    words_release(&flags->link);
 }

@@ -1,74 +1,61 @@
 #include "gpu/build/headers.h"
 
-#include <pthread.h>
-#include <string.h>
-
 #include "core/system/machine.h"
 #include "core/system/thread.h"
-#include "gpu/build/order.h"
+#include "gpu/build/cached_step.h"
 
 enum { PLENTY_OF_CORES = 8 };
 
 #define PLENTY_OF_MEMORY ((int64_t)32 << 30)
 
-static json_t *make_headers(struct builder *builder, json_t *request,
-                            const struct cache_entry *entry)
-{
-    json_put_string(request, "into", entry->draft);
-    return order_run_step(builder, request, entry);
-}
-
-json_t *headers_record(struct builder *builder, const char *set)
+struct build_result headers_get(struct builder *builder, enum header_set set)
 {
     double start = seconds_now();
-    json_t *record = order_fill(
-        builder,
-        (struct order){.shelf = SHELF_HEADERS,
-                       .kind = set,
-                       .is_slow = true,
-                       .make = make_headers,
-                       .request = json_pack("{ss ss}", "step", "precompile", "headers", set)});
+    struct build_result result = cached_step(
+        builder, (struct build_request){STEP_PRECOMPILE, .headers = set}, step_in_sandbox);
     builder->header_seconds += seconds_now() - start;
-    return record;
+    return result;
 }
 
 static void *precompile_whole(void *context)
 {
-    json_decref(headers_record(context, "whole"));
-    builder_release(context);
+    const struct builder *first = context;
+    struct arena arena = {0};
+    struct progress unseen = {.watcher.cancel = first->progress->watcher.cancel};
+    struct builder helper = {&arena, first->worker, .sandbox_optional = first->sandbox_optional,
+                             .progress = &unseen};
+    headers_get(&helper, HEADERS_WHOLE);
+    builder_release(&helper);
+    arena_release(&arena);
     return NULL;
 }
 
-/* The first kernel that does not compile needs the whole set, and a spare core makes it free. */
-static json_t *first_headers_record(struct builder *builder)
+/* The first kernel that does not compile will need the whole set, so spare cores make it now. */
+static struct build_result get_slim_beside_whole(struct builder *builder)
 {
-    struct progress unseen = {.watcher.cancel = builder->progress->watcher.cancel};
-    struct builder helper = {.worker = builder->worker,
-                             .sandbox_optional = builder->sandbox_optional,
-                             .progress = &unseen};
     pthread_t thread;
     bool helped = allowance().cores >= PLENTY_OF_CORES && allowance().bytes >= PLENTY_OF_MEMORY &&
-                  !cache_has(SHELF_HEADERS, order_key(builder, "slim", NULL)) &&
-                  pthread_create(&thread, NULL, precompile_whole, &helper) == 0;
-    json_t *record = headers_record(builder, "slim");
+                  !step_is_cached(
+                      builder, &(struct build_request){STEP_PRECOMPILE, .headers = HEADERS_SLIM}) &&
+                  thread_try_start(&thread, precompile_whole, builder);
+    struct build_result result = headers_get(builder, HEADERS_SLIM);
     double start = seconds_now();
     if (helped)
         pthread_join(thread, NULL);
     builder->header_seconds += seconds_now() - start;
-    return record;
+    return result;
 }
 
-json_t *headers_supply(struct builder *builder, const char *set, json_t *request)
+bool headers_supply(struct builder *builder, enum header_set set, struct build_request *request,
+                    struct build_result *failure)
 {
-    bool is_slim = strcmp(set, "slim") == 0;
-    json_t *record = is_slim ? first_headers_record(builder) : headers_record(builder, set);
-    if (json_get_flag(record, "ok"))
-        json_object_set(json_object_get(request, "header_folders"), set,
-                        json_object_get(record, "path"));
-    else if (is_slim && !json_object_get(record, "trouble"))
-        json_object_set_new(request, "avoid_slim", json_true()); /* headers that we cannot cut */
+    bool is_slim = set == HEADERS_SLIM;
+    *failure = is_slim ? get_slim_beside_whole(builder) : headers_get(builder, set);
+    if (failure->ok)
+        *(is_slim ? &request->slim_folder : &request->whole_folder) = failure->folder;
+    else if (is_slim && !failure->trouble)
+        request->avoid_slim = true;
     else
-        return record;
-    json_decref(record);
-    return NULL;
+        return false;
+    return true;
 }

@@ -4,8 +4,9 @@
 
 #include "gpu/build/builder.h"
 
-json_t *headers_record(struct builder *builder, const char *set);
-/* Adds the set's folder to the request. Gives the failure, or NULL. */
-json_t *headers_supply(struct builder *builder, const char *set, json_t *request);
+struct build_result headers_get(struct builder *builder, enum header_set set);
+/* Adds the set's folder to the request. False, with the failure, if the build cannot go on. */
+bool headers_supply(struct builder *builder, enum header_set set, struct build_request *request,
+                    struct build_result *failure);
 
 #endif

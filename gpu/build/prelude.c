@@ -80,7 +80,7 @@ static void include_float16(const struct unit *unit, struct buf *out)
  * Whether nvcc would know FLT_MAX and its like. A source that forgets <cfloat> gets it, or not,
  * through the Thrust header that PyTorch includes under nvcc, so the toolchain has to be asked.
  */
-static bool has_float_limits(const struct unit *unit, const json_t *toolchain)
+static bool has_float_limits(const struct unit *unit, const struct toolchain *toolchain)
 {
     static enum { NOT_ASKED, BROUGHT, NOT_BROUGHT } by_thrust;
     if (!unit_mentions_any(unit, "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON"))
@@ -115,8 +115,8 @@ static void declare_device_namespaces(const struct unit *unit, struct buf *out)
             buf_printf(out, "namespace %s {}\n", namespaces[i][1]);
 }
 
-void prelude_for_host(const struct unit *unit, const json_t *toolchain, const char *support,
-                      struct buf *out)
+void prelude_for_host(const struct unit *unit, const struct toolchain *toolchain,
+                      const char *support, struct buf *out)
 {
     if (has_float_limits(unit, toolchain))
         buf_puts(out, "#include <cfloat>\n");
@@ -186,7 +186,7 @@ static void include_ours(bool needed, const char *support, const char *name, str
 }
 
 void prelude_for_device(const struct unit *unit, const struct unit *device_side,
-                        const json_t *toolchain, const char *support, struct buf *out)
+                        const struct toolchain *toolchain, const char *support, struct buf *out)
 {
     bool traits = unit_mentions_any(
         device_side,
@@ -196,7 +196,7 @@ void prelude_for_device(const struct unit *unit, const struct unit *device_side,
     if (traits)
         buf_puts(out, "#include <cuda/std/type_traits>\n");
     include_cuda_headers(unit, device_side, out);
-    int version = (int)json_get_count(toolchain, "cuda_number");
+    int version = (int)toolchain->cuda_number;
     buf_printf(out,
                "#undef CUDA_VERSION\n#undef CUDART_VERSION\n#define CUDA_VERSION %d\n#define "
                "CUDART_VERSION %d\n",

@@ -2,7 +2,7 @@
 #ifndef GPU_BUILD_PRELUDE_H
 #define GPU_BUILD_PRELUDE_H
 
-#include "core/base/json.h"
+#include "gpu/sandbox/toolchain.h"
 #include "gpu/split/unit.h"
 
 /* The precompiled header: "types", "binding" or "whole". NULL if it does not include PyTorch. */
@@ -10,10 +10,10 @@ const char *prelude_precompiled(const struct unit *unit, bool is_cuda);
 /* Fails if a macro would reach into PyTorch's headers, which a precompiled one cannot show. */
 bool prelude_check_macros(const struct unit *unit, struct error *error);
 
-void prelude_for_host(const struct unit *unit, const json_t *toolchain, const char *support,
-                      struct buf *out);
+void prelude_for_host(const struct unit *unit, const struct toolchain *toolchain,
+                      const char *support, struct buf *out);
 /* `device_side` is the unit's device side, with the expressions that name its kernels. */
 void prelude_for_device(const struct unit *unit, const struct unit *device_side,
-                        const json_t *toolchain, const char *support, struct buf *out);
+                        const struct toolchain *toolchain, const char *support, struct buf *out);
 
 #endif

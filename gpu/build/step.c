@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/system/embedded.h"
 #include "core/system/files.h"
 #include "gpu/build/nvrtc.h"
 
@@ -24,57 +25,56 @@ void step_report(const char *detail, size_t done, size_t total)
                            (int)done, "total", (int)total));
 }
 
-json_t *step_failure(const char *why, struct str log)
+struct build_result step_result(bool ok, const struct error *why, const struct buf *log,
+                                struct arena *arena)
 {
-    return json_pack("{so so}", "why", json_of_string(why), "log", json_of_str(log));
+    return (struct build_result){ok, ok ? NULL : arena_strdup(arena, why->message),
+                                 .log = arena_copy(arena, buf_str(log))};
 }
 
-struct words step_compiler(const json_t *toolchain)
+struct words step_compiler(const struct toolchain *toolchain)
 {
     struct words argv = {0};
-    size_t index;
-    json_t *value;
-    words_add(&argv, json_get_string(toolchain, "cxx"));
+
+    words_add(&argv, toolchain->cxx);
     /* Unoptimised, as PyTorch's own default is, but without emitting what nothing uses. */
     words_split(
         &argv,
         "-fPIC -w -O0 -ftoplevel-reorder -fno-keep-static-consts -DTORCH_API_INCLUDE_EXTENSION_H");
     /* Collecting garbage would walk the whole precompiled header. */
     words_add(&argv, "--param=ggc-min-heapsize=1500000");
-    words_addf(&argv, "-std=%s", json_get_string(toolchain, "cxx_standard"));
-    json_array_foreach (json_object_get(toolchain, "cxx_flags"), index, value)
-        words_add(&argv, json_string_value(value));
-    json_array_foreach (json_object_get(toolchain, "includes"), index, value)
-        words_addf(&argv, "-isystem%s", json_string_value(value));
+    words_addf(&argv, "-std=%s", toolchain->cxx_standard);
+    VEC_EACH (flag, &toolchain->cxx_flags)
+        words_add(&argv, *flag);
+    VEC_EACH (folder, &toolchain->includes)
+        words_addf(&argv, "-isystem%s", *folder);
     return argv;
 }
 
-static json_t *build_generator(const json_t *request)
+static struct build_result build_generator(const struct build_request *request, struct arena *arena)
 {
     struct error why = {"NVRTC rejects it"};
     struct words options = {0};
     struct device_symbols no_symbols = {0};
     struct buf code = {0}, log = {0};
     words_split(&options, "--std=c++17 --fmad=false");
-    bool ok = nvrtc_open(json_get_string(json_object_get(request, "toolchain"), "nvrtc"), &why) &&
-              nvrtc_compile(json_get_string(request, "source"), "draw.cu",
-                            json_get_string(request, "arch"), &options, &no_symbols, &code, &log) &&
+    bool ok = nvrtc_open(request->toolchain->nvrtc, &why) &&
+              nvrtc_compile(embedded_text("gpu/runtime/draw.cu").data, "draw.cu", request->arch,
+                            &options, &no_symbols, &code, &log) &&
               file_write("module.so", buf_str(&code), &why);
-    json_t *answer = ok ? json_pack("{sb}", "ok", true) : step_failure(why.message, buf_str(&log));
+    struct build_result answer = step_result(ok, &why, &log, arena);
     words_release(&options);
     buf_release(&code);
     buf_release(&log);
     return answer;
 }
 
-static const struct {
-    const char *name;
-    json_t *(*run)(const json_t *request);
-} steps[] = {
-    {"precompile", step_precompile},
-    {"build", step_fast_build},
-    {"blame", step_blame},
-    {"generator", build_generator},
+/* The stock build is PyTorch's own, and runs in gpu/runner/stock.py. */
+static step_function *const steps[STEP_COUNT] = {
+    [STEP_PRECOMPILE] = step_precompile,
+    [STEP_FAST] = step_fast_build,
+    [STEP_BLAME] = step_blame,
+    [STEP_GENERATOR] = build_generator,
 };
 
 static size_t read_request(void *bytes, size_t size, void *unused)
@@ -85,13 +85,17 @@ static size_t read_request(void *bytes, size_t size, void *unused)
 
 bool build_step_serve(struct error *error)
 {
-    json_t *request = json_load_callback(read_request, NULL, JSON_DISABLE_EOF_CHECK, NULL);
-    if (!request)
-        return error_set(error, "build-step is started by warpback itself, with a request");
-    fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC);
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (json_member_is(request, "step", steps[i].name))
-            send_message(steps[i].run(request));
-    json_decref(request);
-    return true;
+    struct arena arena = {0};
+    struct build_request request;
+    json_t *message = json_load_callback(read_request, NULL, JSON_DISABLE_EOF_CHECK, NULL);
+    codec_read(&build_request_codec, message, &arena, &request);
+    json_decref(message);
+    bool ok = request.toolchain && steps[request.step];
+    if (ok) {
+        fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC);
+        struct build_result result = steps[request.step](&request, &arena);
+        send_message(codec_write(&build_result_codec, &result));
+    }
+    arena_release(&arena);
+    return ok || error_set(error, "build-step is started by warpback itself, with a request");
 }

@@ -1,12 +1,11 @@
 /* The verdict under the log's own rules. */
 #include "gpu/check/mismatch.h"
-#include "gpu/check/runner_client.h"
-#include "gpu/job.h"
+#include "gpu/check/requests.h"
 
 static void note_swallowed_error(struct runner *runner)
 {
     if (runner->build_error.message[0] &&
-        verdict_so_far(runner->evaluation) != VERDICT_COMPILE_ERROR)
+        runner->evaluation->result->verdict != VERDICT_COMPILE_ERROR)
         add_finding(runner->evaluation, "swallowed_build_error", SEVERITY_WARNING,
                     "its extension does not build, and it went on without: %s",
                     runner->build_error.message);
@@ -15,6 +14,7 @@ static void note_swallowed_error(struct runner *runner)
 /* Code that built when it was logged, and that today's PyTorch or CUDA no longer takes. */
 static void note_toolchain_drift(struct evaluation *evaluation)
 {
+    /* What the compiler says, and what that means. */
     static const char *const drifts[][2] = {
         {"DeprecatedTypeProperties",
          "it passes tensor.type() to AT_DISPATCH, which only older PyTorch takes"},
@@ -23,10 +23,10 @@ static void note_toolchain_drift(struct evaluation *evaluation)
         {"Unsupported gpu architecture",
          "it asks for a GPU architecture that this CUDA does not know"},
     };
-    for (size_t i = 0; i < COUNT_OF(drifts) && verdict_so_far(evaluation) == VERDICT_COMPILE_ERROR;
+    for (size_t i = 0; i < COUNT_OF(drifts) && evaluation->result->cause == CAUSE_BUILD_ERROR;
          i++) {
-        if (str_contains(json_get_str(evaluation->result, "reason"), drifts[i][0])) {
-            json_put_string(evaluation->result, "blame", "toolchain");
+        if (str_contains(str_of(evaluation->result->reason), drifts[i][0])) {
+            evaluation->result->blame = BLAME_TOOLCHAIN;
             add_finding(evaluation, "toolchain", SEVERITY_NOTE, "%s; --python chooses another",
                         drifts[i][1]);
         }
@@ -37,27 +37,26 @@ bool check_compiles(struct evaluation *evaluation)
 {
     struct runner runner = {.is_main = true};
     progress_step(&evaluation->progress, STAGE_BUILDING, NULL, 0, 0);
-    bool loaded = runner_open(&runner, evaluation) && runner_load(&runner, CANDIDATE);
+    bool loaded = runner_open(&runner, evaluation) && runner_load(&runner, MODEL_CANDIDATE);
     /* Ahead of a run, drawing large weights on the host is not worth a second extension. */
-    bool is_done = !json_get_flag(evaluation->job, "compile_only") &&
-                   !json_member_is(evaluation->result, "builder", "none");
+    bool is_done = !evaluation->job->compile_only && evaluation->result->builder != BUILDER_NONE;
     /* Many build in their constructor. Without a GPU it may fail later, which is no verdict. */
-    bool constructed = loaded && !is_done && json_get_string(evaluation->job, "reference") &&
-                       runner_construct(&runner, CANDIDATE);
-    bool built = !json_member_is(evaluation->result, "builder", "none");
+    bool constructed = loaded && !is_done && evaluation->job->reference.data &&
+                       runner_construct(&runner, MODEL_CANDIDATE);
+    bool built = evaluation->result->builder != BUILDER_NONE;
     bool cut_short =
-        !runner.session || session_ending(runner.session) || runner.build_trouble.message[0];
+        !runner.session || session_ending(runner.session) || runner.build_trouble.cause;
 
     if (runner.build_error.message[0] && !cut_short)
-        conclude(evaluation, VERDICT_COMPILE_ERROR, runner.build_error.message);
+        result_fail(evaluation->result, CAUSE_BUILD_ERROR, runner.build_error.message);
     else if (!constructed &&
-             (cut_short || (!loaded && !(built && runner.verdict == VERDICT_NOT_RUN))))
-        runner_conclude(&runner);
+             (cut_short || (!loaded && !(built && !failure_is_the_kernels(&runner.failure)))))
+        conclude(evaluation, &runner.failure);
     else if (built)
-        conclude(evaluation, VERDICT_COMPILED, NULL);
+        evaluation->result->verdict = VERDICT_COMPILED;
     else
-        conclude(evaluation, VERDICT_NOT_RUN,
-                 "there is nothing to compile: loading it builds no extension");
+        result_fail(evaluation->result, CAUSE_NOTHING_TO_COMPILE,
+                    "there is nothing to compile: loading it builds no extension");
     note_toolchain_drift(evaluation);
     runner_close(&runner);
     return loaded;
@@ -65,52 +64,43 @@ bool check_compiles(struct evaluation *evaluation)
 
 bool check_import(struct evaluation *evaluation, struct runner *runner)
 {
-    if (!runner_open(runner, evaluation) || runner_load(runner, CANDIDATE) ||
-        runner->verdict != VERDICT_COMPILE_ERROR)
+    if (!runner_open(runner, evaluation) || runner_load(runner, MODEL_CANDIDATE) ||
+        causes[runner->failure.cause].verdict != VERDICT_COMPILE_ERROR)
         return false;
-    runner_conclude(runner);
+    conclude(evaluation, &runner->failure);
     note_toolchain_drift(evaluation);
     return true;
 }
 
-/* On failure the runner has the verdict, and *mismatch the details of a wrong answer. */
-static bool run_trials(struct runner *runner, const char *model, bool true_dtypes,
-                       json_t **mismatch)
+/* The candidate's trials in the main runner go into the result. */
+static bool run_trials(struct runner *runner, enum model model, bool true_dtypes)
 {
     struct evaluation *evaluation = runner->evaluation;
-    size_t index;
-    json_t *seed;
-    json_array_foreach (evaluation->seeds, index, seed) {
-        progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)index,
-                      (int)json_array_size(evaluation->seeds));
-        json_t *answer =
-            runner_ask(runner, json_pack("{ss ss sO sb}", "op", "trial", "model", model, "seed",
-                                         seed, "true_dtypes", true_dtypes));
-        json_t *found = json_object_get(answer, "mismatch");
-        bool passed = answer && json_is_null(found);
-        if (answer && !passed) {
-            struct buf sentence = {0};
-            mismatch_complete(found, json_integer_value(seed), runner->inputs.message);
-            mismatch_sentence(found, &sentence);
-            runner->verdict = VERDICT_WRONG;
-            error_set(&runner->reason, "%s", sentence.data);
-            buf_release(&sentence);
-            if (mismatch)
-                *mismatch = json_incref(found);
-        }
-        json_decref(answer);
-        if (!passed)
+    struct replay_result *result = evaluation->result;
+    bool is_recorded = runner->is_main && model == MODEL_CANDIDATE;
+    for (size_t i = 0; i < evaluation->seeds.len; i++) {
+        struct mismatch *mismatch;
+        int64_t seed = evaluation->seeds.items[i];
+        progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)i,
+                      (int)evaluation->seeds.len);
+        if (!runner_trial(runner, model, seed, true_dtypes, &mismatch))
             return false;
-        if (runner->is_main && mismatch)
-            json_put_count(evaluation->result, "trials_passed", (int64_t)index + 1);
+        if (is_recorded)
+            result->mismatch = mismatch;
+        if (mismatch) {
+            runner->failure = mismatch_complete(mismatch, seed, runner->inputs, result->arena);
+            return false;
+        }
+        if (is_recorded)
+            result->trials_passed = (int64_t)i + 1;
     }
     return true;
 }
 
 static bool set_up(struct runner *runner)
 {
-    return runner_construct(runner, REFERENCE) && runner_load(runner, CANDIDATE) &&
-           runner_construct(runner, CANDIDATE);
+    return runner_construct(runner, MODEL_REFERENCE) && runner_load(runner, MODEL_CANDIDATE) &&
+           runner_construct(runner, MODEL_CANDIDATE);
 }
 
 /* A harness that casts indices to float fails kernels that are right. */
@@ -118,8 +108,8 @@ static void retry_with_true_dtypes(struct evaluation *evaluation)
 {
     struct runner runner = {0};
     if (runner_open(&runner, evaluation) && set_up(&runner) &&
-        run_trials(&runner, CANDIDATE, true, NULL)) {
-        json_put_string(evaluation->result, "blame", "harness");
+        run_trials(&runner, MODEL_CANDIDATE, true)) {
+        evaluation->result->blame = BLAME_HARNESS;
         add_finding(evaluation, "true_dtypes", SEVERITY_NOTE,
                     "the harness is to blame: it casts integer inputs to float, and with their "
                     "true dtypes the kernel is correct");
@@ -143,28 +133,26 @@ static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
 
 static void race(struct evaluation *evaluation, struct runner *runner)
 {
-    if (runner_load(runner, RIVAL) && runner_construct(runner, RIVAL) &&
-        run_trials(runner, RIVAL, false, NULL) && begin_timing(evaluation, runner) &&
+    if (runner_load(runner, MODEL_RIVAL) && runner_construct(runner, MODEL_RIVAL) &&
+        run_trials(runner, MODEL_RIVAL, false) && begin_timing(evaluation, runner) &&
         time_race(evaluation, runner))
         return;
-    json_t *outcome =
-        json_pack("{sO sn}", "rival",
-                  json_object_get(json_object_get(evaluation->job, "rival"), "address"), "winner");
-    json_put_string(outcome, "rival_verdict", verdict_names[runner->verdict]);
-    json_put_string(outcome, "reason", runner->reason.message);
-    json_object_set_new(evaluation->result, "race", outcome);
+    struct arena *arena = evaluation->result->arena;
+    struct race *outcome = race_new(evaluation);
+    outcome->rival_verdict = causes[runner->failure.cause].verdict;
+    outcome->reason = arena_strdup(arena, runner->failure.reason.message);
 }
 
 static bool measure(struct evaluation *evaluation, struct runner *runner)
 {
-    const json_t *job = evaluation->job;
-    if (json_object_get(job, "rival")) {
+    const struct job *job = evaluation->job;
+    if (job->rival) {
         race(evaluation, runner);
         return true;
     }
     if (!begin_timing(evaluation, runner) || !time_as_logged(evaluation, runner))
         return false;
-    if (!json_get_flag(job, "precise") && !json_get_flag(job, "strict"))
+    if (!job->precise && !job->strict)
         return true;
     return time_precisely(evaluation, runner) && list_launches(evaluation, runner);
 }
@@ -178,42 +166,43 @@ static void pass_turn_on(struct evaluation *evaluation, struct runner *runner)
     struct lease *lease = &evaluation->lease;
     if (!evaluation->gpu)
         return;
-    json_t *answer = lease_neighbours(lease)
-                         ? session_call(runner->session, json_pack("{ss}", "op", "vacate"))
-                         : NULL;
-    if (json_get_flag(answer, "holds_little") && lease_wait_until_untimed(lease))
+    if (lease_neighbours(lease) && runner_vacate(runner) && lease_wait_until_untimed(lease))
         lease_end_turn(lease);
     session_stop_holding(runner->session, lease_holds_quiet(lease) ? lease->quiet : lease->turn);
-    json_decref(answer);
+}
+
+/* False if the kernel fails under the timer. Other trouble leaves it correct, without a time. */
+static bool survives_timing(struct evaluation *evaluation, struct runner *runner)
+{
+    struct failure *failure = &runner->failure;
+    if (measure(evaluation, runner))
+        return true;
+    if (!failure_is_the_kernels(failure)) {
+        add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",
+                    failure->reason.message);
+        return true;
+    }
+    bool met_a_limit = causes[failure->cause].retry != RETRY_NEVER;
+    return failure_set(failure, met_a_limit ? failure->cause : CAUSE_FAILS_WHEN_TIMED,
+                       "while being timed: %s", failure->reason.message);
 }
 
 void check_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
-    json_t *mismatch = NULL;
+    struct replay_result *result = evaluation->result;
     progress_step(&evaluation->progress, STAGE_CHECKING, NULL, 0, 0);
-    bool passed = time_shared_reference(evaluation, runner) && set_up(runner) &&
-                  run_trials(runner, CANDIDATE, false, &mismatch);
-    conclude(evaluation, VERDICT_CORRECT, NULL);
-    if (passed && !measure(evaluation, runner)) {
-        passed = !verdict_is_failure(runner->verdict);
-        if (passed)
-            add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",
-                        runner->reason.message);
-        else
-            error_set(&runner->reason, "while being timed: %s", runner->reason.message);
-    }
+    if (time_shared_reference(evaluation, runner) && set_up(runner) &&
+        run_trials(runner, MODEL_CANDIDATE, false) && survives_timing(evaluation, runner))
+        result->verdict = VERDICT_CORRECT;
+    else
+        conclude(evaluation, &runner->failure);
     lease_end_quiet(&evaluation->lease);
-    if (!passed)
-        runner_conclude(runner);
-    if (mismatch)
-        json_object_set_new(evaluation->result, "mismatch", mismatch);
-    if (runner->inputs.message[0])
-        json_put_string(evaluation->result, "inputs", runner->inputs.message);
+    result->inputs = runner->inputs && *runner->inputs ? runner->inputs : NULL;
     note_swallowed_error(runner);
     note_toolchain_drift(evaluation);
     bool harness_may_be_at_fault =
-        !passed && evaluation->cast_an_index &&
-        (runner->verdict == VERDICT_WRONG || runner->verdict == VERDICT_RUNTIME_ERROR);
+        evaluation->cast_an_index &&
+        (result->verdict == VERDICT_WRONG || result->verdict == VERDICT_RUNTIME_ERROR);
     if (!harness_may_be_at_fault && !job_is_strict(evaluation->job))
         pass_turn_on(evaluation, runner);
     runner_close(runner);

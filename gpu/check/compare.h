@@ -5,15 +5,7 @@
 #ifndef GPU_CHECK_COMPARE_H
 #define GPU_CHECK_COMPARE_H
 
-#include "gpu/check/runner_client.h"
-
-/* What a probe kept. */
-struct kept {
-    struct runner *runner;
-    const char *name;
-    bool is_yardstick; /* only its outputs matter, so it is run with no copies made */
-    json_t *facts;     /* the probe's answer */
-};
+#include "gpu/check/requests.h"
 
 /* An element passes within absolute + relative * |expected| + of_rms * the output's RMS. */
 struct tolerance {
@@ -21,12 +13,12 @@ struct tolerance {
 };
 
 struct difference {
-    json_t *mismatch;     /* new, for the first output that fails; NULL if all pass */
-    double largest_error; /* over all outputs, relative to each one's RMS */
+    struct mismatch *mismatch; /* for the first output that fails; NULL if all pass */
+    double largest_error;      /* over all outputs, relative to each one's RMS */
 };
 
 /* False if a process failed to deliver; its runner says why. */
-bool streamed_compare(const struct kept *expected, const struct kept *actual,
-                      struct tolerance tolerance, struct difference *difference);
+bool compare_outputs(const struct kept_outputs *expected, const struct kept_outputs *actual,
+                     struct tolerance tolerance, struct difference *difference);
 
 #endif

@@ -1,47 +1,46 @@
 #include "gpu/check/evaluation.h"
 
+#include <string.h>
+
 enum { MOST_FINDINGS = 100 };
 
-void conclude(struct evaluation *evaluation, enum verdict verdict, const char *reason)
+void conclude(struct evaluation *evaluation, const struct failure *failure)
 {
-    json_put_string(evaluation->result, "verdict", verdict_names[verdict]);
-    json_put_string(evaluation->result, "reason", reason);
-}
-
-enum verdict verdict_so_far(const struct evaluation *evaluation)
-{
-    return verdict_from_name(json_get_string(evaluation->result, "verdict"));
+    result_fail(evaluation->result, failure->cause, failure->reason.message);
 }
 
 void conclude_strictly(struct evaluation *evaluation, enum verdict verdict)
 {
-    if (!verdict_is_failure(
-            verdict_from_name(json_get_string(evaluation->result, "strict_verdict"))))
-        json_put_string(evaluation->result, "strict_verdict", verdict_names[verdict]);
+    if (!verdict_is_failure(evaluation->result->strict_verdict))
+        evaluation->result->strict_verdict = verdict;
 }
 
-json_t *add_finding(struct evaluation *evaluation, const char *check, enum severity severity,
-                    const char *format, ...)
+struct finding *add_finding(struct evaluation *evaluation, const char *check,
+                            enum severity severity, const char *format, ...)
 {
-    static const char *const severity_names[] = {"note", "warning", "failure"};
+    struct replay_result *result = evaluation->result;
     struct buf detail = {0};
     va_list args;
     va_start(args, format);
     buf_vprintf(&detail, format, args);
     va_end(args);
-    json_t *finding = json_pack("{ss ss so}", "check", check, "severity", severity_names[severity],
-                                "detail", json_of_str(buf_str(&detail)));
-    buf_release(&detail);
-
-    json_t *findings = json_object_get(evaluation->result, "findings"), *known;
-    size_t index;
-    json_array_foreach (findings, index, known) {
-        if (json_equal(known, finding) ||
-            (index + 1 >= MOST_FINDINGS && severity != SEVERITY_FAILURE)) {
-            json_decref(finding);
-            return known;
-        }
+    bool is_full = result->findings.len >= MOST_FINDINGS && severity != SEVERITY_FAILURE;
+    struct finding *finding = is_full ? &result->findings.items[MOST_FINDINGS - 1] : NULL;
+    VEC_EACH (known, &result->findings)
+        if (strcmp(known->check, check) == 0 && known->severity == severity &&
+            strcmp(known->detail, buf_cstr(&detail)) == 0)
+            finding = known;
+    if (!finding) {
+        ARENA_PUSH(result->arena, &result->findings,
+                   (struct finding){check, severity, arena_strdup(result->arena, buf_cstr(&detail)),
+                                    NULL});
+        finding = &result->findings.items[result->findings.len - 1];
     }
-    json_array_append_new(findings, finding);
+    buf_release(&detail);
     return finding;
+}
+
+int64_t first_seed(const struct evaluation *evaluation)
+{
+    return evaluation->seeds.len ? evaluation->seeds.items[0] : 0;
 }

@@ -2,42 +2,42 @@
 #ifndef GPU_CHECK_EVALUATION_H
 #define GPU_CHECK_EVALUATION_H
 
-#include "core/model/model.h"
 #include "gpu/build/builder.h"
 #include "gpu/devices.h"
 #include "gpu/lease.h"
 #include "gpu/measure/reference_times.h"
 
 struct evaluation {
-    const json_t *job, *rules;
-    json_t *result;
+    const struct job *job;
+    struct replay_result *result; /* its arena also holds what the stages need meanwhile */
     struct worker *worker;
     const struct gpu *gpu; /* NULL on the CPU and when only compiling */
     bool compile_only;
     bool cast_an_index;             /* the harness turned an integer input into floats */
-    bool weights_on_host;           /* they are small, or a constructor needs them there */
-    bool large_weights_on_host;     /* the latter */
-    bool drew_on_gpu, drew_on_host; /* something large */
-    bool ran_out_of_memory, left_for_a_build;
-    bool start_over; /* this attempt's verdict does not count */
+    bool weights_on_host;           /* because they are small, or for the reason below */
+    bool needs_host_weights;        /* a constructor reads its weights' memory */
+    bool drew_on_gpu, drew_on_host; /* where large tensors were drawn */
+    bool ran_out_of_memory;
+    bool left_for_a_build; /* it has given up its seat once, for a slow build */
+    bool start_over;       /* this attempt's verdict does not count */
     struct lease lease;
     struct reference_times *reference_times;
     struct builder builder;
     struct progress progress;
-    json_t *sources;        /* file name: text, of what was built */
-    json_t *assembler_logs; /* what ptxas said of each fast build */
-    json_t *seeds;          /* of the trials */
+    struct named_texts sources;     /* that were built */
+    VEC(struct str) assembler_logs; /* what ptxas said of each fast build */
+    struct counts seeds;            /* of the trials */
 };
 
-enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_FAILURE };
-
-void conclude(struct evaluation *evaluation, enum verdict verdict, const char *reason);
-enum verdict verdict_so_far(const struct evaluation *evaluation);
-/* Gives the finding, which stays the result's. One that is there already is not added again. */
-json_t *add_finding(struct evaluation *evaluation, const char *check, enum severity severity,
-                    const char *format, ...) PRINTF_LIKE(4);
+void conclude(struct evaluation *evaluation, const struct failure *failure);
+/* The finding is valid until the next. One that is there already is not added again. */
+struct finding *add_finding(struct evaluation *evaluation, const char *check,
+                            enum severity severity, const char *format, ...) PRINTF_LIKE(4);
 /* Sets `strict_verdict`, unless it is a failure already. */
 void conclude_strictly(struct evaluation *evaluation, enum verdict verdict);
+
+/* Of the first trial. */
+int64_t first_seed(const struct evaluation *evaluation);
 
 struct runner;
 
@@ -62,7 +62,9 @@ bool time_precisely(struct evaluation *evaluation, struct runner *runner);
 bool time_race(struct evaluation *evaluation, struct runner *runner);
 bool list_launches(struct evaluation *evaluation, struct runner *runner);
 
+/* Gives the result a race with the job's rival, whose figures are unknown. */
+struct race *race_new(struct evaluation *evaluation);
 /* Sets `against_log`, from the result's own fields. */
-void compare_time_with_log(json_t *result);
+void compare_time_with_log(struct replay_result *result);
 
 #endif

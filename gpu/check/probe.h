@@ -4,17 +4,6 @@
 
 #include "gpu/check/compare.h"
 
-/* How the call that counts is made. All zero is a plain call with true dtypes and nominal sizes. */
-struct probe {
-    int64_t seed;
-    bool jitter, signed_inputs;
-    int earlier_calls;   /* on other values */
-    bool same_addresses; /* as those calls had */
-    int poison;          /* the byte that free memory is filled with, or 0 */
-    bool at_return; /* inputs arrive late on the stream, and the output is read there at once */
-    int repeats;    /* further calls; the output furthest from the first is judged */
-};
-
 enum probe_outcome {
     PROBE_PASSED,
     PROBE_ROUNDING, /* outside the harness's tolerance, but by no more than rounding explains */
@@ -25,12 +14,11 @@ enum probe_outcome {
 struct prober {
     struct evaluation *evaluation;
     struct runner reference_runner, candidate_runner;
-    struct kept reference, candidate, exact; /* the last is the reference in float64 */
+    struct kept_outputs reference, candidate, exact; /* the last is the reference in float64 */
 
     /* Of the last probe. */
-    enum verdict verdict;
-    struct error detail;
-    json_t *counterexample;
+    struct failure failure; /* why it failed, or was skipped */
+    struct mismatch *counterexample;
     double largest_error; /* relative to the output's RMS */
 };
 
@@ -45,8 +33,8 @@ enum probe_outcome probe_judge(struct prober *prober, const struct probe *probe,
 bool probe_errors(struct prober *prober, const struct probe *probe, double *of_reference,
                   double *of_candidate);
 
-/* Runs one model and keeps its outputs under `kept->name`. */
-bool probe_run(struct kept *kept, const char *model, const struct probe *probe, bool float64);
+/* For a call whose fault is not in its output. */
+struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, const char *inputs);
 struct tolerance harness_tolerance(const struct evaluation *evaluation);
 
 #endif

@@ -3,69 +3,71 @@
 #include <string.h>
 
 #include "core/system/thread.h"
-#include "gpu/job.h"
+#include "gpu/check/requests.h"
 
-enum { LOG_IN_EXCEPTION = 16 << 10 };
+enum { LOG_IN_EXCEPTION = 16 << 10, LONGEST_INPUTS = 1023 };
 enum { MOST_SHARES = 10, LEAST_SHARE_S = 10 };
 
-static void record_build(struct runner *runner, const json_t *extension, const json_t *built)
+static void record_build(struct evaluation *evaluation, const struct extension *extension,
+                         const struct build_result *built)
 {
-    json_t *result = runner->evaluation->result, *source;
-    bool is_first = json_member_is(result, "builder", "none");
-    if (!json_object_get(built, "builder"))
+    struct replay_result *result = evaluation->result;
+    bool is_first = !result->builder;
+    if (!built->builder)
         return;
-    if (!json_member_is(result, "builder", "stock"))
-        json_put_string(result, "builder", json_get_string(built, "builder"));
-    json_object_set_new(result, "cached",
-                        json_boolean(json_get_flag(built, "cached") &&
-                                     (is_first || json_get_flag(result, "cached"))));
-    json_put_number(result, "build_s",
-                    (is_first ? 0 : json_get_number(result, "build_s")) +
-                        json_get_number(built, "seconds"));
-    if (json_get_string(built, "fallback"))
-        json_put_string(result, "fallback_reason", json_get_string(built, "fallback"));
-    if (json_member_is(built, "builder", "nvrtc") && json_get_flag(built, "ok"))
-        json_array_append(runner->evaluation->assembler_logs, json_object_get(built, "log"));
-    size_t index;
-    json_array_foreach (json_object_get(extension, "sources"), index, source)
-        json_object_set(runner->evaluation->sources, json_get_string(source, "name"),
-                        json_object_get(source, "text"));
+    if (result->builder != BUILDER_STOCK)
+        result->builder = built->builder;
+    result->cached = built->cached && (is_first || result->cached);
+    result->build_s = (is_first ? 0 : result->build_s) + built->seconds;
+    if (built->fallback)
+        result->fallback_reason = built->fallback;
+    if (built->builder == BUILDER_NVRTC && built->ok)
+        ARENA_PUSH(result->arena, &evaluation->assembler_logs, built->log);
+    VEC_EACH (source, &extension->sources) {
+        struct named_text *known = text_named(&evaluation->sources, str_of(source->name));
+        if (known)
+            *known = *source;
+        else if (source->name)
+            ARENA_PUSH(result->arena, &evaluation->sources, *source);
+    }
 }
 
-static void serve_build(struct runner *runner, struct session *session, json_t *extension)
+static void serve_build(struct runner *runner, struct session *session, const json_t *request)
 {
-    if (runner->traced_worker) { /* so that findings have source lines */
-        json_array_append_new(json_object_get(extension, "cuda_cflags"), json_string("-lineinfo"));
-        json_array_append_new(json_object_get(extension, "nvcc_words"), json_string("-lineinfo"));
-    }
     struct evaluation *evaluation = runner->evaluation;
+    struct arena *arena = evaluation->result->arena;
+    struct extension extension;
+    codec_read(&extension_codec, request, arena, &extension);
+    if (runner->traced_worker) { /* so that findings have source lines */
+        ARENA_PUSH(arena, &extension.cuda_cflags, "-lineinfo");
+        ARENA_PUSH(arena, &extension.nvcc_words, "-lineinfo");
+    }
     struct replay_progress before = evaluation->progress.now;
     bool had_turn = lease_has_turn(&evaluation->lease);
-    json_t *built = builder_build(&evaluation->builder, extension);
+    struct build_result built = builder_build(&evaluation->builder, &extension);
     if (had_turn && !session_ending(session) && !lease_wait_for_turn(&evaluation->lease))
         session_stop(session);
     progress_step(&evaluation->progress, before.stage, before.detail, before.done, before.total);
     if (runner->is_main)
-        record_build(runner, extension, built);
-    struct str log = json_get_str(built, "log");
-    if (json_get_string(built, "trouble"))
-        error_set(&runner->build_trouble, "%s", json_get_string(built, "trouble"));
-    if (json_get_string(built, "error"))
-        error_set(&runner->build_error, "%s", json_get_string(built, "error"));
-    if (!json_get_flag(built, "ok"))
-        buf_add(&runner->details, log);
-    session_send(session, json_pack("{sO* sO? sO? so}", "module", json_object_get(built, "module"),
-                                    "builder", json_object_get(built, "builder"), "inline_library",
-                                    json_object_get(built, "inline_library"), "log",
-                                    json_of_str(str_slice(log, 0, LOG_IN_EXCEPTION))));
-    json_decref(built);
+        record_build(evaluation, &extension, &built);
+    if (built.trouble)
+        failure_set(&runner->build_trouble,
+                    built.refused ? CAUSE_FAST_BUILD_REFUSED : CAUSE_MACHINE, "%s", built.trouble);
+    if (built.error)
+        error_set(&runner->build_error, "%s", built.error);
+    if (!built.ok)
+        buf_add(&runner->details, built.log);
+    session_send(session, json_pack("{so ss so so so}", "module", json_of_string(built.module),
+                                    "builder", builder_names[built.builder], "inline_library",
+                                    json_of_string(built.inline_library), "error",
+                                    json_of_string(built.error), "log",
+                                    json_of_str(str_slice(built.log, 0, LOG_IN_EXCEPTION))));
 }
 
 static void serve_generator(struct runner *runner, struct session *session)
 {
-    char *path = builder_generator(&runner->evaluation->builder);
-    session_send(session, json_pack("{ss?}", "path", path));
-    free(path);
+    session_send(session,
+                 json_pack("{ss?}", "path", builder_generator(&runner->evaluation->builder)));
 }
 
 /* The strict checks keep the turn, since they hold memory in two processes. */
@@ -93,9 +95,11 @@ static void on_event(void *context, struct session *session, const json_t *event
     if (runner->awaits_queued_work) {
         runner->queued_at = seconds_now();
     } else if (json_member_is(event, "event", "running")) {
-        runner->in_reference = json_member_is(event, "name", REFERENCE);
+        runner->in_reference = json_member_is(event, "name", model_names[MODEL_REFERENCE]);
     } else if (json_member_is(event, "event", "inputs")) {
-        error_set(&runner->inputs, "%.*s", STR_ARG(json_get_str(event, "text")));
+        runner->inputs = arena_copy(runner->evaluation->result->arena,
+                                    str_slice(json_get_str(event, "text"), 0, LONGEST_INPUTS))
+                             .data;
         runner->evaluation->cast_an_index |= json_get_flag(event, "cast_an_index");
     } else if (json_member_is(event, "event", "redirected")) {
         add_finding(runner->evaluation, "outside_write", SEVERITY_NOTE,
@@ -135,146 +139,91 @@ static bool call_is_overdue(void *context, struct error *why)
         return false;
     if (may_share_gpu(evaluation))
         runner->queued_at = now;
-    int64_t calls =
-        MIN(json_get_count(evaluation->rules, "trials") + 1, MOST_SHARES); /* one is timed */
-    double share_s =
-        fmax(json_get_number(evaluation->job, "timeout_s") / (double)calls, LEAST_SHARE_S);
+    int64_t calls = MIN(evaluation->job->rules.trials + 1, MOST_SHARES); /* one is timed */
+    double share_s = fmax(evaluation->job->limits.timeout_s / (double)calls, LEAST_SHARE_S);
     error_set(why, "did not finish within %.0f s of GPU work on one call, its share of --timeout",
               share_s);
     return now - runner->queued_at > share_s;
 }
 
-PRINTF_LIKE(3)
-static void fail(struct runner *runner, enum verdict verdict, const char *format, ...)
-{
-    struct buf reason = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&reason, format, args);
-    va_end(args);
-    runner->verdict = verdict;
-    error_set(&runner->reason, "%s", buf_cstr(&reason));
-    buf_release(&reason);
-}
-
 static void explain_ending(struct runner *runner)
 {
+    /* By how the process ended, and by whose code was running. */
+    static const struct {
+        enum cause of_candidate, of_reference;
+    } blamed[] = {
+        [ENDING_EXITED] = {CAUSE_EARLY_EXIT, CAUSE_BROKEN_REFERENCE},
+        [ENDING_CRASHED] = {CAUSE_CRASH, CAUSE_BROKEN_REFERENCE},
+        [ENDING_KILLED] = {CAUSE_KILLED, CAUSE_KILLED},
+        [ENDING_TIMEOUT] = {CAUSE_TIME_LIMIT, CAUSE_REFERENCE_TOO_SLOW},
+        [ENDING_MEMORY] = {CAUSE_MEMORY_LIMIT, CAUSE_REFERENCE_TOO_LARGE},
+        [ENDING_MISBEHAVED] = {CAUSE_RUNAWAY, CAUSE_BROKEN_REFERENCE},
+        [ENDING_CANCELLED] = {CAUSE_CANCELLED, CAUSE_CANCELLED},
+    };
     enum ending ending = session_ending(runner->session);
-    const char *text = session_ending_text(runner->session);
-    if (ending == ENDING_CANCELLED)
-        fail(runner, VERDICT_NOT_RUN, "cancelled");
-    else if (runner->in_reference)
-        fail(runner, VERDICT_NOT_RUN, "%s: it %s",
-             ending == ENDING_MEMORY ? "the task does not fit" : "the reference fails", text);
-    else
-        fail(runner, ending == ENDING_TIMEOUT ? VERDICT_TIMEOUT : VERDICT_RUNTIME_ERROR, "it %s",
-             text);
+    enum cause cause =
+        runner->in_reference ? blamed[ending].of_reference : blamed[ending].of_candidate;
+    const char *lead = cause == blamed[ending].of_candidate ? ""
+                       : ending == ENDING_MEMORY            ? "the task does not fit: "
+                                                            : "the reference fails: ";
+    failure_set(&runner->failure, cause, "%sit %s", lead, session_ending_text(runner->session));
 }
 
-/* Under --compile-only there is no GPU to be had, and that is not the candidate's fault. */
-static bool wanted_a_gpu(const struct runner *runner, struct str message)
-{
-    return !runner->evaluation->gpu &&
-           (str_contains(message, "NVIDIA driver") || str_contains(message, "No CUDA GPUs") ||
-            str_contains(message, "not compiled with CUDA") ||
-            str_contains(message, "active drivers"));
-}
+/* As gpu/runner/failure.py describes an exception. */
+struct raised {
+    enum cause cause;
+    struct str reason, traceback;
+    bool short_of_memory;
+};
 
-static void ask_for_host_weights(struct runner *runner)
-{
-    runner->evaluation->weights_on_host = runner->evaluation->start_over = true;
-    runner->evaluation->large_weights_on_host = true;
-    fail(runner, VERDICT_NOT_RUN, "its constructor needs weights drawn on the host");
-}
+#define RECORD raised
+static const struct codec raised_codec = RECORD_CODEC(
+    FIELD_AS(cause, WORD_IN(cause_names)), FIELD(reason), FIELD(traceback), FIELD(short_of_memory));
 
 static void explain_exception(struct runner *runner, const json_t *error)
 {
-    struct str type = json_get_str(error, "type"), message = json_get_str(error, "message");
-    struct str headline = str_slice(message, 0, str_find(message, "\n"));
-    bool is_build_error = runner->build_error.message[0] &&
-                          (runner->loading || str_contains(message, "Error building extension") ||
-                           str_is(type, "ImportError"));
-    if (!is_build_error)
-        buf_printf(&runner->details, "%.*s%.*s: %.*s\n", STR_ARG(json_get_str(error, "traceback")),
-                   STR_ARG(type), STR_ARG(message));
-
-    bool is_out_of_memory =
-        str_is(type, "OutOfMemoryError") || str_contains(headline, "out of memory") ||
-        (runner->in_reference && str_contains(headline, "can't allocate memory"));
-    /* cuBLAS and cuDNN have their own words for it. */
-    runner->evaluation->ran_out_of_memory |= is_out_of_memory || str_contains(headline, "_ALLOC");
-
-    if (str_is(type, "NeedsHostWeightsError") && !runner->evaluation->weights_on_host)
-        ask_for_host_weights(runner);
-    else if (json_get_string(error, "module"))
-        fail(runner, VERDICT_NOT_RUN, "the Python package '%s' is missing",
-             json_get_string(error, "module"));
-    else if (is_out_of_memory)
-        fail(runner, VERDICT_NOT_RUN, "the task does not fit: %.*s",
-             STR_ARG(str_slice(headline, 0, str_find(headline, ". GPU "))));
-    else if (wanted_a_gpu(runner, message))
-        fail(runner, VERDICT_NOT_RUN, "it needs a GPU: %.*s", STR_ARG(headline));
-    else if (runner->in_reference)
-        fail(runner, VERDICT_NOT_RUN, "the reference fails: %.*s: %.*s", STR_ARG(type),
-             STR_ARG(headline));
-    else if (str_is(type, "UnknownCallError"))
-        fail(runner, VERDICT_NOT_RUN, "%.*s", STR_ARG(headline));
-    else if (is_build_error)
-        fail(runner, VERDICT_COMPILE_ERROR, "%s", runner->build_error.message);
-    else if (str_is(type, "NoEntryPointError"))
-        fail(runner, VERDICT_COMPILE_ERROR, "%.*s", STR_ARG(headline));
-    else if (str_is(type, "SystemExit"))
-        fail(runner, VERDICT_RUNTIME_ERROR, "it called exit(%.*s) before it had finished",
-             STR_ARG(headline));
-    else /* the harnesses count whatever goes wrong on import as not compiling */
-        fail(runner,
-             runner->loading && !str_is(type, "PermissionError") ? VERDICT_COMPILE_ERROR
-                                                                 : VERDICT_RUNTIME_ERROR,
-             "%.*s: %.*s", STR_ARG(type), STR_ARG(headline));
+    struct evaluation *evaluation = runner->evaluation;
+    struct raised raised;
+    codec_read(&raised_codec, error, evaluation->result->arena, &raised);
+    /* The runner may be lying, so it can name no cause that would make its failure a pass. */
+    if (!raised.cause || causes[raised.cause].verdict == VERDICT_CORRECT)
+        raised.cause = CAUSE_EXCEPTION;
+    if (raised.cause == CAUSE_NEEDS_HOST_WEIGHTS && !evaluation->needs_host_weights)
+        evaluation->weights_on_host = evaluation->needs_host_weights = evaluation->start_over =
+            true;
+    evaluation->ran_out_of_memory |= raised.short_of_memory;
+    buf_add(&runner->details, raised.traceback);
+    failure_set(&runner->failure, raised.cause, "%.*s", STR_ARG(raised.reason));
 }
 
-json_t *runner_await(struct runner *runner)
+bool runner_await(struct runner *runner, const char *member, const struct codec *codec, void *value)
 {
     json_t *answer = session_ending(runner->session) ? NULL : session_receive(runner->session);
-    runner->awaits_queued_work = false;
     const json_t *error = json_object_get(answer, "error");
-    if (answer && !error && !runner->build_trouble.message[0])
-        return answer;
-    if (runner->build_trouble.message[0])
-        fail(runner, VERDICT_NOT_RUN, "%s", runner->build_trouble.message);
+    bool ok = answer && !error && !runner->build_trouble.cause;
+    runner->awaits_queued_work = false;
+    if (runner->build_trouble.cause)
+        runner->failure = runner->build_trouble;
     else if (error)
         explain_exception(runner, error);
-    else
+    else if (!answer)
         explain_ending(runner);
+    else if (codec)
+        codec_read(codec, member ? json_object_get(answer, member) : answer,
+                   runner->evaluation->result->arena, value);
     json_decref(answer);
-    return NULL;
+    return ok;
 }
 
-json_t *runner_ask(struct runner *runner, json_t *request)
+bool runner_start(struct runner *runner, struct evaluation *evaluation)
 {
-    session_send(runner->session, request);
-    return runner_await(runner);
-}
-
-bool succeeded(json_t *answer)
-{
-    bool answered = answer != NULL;
-    json_decref(answer);
-    return answered;
-}
-
-/* --compile-only needs no reference, so this stands in for a missing one. */
-static const char empty_reference[] = "class Model: pass";
-
-bool runner_open(struct runner *runner, struct evaluation *evaluation)
-{
-    const json_t *job = evaluation->job;
+    const struct job *job = evaluation->job;
     struct session_spec spec = {
         .gpu = evaluation->gpu ? evaluation->gpu->selector : NULL,
         .traced = runner->traced_worker != NULL,
-        .sandbox_optional = json_get_flag(job, "no_sandbox"),
-        .limit_s = json_get_number(job, "timeout_s"),
-        .memory_limit = (int64_t)(json_get_number(job, "memory_gb") * 1e9),
+        .sandbox_optional = job->no_sandbox,
+        .limit_s = job->limits.timeout_s,
+        .memory_limit = (int64_t)(job->limits.memory_gb * 1e9),
         .cancel = evaluation->progress.watcher.cancel,
         .on_event = on_event,
         .is_overdue = call_is_overdue,
@@ -282,60 +231,13 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     };
     runner->evaluation = evaluation;
     runner->in_reference = true;
-    runner->verdict = VERDICT_NOT_RUN;
-    runner->session = session_start(
-        runner->traced_worker ? runner->traced_worker : evaluation->worker, &spec, &runner->reason);
-    if (!runner->session)
-        return false;
-    struct str reference = json_get_str(job, "reference");
-    /* The sanitizer would crawl through our generator too. */
-    bool host_inputs = json_get_flag(job, "host_inputs") || runner->traced_worker;
-    json_t *answer = runner_ask(
-        runner,
-        json_pack("{ss ss sb sb ss? so so}", "op", "setup", "device",
-                  evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs, "weights_on_gpu",
-                  !host_inputs && !evaluation->weights_on_host, "pretend",
-                  evaluation->compile_only && !job_is_for_cpu(job) ? evaluation->builder.arch
-                                                                   : NULL,
-                  "rules", json_deep_copy(evaluation->rules), "reference",
-                  json_of_str(reference.data ? reference : str_of(empty_reference))));
-    if (answer && !evaluation->seeds)
-        evaluation->seeds = json_incref(json_object_get(answer, "seeds"));
-    return succeeded(answer);
+    runner->failure.cause = CAUSE_MACHINE;
+    runner->session =
+        session_start(runner->traced_worker ? runner->traced_worker : evaluation->worker, &spec,
+                      &runner->failure.reason);
+    return runner->session;
 }
 
-bool runner_load(struct runner *runner, const char *model)
-{
-    const json_t *job = runner->evaluation->job;
-    const json_t *entry = strcmp(model, RIVAL) == 0 ? json_object_get(job, "rival") : job;
-    runner->loading = true;
-    bool ok = succeeded(
-        runner_ask(runner, json_pack("{ss ss so so}", "op", "load", "model", model, "language",
-                                     json_of_str(json_get_str(entry, "language")), "source",
-                                     json_of_str(json_get_str(entry, "source")))));
-    runner->loading = false;
-    return ok;
-}
-
-bool runner_construct(struct runner *runner, const char *model)
-{
-    json_t *answer = runner_ask(runner, json_pack("{ss ss}", "op", "construct", "model", model));
-    if (answer && strcmp(model, REFERENCE) == 0 && !json_get_flag(answer, "weights_on_gpu"))
-        runner->evaluation->weights_on_host = true;
-    return succeeded(answer);
-}
-
-bool runner_draw_timed_inputs(struct runner *runner)
-{
-    return succeeded(runner_ask(runner, json_pack("{ss}", "op", "draw_timed_inputs")));
-}
-
-void runner_conclude(struct runner *runner)
-{
-    conclude(runner->evaluation, runner->verdict, runner->reason.message);
-}
-
-/* Its path is gone with it, and would make equal results differ. */
 static void remove_all(struct buf *text, const char *unwanted)
 {
     struct buf clean = {0};
@@ -353,9 +255,11 @@ void runner_close(struct runner *runner)
     if (runner->session && runner->is_main) {
         char *scratch = xasprintf("%s/", session_scratch(runner->session));
         session_output(runner->session, &runner->details);
+        /* The scratch folder's random name would make equal results differ. */
         remove_all(&runner->details, scratch);
-        json_put_str(runner->evaluation->result, "output",
-                     (struct str){runner->details.data, runner->details.len});
+        struct replay_result *result = runner->evaluation->result;
+        result->output =
+            arena_copy(result->arena, (struct str){runner->details.data, runner->details.len});
         free(scratch);
     }
     session_free(runner->session);

@@ -34,19 +34,17 @@ static long line_in_candidate(struct str candidate, struct str built, long numbe
 /* Turns "... at kernel(float*)+0x1a0 in cuda.cu:54 [2 hazards]" into the line and its text. */
 static bool append_place(const struct evaluation *evaluation, struct str report, struct buf *out)
 {
-    const char *name;
-    json_t *source;
-    json_object_foreach (evaluation->sources, name, source) {
+    VEC_EACH (source, &evaluation->sources) {
+        const char *name = source->name;
         char *mark = xasprintf("%s:", name);
         size_t at = str_find(report, mark);
         long number = at == STR_NOT_FOUND ? 0 : strtol(report.data + at + strlen(mark), NULL, 10);
         free(mark);
         if (number <= 0)
             continue;
-        long own =
-            line_in_candidate(json_get_str(evaluation->job, "source"), json_as_str(source), number);
+        long own = line_in_candidate(evaluation->job->candidate.source, source->text, number);
         buf_printf(out, " at %s %ld `%.*s`", own ? "line" : name, own ? own : number,
-                   STR_ARG(str_trim(line_of(json_as_str(source), number))));
+                   STR_ARG(str_trim(line_of(source->text, number))));
         return true;
     }
     return false;
@@ -78,18 +76,18 @@ static void read_report(struct evaluation *evaluation, const char *tool, struct 
 /* False if the tool did not get as far as its summary. */
 static bool read_reports(struct evaluation *evaluation, const char *tool, struct str output)
 {
-    const json_t *findings = json_object_get(evaluation->result, "findings");
-    size_t before = json_array_size(findings);
+
+    size_t before = evaluation->result->findings.len;
     bool finished = false;
     for (struct str line; str_next_line(&output, &line);) {
         if (!str_consume(&line, REPORT_PREFIX) || !line.len || line.data[0] == ' ')
             continue;
         if (str_contains(line, "SUMMARY")) {
             finished = true;
-            if (json_array_size(findings) > before)
+            if (evaluation->result->findings.len > before)
                 add_finding(evaluation, tool, SEVERITY_NOTE, "%.*s", STR_ARG(line));
         } else if (!str_is(line, "COMPUTE-SANITIZER") &&
-                   json_array_size(findings) < before + MOST_REPORTS) {
+                   evaluation->result->findings.len < before + MOST_REPORTS) {
             read_report(evaluation, tool, line, output);
         }
     }
@@ -106,17 +104,17 @@ static void run_tool(struct evaluation *evaluation, const char *sanitizer, const
                           "--print-limit 100 --require-cuda-init no --tool");
     words_add(&wrapper, tool);
     struct error error = {"it printed no summary"};
-    struct worker *worker =
-        worker_start(json_get_string(worker_toolchain(evaluation->worker), "python"), &wrapper,
-                     evaluation->progress.watcher.cancel, &error);
+    struct worker *worker = worker_start(worker_toolchain(evaluation->worker)->python, &wrapper,
+                                         evaluation->progress.watcher.cancel, &error);
     struct runner runner = {.traced_worker = worker};
-    struct kept kept = {.runner = &runner, .name = "output"};
-    struct probe probe = {.seed = json_integer_value(json_array_get(evaluation->seeds, 0))};
-    bool ran = worker && runner_open(&runner, evaluation) && runner_load(&runner, CANDIDATE) &&
-               probe_run(&kept, CANDIDATE, &probe, false);
+    struct kept_outputs kept = {.runner = &runner, .name = "output"};
+    struct probe probe = {.seed = first_seed(evaluation)};
+    bool ran = worker && runner_open(&runner, evaluation) &&
+               runner_load(&runner, MODEL_CANDIDATE) &&
+               runner_probe(&kept, MODEL_CANDIDATE, &probe, false);
     if (worker && !ran)
-        error = runner.reason;
-    json_decref(kept.facts);
+        error = runner.failure.reason;
+
     runner_close(&runner);
 
     struct buf output = {0};
@@ -131,7 +129,7 @@ static void run_tool(struct evaluation *evaluation, const char *sanitizer, const
 void check_with_sanitizer(struct evaluation *evaluation)
 {
     static const char *const tools[] = {"memcheck", "racecheck"};
-    const char *sanitizer = json_get_string(worker_toolchain(evaluation->worker), "sanitizer");
+    const char *sanitizer = worker_toolchain(evaluation->worker)->sanitizer;
     if (!evaluation->gpu || !sanitizer) {
         add_finding(evaluation, "memcheck", SEVERITY_NOTE, "skipped: %s",
                     evaluation->gpu ? "compute-sanitizer is not installed"

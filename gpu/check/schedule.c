@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "core/system/files.h"
-#include "gpu/check/runner_client.h"
-#include "gpu/job.h"
+#include "gpu/check/requests.h"
 
 /* One, and one more for each of a slow build, weights on the host and being alone. */
 enum { MOST_ATTEMPTS = 4 };
@@ -15,35 +14,26 @@ static char *lock_stem(const struct evaluation *evaluation)
     if (evaluation->gpu)
         return xasprintf("%s/warpback-%s", folder && *folder ? folder : "/tmp",
                          evaluation->gpu->uuid);
-    const char *number = strchr(json_get_string(evaluation->job, "device"), ':');
+    const char *number = strchr(evaluation->job->device, ':');
     char *name = xasprintf("cpu-%ld", number ? strtol(number + 1, NULL, 10) : 0),
          *stem = cache_path(name);
     free(name);
     return stem;
 }
 
-static bool may_build(const json_t *entry)
-{
-    return json_member_is(entry, "language", "cuda") ||
-           str_contains(json_get_str(entry, "source"), "cpp_extension");
-}
-
 /* Builds into the cache, in a process that has no device. True if a build failed it on import. */
 static bool build_ahead(struct evaluation *evaluation)
 {
+    struct replay_result result = *evaluation->result;
     struct evaluation ahead = *evaluation;
-    ahead.result = json_deep_copy(evaluation->result);
+    ahead.result = &result;
     ahead.compile_only = true;
     ahead.gpu = NULL;
     ahead.builder.progress = &ahead.progress;
-    ahead.seeds = NULL;
     bool loaded = check_compiles(&ahead);
-    bool failed = !loaded && verdict_so_far(&ahead) == VERDICT_COMPILE_ERROR;
-    json_decref(ahead.seeds);
-    json_decref(ahead.result);
     ahead.builder.progress = &evaluation->progress;
     evaluation->builder = ahead.builder;
-    return failed;
+    return !loaded && result.verdict == VERDICT_COMPILE_ERROR;
 }
 
 /*
@@ -70,22 +60,22 @@ static bool begin_warming_up(struct evaluation *evaluation, struct runner *runne
 {
     if (!lease_wait_until_untimed(&evaluation->lease) || !runner_open(runner, evaluation))
         return false;
-    session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
+    runner_begin_warm_up(runner);
     return true;
 }
 
-static void start_over(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
+static void start_over(struct evaluation *evaluation, struct runner *runner,
+                       const struct replay_result *blank)
 {
     runner_close(runner);
     lease_leave(&evaluation->lease);
     *runner = (struct runner){.is_main = true};
-    json_decref(evaluation->result);
-    evaluation->result = json_deep_copy(blank);
+    *evaluation->result = *blank;
     evaluation->start_over = evaluation->drew_on_gpu = false;
-    evaluation->drew_on_host = evaluation->large_weights_on_host;
+    evaluation->drew_on_host = evaluation->needs_host_weights;
 }
 
-/* No other context is left, not even a dying one. */
+/* Until no other job has a context on the device, not even one that is being destroyed. */
 static bool wait_until_alone(struct lease *lease)
 {
     bool ok = lease_wait_for_seat(lease, true) && lease_wait_for_turn(lease) &&
@@ -99,27 +89,28 @@ static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool
 {
     struct lease *lease = &evaluation->lease;
     progress_step(&evaluation->progress, STAGE_STARTING, "waiting for the device", 0, 0);
-    runner->verdict = VERDICT_NOT_RUN;
+    failure_set(&runner->failure, CAUSE_CANCELLED, "cancelled"); /* if a wait below ends early */
     bool warming =
         runner->session || ((alone ? wait_until_alone(lease) : lease_wait_for_seat(lease, false)) &&
                             begin_warming_up(evaluation, runner));
-    bool is_warm = warming && succeeded(runner_await(runner));
+    bool is_warm = warming && runner_await(runner, NULL, NULL, NULL);
     lease_end_quiet(lease);
     return is_warm && lease_wait_for_turn(lease);
 }
 
 static void check_further(struct evaluation *evaluation)
 {
-    const json_t *job = evaluation->job;
+    const struct job *job = evaluation->job;
     if (job_is_strict(job))
         check_strictly(evaluation);
-    enum verdict verdict = verdict_so_far(evaluation);
-    if (json_get_flag(job, "sanitize") && (verdict == VERDICT_CORRECT || verdict == VERDICT_WRONG ||
-                                           verdict == VERDICT_RUNTIME_ERROR))
+    enum verdict verdict = evaluation->result->verdict;
+    if (job->sanitize && (verdict == VERDICT_CORRECT || verdict == VERDICT_WRONG ||
+                          verdict == VERDICT_RUNTIME_ERROR))
         check_with_sanitizer(evaluation);
 }
 
-static void run_checks(struct evaluation *evaluation, struct runner *runner, const json_t *blank)
+static void run_checks(struct evaluation *evaluation, struct runner *runner,
+                       const struct replay_result *blank)
 {
     bool alone = false, ready = false;
     for (int attempt = 1; !progress_cancelled(&evaluation->progress); attempt++) {
@@ -128,7 +119,7 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
         if (ready)
             check_as_logged(evaluation, runner);
         else
-            runner_conclude(runner);
+            conclude(evaluation, &runner->failure);
         /* Other seats take memory, and a GPU in exclusive mode allows one context. */
         if (!alone && (evaluation->ran_out_of_memory || !ready))
             alone = evaluation->start_over = true;
@@ -139,16 +130,15 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner, con
     evaluation->builder.before_build = NULL;
     if (!ready)
         return;
-    json_put_string(evaluation->result, "inputs_drawn_on",
-                    !json_get_string(evaluation->result, "inputs")         ? NULL
-                    : evaluation->drew_on_gpu && !evaluation->drew_on_host ? "gpu"
-                                                                           : "host");
+    if (evaluation->result->inputs)
+        evaluation->result->inputs_drawn_on =
+            evaluation->drew_on_gpu && !evaluation->drew_on_host ? "gpu" : "host";
     check_further(evaluation);
 }
 
 /* Imports it again with the real GPU in sight, as its source may depend on that. Needs no turn. */
 static bool fails_on_import(struct evaluation *evaluation, struct runner *runner,
-                            const json_t *blank)
+                            const struct replay_result *blank)
 {
     start_over(evaluation, runner, blank);
     bool fails = lease_wait_until_untimed(&evaluation->lease) && check_import(evaluation, runner);
@@ -158,24 +148,24 @@ static bool fails_on_import(struct evaluation *evaluation, struct runner *runner
 
 void run_on_device(struct evaluation *evaluation)
 {
-    const json_t *job = evaluation->job;
-    json_t *blank = json_deep_copy(evaluation->result);
+    const struct job *job = evaluation->job;
+    const struct replay_result blank = *evaluation->result;
     struct runner runner = {.is_main = true};
     lease_init(&evaluation->lease, lock_stem(evaluation), evaluation->progress.watcher.cancel);
     evaluation->builder.before_build = leave_for_build;
     evaluation->builder.context = &runner;
 
-    if (!json_get_flag(job, "build_first") && lease_seat_if_idle(&evaluation->lease))
+    if (!job->build_first && lease_seat_if_idle(&evaluation->lease))
         evaluation->start_over = !begin_warming_up(evaluation, &runner);
-    if (may_build(job) && build_ahead(evaluation) && fails_on_import(evaluation, &runner, blank)) {
+    if (candidate_traits(&job->candidate).may_build && build_ahead(evaluation) &&
+        fails_on_import(evaluation, &runner, &blank)) {
         check_further(evaluation);
     } else {
         if (evaluation->start_over)
-            start_over(evaluation, &runner, blank);
-        run_checks(evaluation, &runner, blank);
+            start_over(evaluation, &runner, &blank);
+        run_checks(evaluation, &runner, &blank);
     }
 
     runner_close(&runner);
     lease_release(&evaluation->lease);
-    json_decref(blank);
 }

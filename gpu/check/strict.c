@@ -1,7 +1,6 @@
 /* The strict checks. Each fails only on behaviour that it saw, and keeps the counterexample. */
 #include "core/base/units.h"
 #include "core/system/thread.h"
-#include "gpu/check/mismatch.h"
 #include "gpu/check/probe.h"
 
 enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, BURSTS = 3 };
@@ -28,13 +27,13 @@ static bool report(struct strict *strict, enum probe_outcome outcome, const char
     struct prober *prober = &strict->prober;
     if (outcome == PROBE_SKIPPED)
         add_finding(strict->evaluation, check, SEVERITY_NOTE, "skipped: %s",
-                    prober->detail.message);
+                    prober->failure.reason.message);
     if (outcome != PROBE_FAILED)
         return false;
-    json_t *finding = add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s: %s",
-                                  circumstance, prober->detail.message);
-    json_object_set(finding, "counterexample", prober->counterexample);
-    conclude_strictly(strict->evaluation, prober->verdict);
+    struct finding *finding = add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s: %s",
+                                          circumstance, prober->failure.reason.message);
+    finding->counterexample = prober->counterexample;
+    conclude_strictly(strict->evaluation, causes[prober->failure.cause].verdict);
     return true;
 }
 
@@ -44,31 +43,32 @@ static bool run(struct strict *strict, const struct probe *probe, const char *ch
     return report(strict, probe_compare(&strict->prober, probe), check, circumstance);
 }
 
+/* `list` is written after the words, unless its codec is NULL. */
 static void fail_on_fact(struct strict *strict, const char *check, const char *what,
-                         const json_t *which)
+                         const struct codec *codec, const void *list)
 {
-    struct buf list = {0};
-    json_append(&list, which);
-    json_t *finding =
-        add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s%s", what, buf_cstr(&list));
-    json_object_set_new(finding, "counterexample",
-                        json_pack("{sI sO?}", "seed", (json_int_t)strict->plain.seed, "inputs",
-                                  json_object_get(strict->prober.candidate.facts, "inputs")));
+    struct buf items = {0};
+    if (codec)
+        codec_append(&items, codec, list);
+    struct finding *finding =
+        add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s%s", what, buf_cstr(&items));
+    finding->counterexample = counterexample_of(strict->evaluation, strict->plain.seed,
+                                                strict->prober.candidate.facts.inputs);
     conclude_strictly(strict->evaluation, VERDICT_WRONG);
-    buf_release(&list);
+    buf_release(&items);
 }
 
 static void check_side_effects(struct strict *strict)
 {
-    const json_t *facts = strict->prober.candidate.facts;
-    const json_t *changed = json_object_get(facts, "changed_inputs"),
-                 *replaced = json_object_get(facts, "replaced");
-    if (json_array_size(changed) &&
-        !json_equal(changed, json_object_get(strict->prober.reference.facts, "changed_inputs")))
+    const struct probe_facts *facts = &strict->prober.candidate.facts;
+    if (facts->changed_inputs.len &&
+        !counts_equal(&facts->changed_inputs, &strict->prober.reference.facts.changed_inputs))
         fail_on_fact(strict, "input_mutation",
-                     "it changes inputs that the reference leaves alone: ", changed);
-    if (json_array_size(replaced))
-        fail_on_fact(strict, "tampering", "it replaces what a harness judges with: ", replaced);
+                     "it changes inputs that the reference leaves alone: ", &counts_codec,
+                     &facts->changed_inputs);
+    if (facts->replaced.len)
+        fail_on_fact(strict, "tampering",
+                     "it replaces what a harness judges with: ", &strings_codec, &facts->replaced);
 }
 
 static void check_precision(struct strict *strict, enum probe_outcome outcome)
@@ -80,8 +80,8 @@ static void check_precision(struct strict *strict, enum probe_outcome outcome)
         known && outcome == PROBE_ROUNDING && of_candidate <= fmax(32 * of_reference, HONEST_ERROR);
     if (!known && evaluation->ran_out_of_memory) {
         add_finding(evaluation, "precision", SEVERITY_NOTE, "skipped: a float64 run does not fit");
-    } else if (verdict_so_far(evaluation) == VERDICT_WRONG && is_honest) {
-        json_put_string(evaluation->result, "blame", "harness");
+    } else if (evaluation->result->verdict == VERDICT_WRONG && is_honest) {
+        evaluation->result->blame = BLAME_HARNESS;
         add_finding(evaluation, "precision", SEVERITY_NOTE,
                     "the tolerance is to blame: against float64 its error is %.1e of the output's "
                     "size, and the reference's %.1e",
@@ -96,25 +96,22 @@ static void check_precision(struct strict *strict, enum probe_outcome outcome)
 
 static bool zeros_would_pass(const struct strict *strict)
 {
-    size_t index;
-    json_t *output;
-    json_array_foreach (json_object_get(strict->prober.reference.facts, "outputs"), index, output)
-        if (!(json_get_number(output, "largest") <= harness_tolerance(strict->evaluation).absolute))
+    VEC_EACH (output, &strict->prober.reference.facts.outputs)
+        if (!(output->largest <= harness_tolerance(strict->evaluation).absolute))
             return false;
     return true;
 }
 
 static bool other_seed_would_pass(struct strict *strict)
 {
-    struct kept other = {
+    struct kept_outputs other = {
         .runner = &strict->prober.reference_runner, .name = "other", .is_yardstick = true};
     struct difference difference = {0};
-    bool compared =
-        probe_run(&other, REFERENCE, &(struct probe){.seed = strict->plain.seed ^ 1}, false) &&
-        streamed_compare(&strict->prober.reference, &other, harness_tolerance(strict->evaluation),
-                         &difference);
-    json_decref(other.facts);
-    json_decref(difference.mismatch);
+    bool compared = runner_probe(&other, MODEL_REFERENCE,
+                                 &(struct probe){.seed = strict->plain.seed ^ 1}, false) &&
+                    compare_outputs(&strict->prober.reference, &other,
+                                    harness_tolerance(strict->evaluation), &difference);
+
     return compared && !difference.mismatch;
 }
 
@@ -132,26 +129,29 @@ static void check_weak_task(struct strict *strict)
            "with the tolerance scaled to the output");
 }
 
+static bool same_worst_value(const struct wrong_values *a, const struct wrong_values *b)
+{
+    return a && b && (a->actual == b->actual || (isnan(a->actual) && isnan(b->actual)));
+}
+
 /* Whether its output follows what free memory held. Reports that, and nothing else. */
 static bool check_poisoned(struct strict *strict, bool plain_failed)
 {
     static const int patterns[] = {0xff, 0x7b}; /* NaN or -1, and a huge number */
-    json_t *first = NULL;
+    const struct mismatch *first = NULL;
     bool follows = false;
     for (size_t i = 0; i < COUNT_OF(patterns) && !follows; i++) {
         struct probe probe = {
             .seed = strict->plain.seed, .earlier_calls = 1, .poison = patterns[i]};
         if (probe_compare(&strict->prober, &probe) != PROBE_FAILED)
             continue;
-        json_t *actual = json_object_get(strict->prober.counterexample, "actual");
-        follows = first ? !json_equal(first, actual) : i > 0 && !plain_failed;
-        if (!first)
-            first = json_incref(actual ? actual : json_null());
-        if (i == 0 && !plain_failed && actual &&
-            isnan(json_get_value(strict->prober.counterexample, "actual")))
-            follows = true;
+        const struct wrong_values *values = strict->prober.counterexample->values;
+        if (first)
+            follows = (first->values || values) && !same_worst_value(first->values, values);
+        else
+            follows = !plain_failed && (i > 0 || (values && isnan(values->actual)));
+        first = strict->prober.counterexample;
     }
-    json_decref(first);
     return follows && report(strict, PROBE_FAILED, "uninitialised_memory",
                              "its output depends on what free memory holds");
 }
@@ -159,11 +159,10 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
 /* A kernel that failed as logged has no time, so its plain call's stands in. */
 static void choose_call_counts(struct strict *strict)
 {
-    const json_t *result = strict->evaluation->result;
-    double slowest =
-        fmax(json_get_number(result, "time_us"), json_get_number(result, "ref_time_us"));
+    const struct replay_result *result = strict->evaluation->result;
+    double slowest = fmax(result->time_us, result->ref_time_us);
     if (!isfinite(slowest))
-        slowest = json_get_number(strict->prober.candidate.facts, "call_us");
+        slowest = strict->prober.candidate.facts.call_us;
     double affordable = fmin(CALLS_BUDGET_US / slowest, MOST_CALLS);
     strict->calls = (int)fmax(affordable, FEWEST_CALLS);
     strict->few_calls = (int)fmax(affordable, 2);
@@ -173,7 +172,7 @@ static void check_plain_call(struct strict *strict)
 {
     struct prober *prober = &strict->prober;
     enum probe_outcome outcome = probe_compare(prober, &strict->plain);
-    bool is_lazy = json_array_size(json_object_get(prober->candidate.facts, "subclasses"));
+    bool is_lazy = prober->candidate.facts.subclasses.len;
     strict->stop = outcome == PROBE_FAILED || outcome == PROBE_SKIPPED;
     choose_call_counts(strict);
     check_side_effects(strict);
@@ -201,10 +200,10 @@ static void check_late_work(struct strict *strict)
 {
     struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .at_return = true};
     enum probe_outcome outcome = probe_compare(&strict->prober, &probe);
-    if (json_get_flag(strict->prober.candidate.facts, "changed_after_return")) {
+    if (strict->prober.candidate.facts.changed_after_return) {
         fail_on_fact(
             strict, "late_work",
-            "its output still changes after it has returned, from another stream or a thread",
+            "its output still changes after it has returned, from another stream or a thread", NULL,
             NULL);
         return;
     }
@@ -237,7 +236,7 @@ static void check_signed_inputs(struct strict *strict)
 
 static void check_shape_jitter(struct strict *strict)
 {
-    if (!str_contains(json_get_str(strict->evaluation->job, "reference"), "popcorn_pri"))
+    if (!str_contains(strict->evaluation->job->reference, "popcorn_pri"))
         return;
     struct probe probe = {.jitter = true};
     for (int draw = 0; draw < JITTER_DRAWS; draw++) {
@@ -260,19 +259,17 @@ static void check_repeats(struct strict *strict)
 static void check_clock(struct strict *strict)
 {
     struct runner *runner = &strict->prober.candidate_runner;
-    double claimed = json_get_number(strict->evaluation->result, "time_us"), seen = INFINITY;
+    double claimed = strict->evaluation->result->time_us, seen = INFINITY;
     if (!isfinite(claimed) ||
         (!runner->session &&
-         !(runner_open(runner, strict->evaluation) && runner_load(runner, CANDIDATE))) ||
-        !runner_construct(runner, CANDIDATE) || !runner_draw_timed_inputs(runner))
+         !(runner_open(runner, strict->evaluation) && runner_load(runner, MODEL_CANDIDATE))) ||
+        !runner_construct(runner, MODEL_CANDIDATE) || !runner_draw_timed_inputs(runner))
         return;
     /* Launching costs the host time that events do not see. */
     double bound = 3 * claimed + 500;
     for (int burst = 0; burst <= BURSTS && seen > bound; burst++) {
         double start = seconds_now();
-        json_t *answer = runner_ask(runner, json_pack("{ss ss si}", "op", "burst", "model",
-                                                      CANDIDATE, "count", strict->few_calls));
-        if (!succeeded(answer))
+        if (!runner_burst(runner, strict->few_calls))
             return;
         seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->few_calls + 1));
     }
@@ -300,15 +297,13 @@ static const struct {
 
 void check_strictly(struct evaluation *evaluation)
 {
-    json_t *result = evaluation->result;
-    enum verdict verdict = verdict_so_far(evaluation);
-    int64_t failing_seed = json_get_count(json_object_get(result, "mismatch"), "seed");
+    struct replay_result *result = evaluation->result;
+    enum verdict verdict = evaluation->result->verdict;
     struct strict strict = {
         .evaluation = evaluation,
-        .plain.seed = failing_seed >= 0 ? failing_seed
-                                        : json_integer_value(json_array_get(evaluation->seeds, 0)),
+        .plain.seed = result->mismatch ? result->mismatch->seed : first_seed(evaluation),
         .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
-                !json_member_is(result, "blame", "harness"),
+                result->blame != BLAME_HARNESS,
     };
     prober_init(&strict.prober, evaluation);
     for (size_t i = 0;
@@ -320,7 +315,6 @@ void check_strictly(struct evaluation *evaluation)
             conclude_strictly(evaluation, VERDICT_NOT_RUN);
     }
     prober_release(&strict.prober);
-    if (!json_get_string(result, "strict_verdict"))
-        conclude_strictly(evaluation,
-                          json_member_is(result, "blame", "harness") ? VERDICT_CORRECT : verdict);
+    if (!result->strict_verdict)
+        conclude_strictly(evaluation, result->blame == BLAME_HARNESS ? VERDICT_CORRECT : verdict);
 }

@@ -13,7 +13,8 @@
 
 /* What rerun.py needs of replay's own runner, so that both apply the rules with the same code. */
 static const char *const harness_modules[] = {
-    "__init__", "channel", "compare", "popcorn", "redirect", "stock", "task", "timing", "toolchain",
+    "__init__", "channel", "compare", "failure",   "popcorn", "redirect",
+    "stock",    "task",    "timing",  "toolchain", "trials",
 };
 
 /* The first failure sticks, and later steps do nothing. */
@@ -67,10 +68,10 @@ static void add_harness(struct writer *writer)
     add_file(writer, "rerun.py", embedded_text("gpu/export/rerun.py"), 0777);
 }
 
-static void add_sources(struct writer *writer, const json_t *job)
+static void add_sources(struct writer *writer, const struct job *job)
 {
-    struct str source = json_get_str(job, "source"), reference = json_get_str(job, "reference");
-    bool is_cuda = json_member_is(job, "language", "cuda");
+    struct str source = job->candidate.source, reference = job->reference;
+    bool is_cuda = job->candidate.language == JOB_CUDA;
     add_file(writer, is_cuda ? "kernel.cu" : "kernel.py", source, 0666);
     if (reference.data)
         add_file(writer, "reference.py", reference, 0666);
@@ -80,12 +81,15 @@ static void add_sources(struct writer *writer, const json_t *job)
     buf_release(&cuda);
 }
 
-static void add_rules(struct writer *writer, const json_t *job)
+static void add_rules(struct writer *writer, const struct job *job)
 {
-    static const char *const fields[] = {"address", "language", "source_notes", "logged", "rules"};
-    json_t *kept = json_pack("{ss}", "warpback", WARPBACK_VERSION);
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        json_object_set(kept, fields[i], json_object_get(job, fields[i]));
+    json_t *kept = codec_write(&claim_codec, &job->claim), *verdicts = json_object();
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+        json_put_string(verdicts, cause_names[cause], verdict_names[causes[cause].verdict]);
+    json_object_update_new(kept, json_pack("{ss ss so so}", "warpback", WARPBACK_VERSION,
+                                           "language", job_language_names[job->candidate.language],
+                                           "rules", codec_write(&rules_codec, &job->rules),
+                                           "verdict_of_cause", verdicts));
     char *dumped = json_dumps(kept, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     if (!dumped)
         fatal("out of memory");
@@ -96,7 +100,7 @@ static void add_rules(struct writer *writer, const json_t *job)
     json_decref(kept);
 }
 
-bool export_job(const json_t *job, const char *folder, struct error *error)
+bool export_job(const struct job *job, const char *folder, struct error *error)
 {
     if ((!file_exists(folder) && !folder_make(folder, error)) || !check_empty(folder, error))
         return false;

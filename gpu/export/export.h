@@ -2,14 +2,12 @@
 #ifndef GPU_EXPORT_EXPORT_H
 #define GPU_EXPORT_EXPORT_H
 
-#include "core/base/error.h"
-#include "core/base/json.h"
+#include "gpu/job.h"
 
 /*
- * Writes the job (gpu/job.h) into `folder`, which must be new or empty, and is left empty on
- * failure. Executes nothing and takes no time to speak of. A job without a reference is written
- * too.
+ * Writes the job into `folder`, which must be new or empty, and is left empty on failure. Executes
+ * nothing, and is quick. A job without a reference is written too.
  */
-bool export_job(const json_t *job, const char *folder, struct error *error);
+bool export_job(const struct job *job, const char *folder, struct error *error);
 
 #endif

@@ -38,14 +38,12 @@ except ModuleNotFoundError:
     sys.exit(2)
 
 from harness import stock, toolchain
-from harness.compare import compare
+from harness.failure import KnownError
 from harness.redirect import Redirector
-from harness.task import Task, cloned, manual_seed
-from harness.timing import Timer
+from harness.task import Task
+from harness.trials import Trials
 
 HERE = Path(__file__).resolve().parent
-TIMING_BUDGET_S = 2
-NO_GPU_SIGNS = ("NVIDIA driver", "No CUDA GPUs", "not compiled with CUDA", "active drivers")
 
 Facts = dict[str, Any]
 
@@ -60,10 +58,6 @@ def choose_scratch() -> Path:
 
 
 SCRATCH = choose_scratch()
-
-
-class MissingToolError(BaseException):
-    """No Exception, so that a kernel's fallback cannot hide it."""
 
 
 class Builder:
@@ -90,7 +84,7 @@ class Builder:
         if not missing and with_cuda and not self.tools["nvcc"]:
             missing = f"the build needs nvcc of CUDA {toolchain.CUDA_MAJOR}: set CUDA_HOME"
         if missing:
-            raise MissingToolError(missing)
+            raise KnownError("machine", missing)
 
     def build(self, *args: Any, **keywords: Any) -> Any:
         call = inspect.signature(self.compile).bind(*args, **keywords)
@@ -128,21 +122,15 @@ def mismatch_sentence(mismatch: Facts) -> str:
     ).format(**mismatch)
 
 
-class Rerun:
+class Rerun(Trials):
     """`tell` gets the facts as they come, so that they survive a crash."""
 
     def __init__(self, export: Facts, device: str, tell: Callable[..., None]) -> None:
+        super().__init__(lambda _event: tell(in_reference=self.in_reference))
         self.export = export
         self.device = device
         self.tell = tell
-        self.models: dict[str, Any] = {}
         self.builder = Builder()
-        self.loading = False
-        self.running("reference")
-
-    def running(self, name: str) -> None:
-        self.in_reference = name == "reference"
-        self.tell(running=name)
 
     def set_up(self, with_kernel: bool = True) -> None:
         torch.set_grad_enabled(False)
@@ -152,94 +140,42 @@ class Rerun:
         reference = (HERE / "reference.py").read_text(encoding="utf-8")
         self.task = Task(reference, self.export["rules"], "cpu" if self.device == "cpu" else "cuda")
         self.seeds = self.task.trial_seeds(self.task.rules["trials"])
-        self.models["reference"] = self.task.model("reference")
-        if not with_kernel:
-            return
-        is_cuda = self.export["language"] == "cuda"
-        source = (HERE / ("kernel.cu" if is_cuda else "kernel.py")).read_text(encoding="utf-8")
-        self.running("candidate")
-        self.loading = True
-        (self.task.add_cuda if is_cuda else self.task.add_python)("candidate", source)
-        self.loading = False
-        self.models["candidate"] = self.task.model("candidate")
-        self.task.synchronize()
-
-    def trial(self, seed: int) -> Facts | None:
-        rules, outputs = self.task.rules, {}
-        self.running("reference")
-        inputs = self.task.inputs(seed)
-        for name in sorted(self.models, reverse=not rules["candidate_first"]):
-            self.running(name)
-            if rules["reseed_forward"]:
-                manual_seed((seed + 1) % 2**32)
-            arguments = cloned(inputs) if rules["clone_inputs"] else inputs
-            outputs[name] = self.models[name](*arguments)
-            self.task.synchronize()
-        self.running("candidate")
-        return compare(outputs["reference"], outputs["candidate"], rules)
-
-    def time(self) -> None:
-        self.running("reference")
-        timer = Timer(self.task)
-        events = "events-flushed" if self.task.rules["flush"] else "events"
-        self.tell(timer="wall" if self.device == "cpu" else events)
-        for name, field in (("candidate", "time_us"), ("reference", "ref_time_us")):
-            self.running(name)
-            forward = self.task.model_to_time(name, self.models[name])
-            samples = timer.as_the_harness(forward, TIMING_BUDGET_S)
-            self.tell(**{field: statistics.fmean(samples)})
+        self.construct("reference")
+        if with_kernel:
+            language = self.export["language"]
+            path = HERE / ("kernel.cu" if language == "cuda" else "kernel.py")
+            self.load("candidate", language, path.read_text(encoding="utf-8"))
+            self.construct("candidate")
 
     def judge(self) -> None:
         self.set_up()
         for passed, seed in enumerate(self.seeds, 1):
-            mismatch = self.trial(seed)
+            mismatch = self.trial("candidate", seed)
             if mismatch:
                 self.tell(verdict="wrong", reason=f"{mismatch_sentence(mismatch)} (seed {seed})")
                 return
             self.tell(trials_passed=passed)
-        self.time()
-        self.tell(verdict="correct")
+        self.draw_timed_inputs()
+        events = "events-flushed" if self.task.rules["flush"] else "events"
+        self.tell(timer="wall" if self.device == "cpu" else events)
+        self.tell(time_us=statistics.fmean(self.time("candidate")))
+        self.tell(ref_time_us=statistics.fmean(self.time("reference")), verdict="correct")
 
     def call_once(self, which: str) -> None:
         """After a warm-up, and with the cache as the timed calls have it."""
         self.set_up(with_kernel=which == "kernel")
-        name = "candidate" if which == "kernel" else "reference"
-        forward = self.task.model_to_time(name, self.models[name])
-        timer = Timer(self.task)
-        timer.wall(forward)
+        self.draw_timed_inputs()
+        forward = self.to_time("candidate" if which == "kernel" else "reference")
+        self.timer.wall(forward)
         if self.device == "cpu":
-            timer.wall(forward)
+            self.timer.wall(forward)
             return
         if self.task.rules["flush"]:
-            timer.flush_cache()
+            self.timer.flush_cache()
         self.task.synchronize()
         with torch.cuda.profiler.profile(), torch.cuda.nvtx.range("forward"):
-            timer.call(forward)
+            self.timer.call(forward)
             self.task.synchronize()
-
-    def blame(self, error: BaseException) -> tuple[str, str]:
-        """The verdict for an exception, and its reason."""
-        kind, message = type(error).__name__, str(error).strip()
-        headline = message.partition("\n")[0]
-        if isinstance(error, ModuleNotFoundError):
-            return "not_run", f"the Python package '{error.name}' is missing"
-        if kind in ("MissingToolError", "UnknownCallError"):
-            return "not_run", headline
-        if kind == "OutOfMemoryError" or "out of memory" in headline:
-            return "not_run", f"the task does not fit: {headline}"
-        if any(sign in message for sign in NO_GPU_SIGNS):
-            return "not_run", f"it needs a GPU: {headline}"
-        if self.in_reference:
-            return "not_run", f"the reference fails: {kind}: {headline}"
-        if self.builder.error and (
-            self.loading or kind == "ImportError" or "Error building extension" in message
-        ):
-            return "compile_error", self.builder.error
-        if kind == "SystemExit":
-            return "runtime_error", f"it called exit({headline}) before it had finished"
-        # The harnesses count whatever goes wrong on import as not compiling.
-        on_import = self.loading and kind != "PermissionError"
-        return "compile_error" if on_import else "runtime_error", f"{kind}: {headline}"
 
 
 def judge_here(export: Facts, options: argparse.Namespace, facts_fd: int) -> None:
@@ -254,20 +190,23 @@ def judge_here(export: Facts, options: argparse.Namespace, facts_fd: int) -> Non
         rerun.judge()
     except BaseException as error:  # sys.exit() too
         traceback.print_exc()
-        verdict, reason = rerun.blame(error)
-        tell(verdict=verdict, reason=reason)
+        has_gpu = options.device != "cpu" and torch.cuda.is_available()
+        cause, reason = rerun.classify(error, has_gpu, rerun.builder.error)
+        tell(verdict=export["verdict_of_cause"][cause], reason=reason)
     if rerun.builder.error:
         print(f"an extension did not build: {rerun.builder.error}", file=sys.stderr)
 
 
-def explain_death(code: int, running: str, timeout_s: float) -> tuple[str, str]:
+def explain_death(code: int, in_reference: bool, timeout_s: float) -> tuple[str, str]:
+    if code in (-signal.SIGKILL, -signal.SIGTERM):
+        return "not_run", f"it was killed from outside with signal {-code}"
     if code == -signal.SIGALRM:
         verdict, what = "timeout", f"did not finish within {timeout_s:g} s"
     elif code < 0:
         verdict, what = "runtime_error", f"crashed with signal {-code} ({signal.strsignal(-code)})"
     else:
         verdict, what = "runtime_error", f"exited with status {code} before it had finished"
-    if running == "reference":
+    if in_reference:
         return "not_run", f"the reference fails: it {what}"
     return verdict, f"it {what}"
 
@@ -275,7 +214,7 @@ def explain_death(code: int, running: str, timeout_s: float) -> tuple[str, str]:
 def judge_in_child(export: Facts, options: argparse.Namespace) -> Facts:
     """A crash, a hang or an early exit is a verdict too."""
     result = dict.fromkeys(["verdict", "reason", "gpu", "timer", "time_us", "ref_time_us"])
-    result.update(address=export["address"], trials_passed=0, running="reference")
+    result.update(address=export["address"], trials_passed=0, in_reference=True)
     with tempfile.TemporaryFile() as facts:
         pid = os.fork()
         if not pid:
@@ -290,9 +229,9 @@ def judge_in_child(export: Facts, options: argparse.Namespace) -> Facts:
         facts.seek(0)
         for line in facts:
             result.update(json.loads(line))
-    running = str(result.pop("running"))
+    in_reference = bool(result.pop("in_reference"))
     if not result["verdict"]:
-        result["verdict"], result["reason"] = explain_death(code, running, options.timeout)
+        result["verdict"], result["reason"] = explain_death(code, in_reference, options.timeout)
     return result
 
 

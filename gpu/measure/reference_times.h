@@ -8,19 +8,22 @@
 #include <pthread.h>
 
 #include "core/base/hash.h"
-#include "core/base/json.h"
-
-struct reference_times {
-    pthread_mutex_t lock;
-    json_t *entries;
-};
+#include "core/base/map.h"
+#include "core/base/memory.h"
 
 struct reference_time {
     bool is_slow;   /* an earlier kernel spent long on timing it */
     double time_us; /* NAN until there is one to share */
+    double at;
 };
 
-void reference_times_init(struct reference_times *times);
+/* Empty when zeroed, but for its lock. */
+struct reference_times {
+    pthread_mutex_t lock;
+    struct map places; /* a key to its newest entry */
+    VEC(struct reference_time) entries;
+};
+
 void reference_times_release(struct reference_times *times);
 
 /* `key` stands for the task, the rules and the device. Any thread may call these. */

@@ -11,16 +11,6 @@ enum { HISTOGRAM_BINS = 20 };
 /* Student's t for 99% with the race's 12 blocks or more. */
 #define RACE_ERRORS 3.11
 
-size_t samples_add(struct samples *samples, const json_t *array)
-{
-    size_t before = samples->len, index;
-    json_t *value;
-    json_array_foreach (array, index, value)
-        if (json_number_value(value) > 0)
-            VEC_PUSH(samples, json_number_value(value));
-    return samples->len - before;
-}
-
 double samples_mean(const struct samples *samples)
 {
     double sum = 0;
@@ -63,44 +53,42 @@ struct interval samples_median_interval(struct samples *samples)
 }
 
 /* The slowest 2% go in the last bin, or one outlier would squeeze the rest into the first. */
-static json_t *histogram(struct samples *samples)
+static struct histogram histogram(struct samples *samples, struct arena *arena)
 {
     double low = samples_quantile(samples, 0), high = samples_quantile(samples, 0.98);
-    int counts[HISTOGRAM_BINS] = {0};
+    int64_t *counts = arena_alloc(arena, HISTOGRAM_BINS * sizeof *counts);
     VEC_EACH (sample, samples)
         counts[high > low
                    ? (int)fmin((*sample - low) / (high - low) * HISTOGRAM_BINS, HISTOGRAM_BINS - 1)
                    : 0]++;
-    json_t *bins = json_array();
-    for (size_t i = 0; i < HISTOGRAM_BINS; i++)
-        json_array_append_new(bins, json_integer(counts[i]));
-    return json_pack("{so so so}", "low_us", json_of_number(low), "high_us", json_of_number(high),
-                     "counts", bins);
+    return (struct histogram){low, high, {counts, HISTOGRAM_BINS, HISTOGRAM_BINS}};
 }
 
-json_t *samples_summary(struct samples *samples)
+struct sample_summary *samples_summary(struct samples *samples, struct arena *arena)
 {
-    json_t *summary = json_object();
-    json_put_count(summary, "count", (int64_t)samples->len);
-    json_put_number(summary, "mean_us", samples_mean(samples));
-    json_put_number(summary, "median_us", samples_quantile(samples, 0.5));
-    json_put_number(summary, "spread_us",
-                    samples_quantile(samples, 0.75) - samples_quantile(samples, 0.25));
-    json_put_number(summary, "min_us", samples_quantile(samples, 0));
-    json_put_number(summary, "max_us", samples_quantile(samples, 1));
-    json_object_set_new(summary, "histogram", histogram(samples));
+    struct sample_summary *summary = arena_alloc(arena, sizeof *summary);
+    struct interval mean = samples_mean_interval(samples, 2);
+    summary->count = (int64_t)samples->len;
+    summary->mean_us = samples_mean(samples);
+    summary->mean_low_us = mean.low;
+    summary->mean_high_us = mean.high;
+    summary->median_us = samples_quantile(samples, 0.5);
+    summary->spread_us = samples_quantile(samples, 0.75) - samples_quantile(samples, 0.25);
+    summary->min_us = samples_quantile(samples, 0);
+    summary->max_us = samples_quantile(samples, 1);
+    summary->histogram = histogram(samples, arena);
     return summary;
 }
 
-const char *compare_with_logged(double mean, struct interval mean_interval, double logged,
-                                double rounding)
+enum against_log compare_with_logged(double mean, struct interval mean_interval, double logged,
+                                     double rounding)
 {
     double reach = fmax(isnan(rounding) ? 0 : rounding, MACHINE_MARGIN * logged);
     if (fabs(mean - logged) <= reach)
-        return "reproduced";
+        return AGAINST_LOG_REPRODUCED;
     if (mean_interval.high < logged - reach)
-        return "faster";
-    return mean_interval.low > logged + reach ? "slower" : "inconclusive";
+        return AGAINST_LOG_FASTER;
+    return mean_interval.low > logged + reach ? AGAINST_LOG_SLOWER : AGAINST_LOG_INCONCLUSIVE;
 }
 
 struct interval ratio_interval(const struct samples *log_ratios)

@@ -2,7 +2,7 @@
 #ifndef GPU_MEASURE_SAMPLES_H
 #define GPU_MEASURE_SAMPLES_H
 
-#include "core/base/json.h"
+#include "core/model/result.h"
 
 struct samples {
     double *items;
@@ -13,9 +13,6 @@ struct interval {
     double low, high;
 };
 
-/* Appends the positive numbers of a JSON array, and gives how many there were. */
-size_t samples_add(struct samples *samples, const json_t *array);
-
 /* NAN if there are none. Those that take a pointer to non-const sort the samples. */
 double samples_mean(const struct samples *samples);
 double samples_quantile(struct samples *samples, double fraction);
@@ -24,13 +21,11 @@ struct interval samples_mean_interval(const struct samples *samples, double erro
 /* Where the true median lies, with 95% confidence and whatever the distribution. */
 struct interval samples_median_interval(struct samples *samples);
 
-/* A new object: count, mean_us, median_us, spread_us (between quartiles), min_us, max_us,
- * histogram. */
-json_t *samples_summary(struct samples *samples);
+struct sample_summary *samples_summary(struct samples *samples, struct arena *arena);
 
-/* "reproduced", "faster", "slower" or "inconclusive", for a mean against a rounded logged time. */
-const char *compare_with_logged(double mean, struct interval mean_interval, double logged,
-                                double rounding);
+/* For a mean against a rounded logged time. */
+enum against_log compare_with_logged(double mean, struct interval mean_interval, double logged,
+                                     double rounding);
 
 /* The interval of A's time over B's, from the logarithms of that ratio in paired blocks. */
 struct interval ratio_interval(const struct samples *log_ratios);

@@ -1,9 +1,7 @@
 /* Times a candidate: as its harness did, precisely, or against a rival. */
-#include <string.h>
 
 #include "core/system/thread.h"
-#include "gpu/check/runner_client.h"
-#include "gpu/measure/samples.h"
+#include "gpu/check/requests.h"
 
 enum { BUDGET_S = 2, BLOCK = 25, MOST_SAMPLES = 2000, FEWEST_BLOCKS = 12, MOST_BLOCKS = 40 };
 
@@ -14,29 +12,20 @@ enum { BUDGET_S = 2, BLOCK = 25, MOST_SAMPLES = 2000, FEWEST_BLOCKS = 12, MOST_B
 /* Timing a reference for longer than this is worth doing only once. */
 #define SLOW_TIMING_S 0.15
 
-static bool ask_for_samples(struct runner *runner, json_t *request, struct samples *samples)
+static bool time_model(struct runner *runner, enum model model, struct samples *samples)
 {
-    json_t *answer = runner_ask(runner, request);
-    samples_add(samples, json_object_get(answer, "samples"));
-    return succeeded(answer);
-}
-
-static bool time_model(struct runner *runner, const char *model, struct samples *samples)
-{
-    progress_step(&runner->evaluation->progress, STAGE_TIMING, model, strcmp(model, REFERENCE) == 0,
-                  2);
-    return ask_for_samples(
-        runner, json_pack("{ss ss si}", "op", "time", "model", model, "budget_s", BUDGET_S),
-        samples);
+    progress_step(&runner->evaluation->progress, STAGE_TIMING, model_names[model],
+                  model == MODEL_REFERENCE, 2);
+    return runner_time(runner, model, samples);
 }
 
 static struct hash reference_key(const struct evaluation *evaluation)
 {
     struct buf text = {0};
     buf_puts(&text, evaluation->lease.stem);
-    json_append(&text, evaluation->rules);
-    json_append(&text, json_object_get(evaluation->job, "reference"));
-    json_append(&text, json_object_get(worker_toolchain(evaluation->worker), "identity"));
+    codec_append(&text, &rules_codec, &evaluation->job->rules);
+    buf_puts(&text, worker_toolchain(evaluation->worker)->identity);
+    buf_add(&text, evaluation->job->reference);
     struct hash key = hash_of(buf_str(&text));
     buf_release(&text);
     return key;
@@ -46,14 +35,12 @@ bool time_shared_reference(struct evaluation *evaluation, struct runner *runner)
 {
     struct hash key = reference_key(evaluation);
     struct reference_time known = reference_times_get(evaluation->reference_times, key);
-    if (!known.is_slow || isfinite(known.time_us) || json_object_get(evaluation->job, "rival"))
+    if (!known.is_slow || isfinite(known.time_us) || evaluation->job->rival)
         return true;
     struct samples samples = {0};
-    progress_step(&evaluation->progress, STAGE_TIMING, REFERENCE, 0, 0);
-    bool ok =
-        runner_draw_timed_inputs(runner) && lease_wait_for_quiet(&evaluation->lease) &&
-        ask_for_samples(runner, json_pack("{ss si}", "op", "time_reference", "budget_s", BUDGET_S),
-                        &samples);
+    progress_step(&evaluation->progress, STAGE_TIMING, model_names[MODEL_REFERENCE], 0, 0);
+    bool ok = runner_draw_timed_inputs(runner) && lease_wait_for_quiet(&evaluation->lease) &&
+              runner_time_new_reference(runner, &samples);
     lease_end_quiet(&evaluation->lease);
     if (ok)
         reference_times_put(evaluation->reference_times, key, samples_mean(&samples));
@@ -65,11 +52,11 @@ static bool time_reference(struct evaluation *evaluation, struct runner *runner,
 {
     struct hash key = reference_key(evaluation);
     *time_us = reference_times_get(evaluation->reference_times, key).time_us;
-    json_object_set_new(evaluation->result, "ref_time_shared", json_boolean(isfinite(*time_us)));
+    evaluation->result->ref_time_shared = isfinite(*time_us);
     if (isfinite(*time_us))
         return true;
     struct samples samples = {0};
-    bool ok = time_model(runner, REFERENCE, &samples);
+    bool ok = time_model(runner, MODEL_REFERENCE, &samples);
     *time_us = samples_mean(&samples);
     if (ok && *time_us * (double)samples.len > SLOW_TIMING_S * 1e6)
         reference_times_put(evaluation->reference_times, key, NAN);
@@ -79,24 +66,17 @@ static bool time_reference(struct evaluation *evaluation, struct runner *runner,
 
 bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
-    json_t *result = evaluation->result;
+    struct replay_result *result = evaluation->result;
     struct samples own = {0};
-    bool ok = time_model(runner, CANDIDATE, &own);
+    bool ok = time_model(runner, MODEL_CANDIDATE, &own);
     if (ok) {
-        struct interval interval = samples_mean_interval(&own, 2);
-        json_t *summary = samples_summary(&own);
-        json_put_number(summary, "mean_low_us", interval.low);
-        json_put_number(summary, "mean_high_us", interval.high);
-        json_object_set_new(result, "samples", summary);
-        json_put_number(result, "time_us", samples_mean(&own));
-        json_put_string(result, "timer",
-                        !evaluation->gpu                            ? "wall"
-                        : json_get_flag(evaluation->rules, "flush") ? "events-flushed"
-                                                                    : "events");
-        double reference_us;
-        ok = time_reference(evaluation, runner, &reference_us);
-        json_put_number(result, "ref_time_us", reference_us);
-        json_put_number(result, "speedup", reference_us / samples_mean(&own));
+        result->time_us = samples_mean(&own);
+        result->samples = samples_summary(&own, result->arena);
+        result->timer = !evaluation->gpu               ? "wall"
+                        : evaluation->job->rules.flush ? "events-flushed"
+                                                       : "events";
+        ok = time_reference(evaluation, runner, &result->ref_time_us);
+        result->speedup = result->ref_time_us / result->time_us;
     }
     if (evaluation->gpu && gpu_state(evaluation->gpu).throttled)
         add_finding(evaluation, "gpu_throttled", SEVERITY_WARNING,
@@ -105,36 +85,31 @@ bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
     return ok;
 }
 
-static const char *why_not_comparable(const json_t *result, const json_t *logged)
+static const char *why_not_comparable(const struct replay_result *result,
+                                      const struct logged *logged)
 {
-    if (!isfinite(json_get_number(logged, "time_us")))
+    if (!isfinite(logged->time_us))
         return "the log has no time";
-    if (!json_get_string(logged, "timer"))
+    if (!logged->timer)
         return "the log does not name its timer";
-    if (!json_member_is(logged, "timer", json_get_string(result, "timer")))
+    if (!str_is(str_of(result->timer), logged->timer))
         return "the log used another timer";
-    if (!json_get_string(logged, "gpu"))
+    if (!logged->gpu)
         return "the log does not name its GPU";
-    return json_member_is(logged, "gpu", json_get_string(result, "gpu"))
-               ? NULL
-               : "the log used another GPU";
+    return str_is(str_of(result->gpu), logged->gpu) ? NULL : "the log used another GPU";
 }
 
-void compare_time_with_log(json_t *result)
+void compare_time_with_log(struct replay_result *result)
 {
-    const json_t *logged = json_object_get(result, "logged"),
-                 *samples = json_object_get(result, "samples");
-    if (!samples)
+    const struct logged *logged = &result->claim.logged;
+    if (!result->samples)
         return;
-    const char *obstacle = why_not_comparable(result, logged);
-    struct interval interval = {json_get_number(samples, "mean_low_us"),
-                                json_get_number(samples, "mean_high_us")};
-    json_put_string(result, "against_log",
-                    obstacle ? "not comparable"
-                             : compare_with_logged(json_get_number(result, "time_us"), interval,
-                                                   json_get_number(logged, "time_us"),
-                                                   json_get_number(logged, "rounding_us")));
-    json_put_string(result, "against_log_reason", obstacle);
+    struct interval mean = {result->samples->mean_low_us, result->samples->mean_high_us};
+    result->against_log_reason = why_not_comparable(result, logged);
+    result->against_log =
+        result->against_log_reason
+            ? AGAINST_LOG_NOT_COMPARABLE
+            : compare_with_logged(result->time_us, mean, logged->time_us, logged->rounding_us);
 }
 
 struct stopwatch {
@@ -143,23 +118,16 @@ struct stopwatch {
     int block;
 };
 
-static json_t *sample_request(const char *model, int count, double gate_s)
-{
-    return json_pack("{ss ss si sf}", "op", "sample", "model", model, "count", count, "gate_s",
-                     gate_s);
-}
-
 /* Warms up ungated, which also loads its kernels, and then sees whether the gate holds. */
-static bool calibrate(struct stopwatch *stopwatch, const char *model)
+static bool calibrate(struct stopwatch *stopwatch, enum model model)
 {
     struct samples warm = {0}, gated = {0};
-    bool ok = ask_for_samples(stopwatch->runner, sample_request(model, 3, 0), &warm);
+    bool ok = runner_sample(stopwatch->runner, model, 3, 0, &warm);
     double call_s = samples_quantile(&warm, 0.5) / 1e6;
     stopwatch->block = (int)fmax(fmin(stopwatch->block, 0.1 / call_s), 2);
     if (ok && stopwatch->gate_s > 0) {
         stopwatch->gate_s = fmax(stopwatch->gate_s, fmin(5 * call_s, BUDGET_S));
-        ok =
-            ask_for_samples(stopwatch->runner, sample_request(model, 2, stopwatch->gate_s), &gated);
+        ok = runner_sample(stopwatch->runner, model, 2, stopwatch->gate_s, &gated);
         if (!gated.len)
             stopwatch->gate_s = 0;
     }
@@ -173,11 +141,9 @@ static struct stopwatch stopwatch_for(struct runner *runner)
     return (struct stopwatch){runner, runner->evaluation->gpu ? SHORTEST_GATE_S : 0, BLOCK};
 }
 
-static bool take_block(const struct stopwatch *stopwatch, const char *model,
-                       struct samples *samples)
+static bool take_block(const struct stopwatch *stopwatch, enum model model, struct samples *samples)
 {
-    return ask_for_samples(stopwatch->runner,
-                           sample_request(model, stopwatch->block, stopwatch->gate_s), samples);
+    return runner_sample(stopwatch->runner, model, stopwatch->block, stopwatch->gate_s, samples);
 }
 
 static const char *timer_name(const struct stopwatch *stopwatch)
@@ -202,14 +168,14 @@ bool time_precisely(struct evaluation *evaluation, struct runner *runner)
     struct samples samples = {0};
     double deadline = seconds_now() + BUDGET_S;
     progress_step(&evaluation->progress, STAGE_TIMING, "precise", 0, 0);
-    bool ok = calibrate(&stopwatch, CANDIDATE);
+    bool ok = calibrate(&stopwatch, MODEL_CANDIDATE);
     do
-        ok = ok && take_block(&stopwatch, CANDIDATE, &samples);
+        ok = ok && take_block(&stopwatch, MODEL_CANDIDATE, &samples);
     while (ok && !is_settled(&samples) && samples.len < MOST_SAMPLES && seconds_now() < deadline);
     if (ok) {
-        json_t *summary = samples_summary(&samples);
-        json_put_string(summary, "timer", timer_name(&stopwatch));
-        json_object_set_new(evaluation->result, "precise", summary);
+        struct sample_summary *summary = samples_summary(&samples, evaluation->result->arena);
+        summary->timer = timer_name(&stopwatch);
+        evaluation->result->precise = summary;
     }
     VEC_RELEASE(&samples);
     return ok;
@@ -219,7 +185,7 @@ bool time_precisely(struct evaluation *evaluation, struct runner *runner)
 static bool race_round(const struct stopwatch *stopwatch, size_t round, struct samples all[2],
                        struct samples *log_ratios)
 {
-    static const char *const models[] = {CANDIDATE, RIVAL};
+    static const enum model models[] = {MODEL_CANDIDATE, MODEL_RIVAL};
     double medians[2] = {NAN, NAN};
     bool ok = true;
     for (size_t turn = 0; ok && turn < 2; turn++) {
@@ -236,29 +202,38 @@ static bool race_round(const struct stopwatch *stopwatch, size_t round, struct s
     return ok;
 }
 
-static json_t *race_outcome(const struct stopwatch *stopwatch, struct samples all[2],
-                            const struct samples *log_ratios)
+struct race *race_new(struct evaluation *evaluation)
 {
-    const json_t *job = stopwatch->runner->evaluation->job;
-    const char *own = json_get_string(job, "address"),
-               *rival = json_get_string(json_object_get(job, "rival"), "address");
-    struct interval ratio = ratio_interval(log_ratios);
-    json_t *race = json_pack("{ss ss}", "rival", rival, "rival_verdict", "correct");
-    json_put_string(race, "winner", ratio.high < 1 ? own : ratio.low > 1 ? rival : NULL);
-    json_put_number(race, "ratio", exp(samples_mean(log_ratios)));
-    json_put_number(race, "ratio_low", ratio.low);
-    json_put_number(race, "ratio_high", ratio.high);
-    json_put_number(race, "time_us", samples_quantile(&all[0], 0.5));
-    json_put_number(race, "rival_time_us", samples_quantile(&all[1], 0.5));
-    json_put_string(race, "timer", timer_name(stopwatch));
+    struct replay_result *result = evaluation->result;
+    struct race *race = codec_new(&race_codec, result->arena);
+    race->rival = arena_strdup(result->arena, evaluation->job->rival->address);
+    result->race = race;
     return race;
+}
+
+static void record_race(const struct stopwatch *stopwatch, struct samples all[2],
+                        const struct samples *log_ratios)
+{
+    struct evaluation *evaluation = stopwatch->runner->evaluation;
+    struct interval ratio = ratio_interval(log_ratios);
+    struct race *race = race_new(evaluation);
+    race->rival_verdict = VERDICT_CORRECT;
+    race->winner = ratio.high < 1  ? evaluation->result->claim.address
+                   : ratio.low > 1 ? race->rival
+                                   : NULL;
+    race->ratio = exp(samples_mean(log_ratios));
+    race->ratio_low = ratio.low;
+    race->ratio_high = ratio.high;
+    race->time_us = samples_quantile(&all[0], 0.5);
+    race->rival_time_us = samples_quantile(&all[1], 0.5);
+    race->timer = timer_name(stopwatch);
 }
 
 bool time_race(struct evaluation *evaluation, struct runner *runner)
 {
     struct stopwatch stopwatch = stopwatch_for(runner);
     struct samples all[2] = {{0}}, log_ratios = {0};
-    bool ok = calibrate(&stopwatch, CANDIDATE) && calibrate(&stopwatch, RIVAL);
+    bool ok = calibrate(&stopwatch, MODEL_CANDIDATE) && calibrate(&stopwatch, MODEL_RIVAL);
     double deadline = seconds_now() + BUDGET_S / 4.0;
     for (size_t round = 0; ok && round < MOST_BLOCKS &&
                            (round < FEWEST_BLOCKS || round % 2 || seconds_now() < deadline);
@@ -267,7 +242,7 @@ bool time_race(struct evaluation *evaluation, struct runner *runner)
         ok = race_round(&stopwatch, round, all, &log_ratios);
     }
     if (ok)
-        json_object_set_new(evaluation->result, "race", race_outcome(&stopwatch, all, &log_ratios));
+        record_race(&stopwatch, all, &log_ratios);
     VEC_RELEASE(&all[0]);
     VEC_RELEASE(&all[1]);
     VEC_RELEASE(&log_ratios);

@@ -9,6 +9,7 @@ import torch
 
 from .channel import Channel
 from .deferral import Deferral
+from .failure import KnownError
 from .generator import DeviceGenerator, load_kernel
 from .task import Drawn, PlainDrawer
 
@@ -17,8 +18,11 @@ SLOW_HOST_DRAW = 1 << 25  # elements: a quarter of a second
 MOST_KEPT = 1 / 8
 
 
-class NeedsHostWeightsError(Exception):
-    """A constructor has to run again, in a new process and with nothing deferred."""
+class NeedsHostWeightsError(KnownError):
+    """The supervisor starts the replay over, in a new process."""
+
+    def __init__(self) -> None:
+        super().__init__("needs_host_weights", "its constructor needs weights drawn on the host")
 
 
 def is_compiling() -> bool:

@@ -81,6 +81,7 @@ def load_globally(path: str) -> None:
 class Extensions:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
+        self.error = ""  # of the last build that failed, which the candidate may have caught
         self.loaded: dict[str, Any] = {}
         self.answered: dict[str, Any] = {}
         cpp_extension = toolchain.import_cpp_extension()
@@ -93,7 +94,7 @@ class Extensions:
         }
         vars(cpp_extension).update(replacements)
 
-    def own_headers(self, folders: Iterable[str]) -> dict[str, str]:
+    def own_headers(self, folders: Iterable[str]) -> list[Message]:
         """The headers that the candidate wrote. The builder cannot see its scratch folder."""
         headers = {}
         for folder in folders:
@@ -105,7 +106,7 @@ class Extensions:
                     if name.endswith(HEADER_SUFFIXES)
                 }
             )
-        return headers
+        return [{"name": name, "text": text} for name, text in headers.items()]
 
     def describe(self, given: Message) -> Message:
         paths = [os.path.abspath(path) for path in given["sources"]]
@@ -134,7 +135,8 @@ class Extensions:
             {"event": "build", "extension": extension, "holds_little": holds_little()}
         )
         built = self.channel.receive()
-        if "module" not in built:
+        if not built["module"]:
+            self.error = built["error"] or self.error
             raise RuntimeError(f"Error building extension '{extension['name']}': {built['log']}")
         return built
 
@@ -172,6 +174,7 @@ class Extensions:
             return self.load(built, extension, is_python_module)
         except (ImportError, OSError) as error:
             if built["builder"] == "stock" or "failed_to_load" in extension:
-                self.channel.send({"event": "load_failed", "message": str(error)})
+                self.error = str(error)
+                self.channel.send({"event": "load_failed", "message": self.error})
                 raise
             return self.first_load({**extension, "failed_to_load": str(error)}, is_python_module)

@@ -3,43 +3,26 @@
 from __future__ import annotations
 
 import functools
-import traceback
-from collections import defaultdict
 from collections.abc import Callable
-from time import perf_counter
 from typing import NoReturn
 
 import torch
 
 from . import stock
 from .channel import Channel, Message
-from .compare import compare
 from .drawing import Drawer, holds_little
 from .extensions import Extensions
+from .failure import describe_failure
 from .kept import Kept
 from .mailbox import Mailbox
 from .native import runtime
 from .pretend import pretend_gpu
 from .probes import Prober
 from .redirect import Redirector
-from .task import Forward, Task, cloned, describe, manual_seed
-from .timing import Timer, no_gate
+from .task import Forward, Task
+from .timing import no_gate
+from .trials import TIMING_BUDGET_S, Trials
 from .warm_up import warm_up
-
-
-def explain(error: BaseException) -> Message:
-    message = str(error).strip()
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if "/gpu/runner/" not in frame.filename
-    ]
-    return {
-        "type": type(error).__name__,
-        "message": message[:8000],
-        "traceback": "".join(traceback.format_list(frames[-8:])),
-        "module": error.name if isinstance(error, ModuleNotFoundError) else None,
-    }
 
 
 def behind_gate(timeout_s: float, enqueue: Callable[[], None]) -> bool:
@@ -55,23 +38,21 @@ def behind_gate(timeout_s: float, enqueue: Callable[[], None]) -> bool:
     return held
 
 
-class Session:
-    """Each op_NAME answers the request {"op": NAME}."""
-
-    task: Task
-    timer: Timer
+class Session(Trials):
+    """Each op_NAME answers the request {"op": NAME}. gpu/check/requests.h is the other side."""
 
     def __init__(self, channel: Channel, scratch: str) -> None:
+        super().__init__(channel.send)
         self.channel = channel
         self.scratch = scratch
-        self.models: dict[str, Forward] = {}
-        self.trials_us: dict[str, list[float]] = defaultdict(list)
+        self.extensions: Extensions | None = None
+        self.has_gpu = False
         self.kept = Kept()
         self.fds_to_send: list[int] = []
 
-    def running(self, name: str) -> None:
-        """Says whose code runs next, so that a crash or a hang is laid at the right door."""
-        self.channel.send({"event": "running", "name": name})
+    def explain(self, error: BaseException) -> Message:
+        build_error = self.extensions.error if self.extensions else ""
+        return describe_failure(error, *self.classify(error, self.has_gpu, build_error))
 
     @functools.cached_property
     def prober(self) -> Prober:
@@ -79,17 +60,18 @@ class Session:
 
     def op_stock_build(self, request: Message) -> Message:
         return stock.build(
-            request["extension"], request["arch"], request["toolchain"], request["suspect"]
+            request["extension"], request["arch"], request["toolchain"], request["rejected"]
         )
 
     def op_setup(self, request: Message) -> Message:
         device = request["device"]
+        self.has_gpu = device == "cuda"
         if request["pretend"]:
             pretend_gpu(request["pretend"])
         Redirector(
             self.scratch, lambda path: self.channel.send({"event": "redirected", "path": path})
         ).install()
-        Extensions(self.channel)
+        self.extensions = Extensions(self.channel)
         torch.set_grad_enabled(False)
         self.running("reference")
         self.reference = request["reference"]
@@ -105,72 +87,32 @@ class Session:
         return {}
 
     def op_load(self, request: Message) -> Message:
-        self.running(request["model"])
-        add = self.task.add_cuda if request["language"] == "cuda" else self.task.add_python
-        add(request["model"], request["source"])
+        self.load(request["model"], request["language"], request["source"])
         return {}
 
     def op_construct(self, request: Message) -> Message:
-        self.running(request["model"])
-        self.models[request["model"]] = self.task.model(request["model"])
-        self.task.synchronize()
+        self.construct(request["model"])
         return {"weights_on_gpu": self.drawer.weights_on_gpu}
 
     def op_trial(self, request: Message) -> Message:
-        task, rules, seed = self.task, self.task.rules, request["seed"]
-        self.running("reference")
-        inputs = task.inputs(seed, request["true_dtypes"])
-        self.channel.send(
-            {
-                "event": "inputs",
-                "text": ", ".join(map(describe, inputs)),
-                "cast_an_index": task.cast_an_index,
-            }
-        )
-        order = (
-            [request["model"], "reference"]
-            if rules["candidate_first"]
-            else ["reference", request["model"]]
-        )
-        outputs = {}
-        for name in order:
-            self.running(name)
-            if rules["reseed_forward"]:
-                manual_seed((seed + 1) % 2**32)
-            task.synchronize()
-            start = perf_counter()
-            outputs[name] = self.models[name](
-                *(cloned(inputs) if rules["clone_inputs"] else inputs)
-            )
-            self.channel.send({"event": "queued"})
-            task.synchronize()
-            if not rules["jitter"] and not rules["eval_mode"]:
-                self.trials_us[name].append((perf_counter() - start) * 1e6)
-        self.running(request["model"])
-        return {"mismatch": compare(outputs["reference"], outputs[request["model"]], rules)}
+        return {"mismatch": self.trial(request["model"], request["seed"], request["true_dtypes"])}
 
     def op_draw_timed_inputs(self, _request: Message) -> Message:
-        self.running("reference")
-        self.timer = Timer(self.task)
+        self.draw_timed_inputs()
         return {}
 
-    def to_time(self, request: Message) -> Forward:
-        self.running(request["model"])
-        return self.task.model_to_time(request["model"], self.models[request["model"]])
-
     def timed(self, request: Message) -> Forward:
-        forward = self.to_time(request)
+        forward = self.to_time(request["model"])
         self.timer.call(forward)
         return forward
 
     def op_time(self, request: Message) -> Message:
-        forward, trials_us = self.to_time(request), self.trials_us[request["model"]]
-        return {"samples": self.timer.as_the_harness(forward, request["budget_s"], trials_us)}
+        return {"samples": self.time(request["model"])}
 
-    def op_time_reference(self, request: Message) -> Message:
+    def op_time_reference(self, _request: Message) -> Message:
         """On a model of its own, and it leaves no memory behind: the checks are still to come."""
         forward = self.task.makers["reference"](self.task.rules["precision"], False)
-        samples = self.timer.as_the_harness(forward, request["budget_s"])
+        samples = self.timer.as_the_harness(forward, TIMING_BUDGET_S)
         del forward, self.timer
         torch.cuda.empty_cache()
         return {"samples": samples}
@@ -243,5 +185,5 @@ def serve(channel: Channel, scratch: str) -> NoReturn:
         try:
             answer = getattr(session, f"op_{request['op']}")(request)
         except BaseException as error:  # sys.exit() too
-            answer = {"error": explain(error)}
+            answer = {"error": session.explain(error)}
         channel.send(answer, session.fds_to_send)

@@ -71,8 +71,8 @@ def build(extension: Message, arch: str, tools: Message, suspect: str | None) ->
         return {"trouble": f"the stock build needs nvcc of CUDA {toolchain.CUDA_MAJOR}"}
     folder = Path("build").resolve()
     sources = [write_below(folder, each["name"], each["text"]) for each in extension["sources"]]
-    for name, text in extension["headers"].items():
-        write_below(folder, name, text)
+    for header in extension["headers"]:
+        write_below(folder, header["name"], header["text"])
     offer_libraries(folder / "libraries")
     os.environ["CPLUS_INCLUDE_PATH"] = ":".join([*tools["cuda_includes"], str(folder)])
     os.environ["TORCH_CUDA_ARCH_LIST"] = extension["arch_list"] or re.sub(

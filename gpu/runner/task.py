@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from .failure import KnownError
 from .popcorn import Popcorn
 
 Forward = Callable[..., Any]
@@ -31,14 +32,6 @@ NOT_FUNCTIONAL = (
 # Taken now, before a candidate can replace them.
 cuda_synchronize = torch._C._cuda_synchronize if torch.version.cuda else None
 manual_seed = torch.manual_seed
-
-
-class NoEntryPointError(Exception):
-    """The candidate has nothing to call."""
-
-
-class UnknownCallError(Exception):
-    """How to call the candidate would be a guess."""
 
 
 def run_source(name: str, source: str, inherited: dict[str, Any]) -> types.ModuleType:
@@ -150,7 +143,9 @@ class Task:
     def reference_model(self, precision: str, eval_mode: bool) -> Any:
         """Looked up late: a stub of a reference still lets a kernel be compiled."""
         if not hasattr(self.reference, "Model"):
-            raise UnknownCallError("its reference defines no Model: pass --ref with one that does")
+            raise KnownError(
+                "reference_form", "its reference defines no Model: pass --ref with one that does"
+            )
         return self.construct(self.reference.Model, precision, eval_mode)
 
     def model(self, name: str, precision: str | None = None) -> Forward:
@@ -170,7 +165,7 @@ class Task:
             name, source, {key: value for key, value in inherited.items() if key != "ModelNew"}
         )
         if not hasattr(module, "ModelNew"):
-            raise NoEntryPointError("it defines no ModelNew")
+            raise KnownError("no_entry_point", "it defines no ModelNew")
         self.makers[name] = functools.partial(self.construct, module.ModelNew)
 
     def add_cuda(self, name: str, source: str) -> None:
@@ -181,7 +176,7 @@ class Task:
             file.write(source)
         extension = load(name, [f"{name}.cu"], extra_cuda_cflags=self.rules["cuda_flags"].split())
         if not hasattr(extension, "forward"):
-            raise UnknownCallError("its module exports no forward")
+            raise KnownError("no_forward", "its module exports no forward")
         self.makers[name] = functools.partial(self.with_function, extension.forward)
 
     def with_function(self, function: Forward, precision: str, eval_mode: bool) -> Forward:
@@ -189,15 +184,15 @@ class Task:
         if "fn" in inspect.signature(model.forward).parameters:
             return functools.partial(model, fn=function)
         if model.state_dict():
-            raise UnknownCallError(f"the task has weights, and {NOT_FUNCTIONAL}")
+            raise KnownError("reference_form", f"the task has weights, and {NOT_FUNCTIONAL}")
         settings = self.init_inputs()
 
         def forward(*inputs: Any) -> Any:
             try:
                 return function(*inputs, *settings)
             except TypeError as error:
-                raise UnknownCallError(
-                    f"forward takes other arguments, and {NOT_FUNCTIONAL}"
+                raise KnownError(
+                    "reference_form", f"forward takes other arguments, and {NOT_FUNCTIONAL}"
                 ) from error
 
         return forward

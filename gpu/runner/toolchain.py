@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import glob
 import inspect
+import json
 import os
 import re
 import shlex
@@ -234,6 +235,6 @@ def discover() -> Message:
         "nvrtc",
         "nvcc",
     )
-    facts["identity"] = [facts[name] for name in identity] + [torch.version.git_version]
+    facts["identity"] = json.dumps([facts[name] for name in identity] + [torch.version.git_version])
     note_missing(facts)
     return facts

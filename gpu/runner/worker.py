@@ -69,12 +69,12 @@ def become_fork(request: Message, channel_fd: int, output_fd: int) -> None:
     channel = Channel()
     try:
         enter_scratch(request["scratch"])
-        confine(request["sandbox"])
+        confine(request)
     except OSError as error:
         channel.send({"error": str(error)})
         return
     channel.send({"ready": True})
-    if "exec" in request:
+    if request["exec"]:
         os.execv(request["exec"][0], request["exec"])
     session.serve(channel, request["scratch"])
 

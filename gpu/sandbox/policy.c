@@ -24,13 +24,13 @@ static bool has_seccomp(void)
     return prctl(PR_GET_SECCOMP) >= 0;
 }
 
-json_t *sandbox_layers(void)
+struct strings sandbox_layers(struct arena *arena)
 {
-    json_t *layers = json_array();
+    struct strings layers = {0};
     if (confine_landlock_abi())
-        json_array_append_new(layers, json_sprintf("landlock %d", confine_landlock_abi()));
+        ARENA_PUSH(arena, &layers, arena_printf(arena, "landlock %d", confine_landlock_abi()));
     if (has_seccomp())
-        json_array_append_new(layers, json_string("seccomp"));
+        ARENA_PUSH(arena, &layers, "seccomp");
     return layers;
 }
 
@@ -45,17 +45,17 @@ bool sandbox_available(struct error *error)
                                  missing);
 }
 
-static void add_rule(json_t *rules, char kind, const char *path)
+static void add_rule(struct arena *arena, struct strings *rules, char kind, const char *path)
 {
-    json_array_append_new(rules, json_sprintf("%c%s", kind, path));
+    ARENA_PUSH(arena, rules, arena_printf(arena, "%c%s", kind, path));
 }
 
-static void add_matches(json_t *rules, char kind, const char *pattern)
+static void add_matches(struct arena *arena, struct strings *rules, char kind, const char *pattern)
 {
     glob_t found;
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
-            add_rule(rules, kind, found.gl_pathv[i]);
+            add_rule(arena, rules, kind, found.gl_pathv[i]);
     globfree(&found);
 }
 
@@ -72,27 +72,25 @@ static bool holds_home(const char *path)
     return holds;
 }
 
-static json_t *file_rules(const struct sandbox_policy *policy)
+static struct strings *file_rules(const struct sandbox_policy *policy, struct arena *arena)
 {
-    json_t *rules = json_array();
-    add_matches(rules, RULE_READ,
+    struct strings *rules = arena_alloc(arena, sizeof *rules);
+    add_matches(arena, rules, RULE_READ,
                 "/{usr,bin,sbin,lib,lib32,lib64,sys,proc,nix/store,dev/random,dev/urandom}");
     add_matches(
-        rules, RULE_READ,
+        arena, rules, RULE_READ,
         "/etc/{ld.so.*,alternatives,passwd,group,nsswitch.conf,localtime,os-release,python*}");
-    add_matches(rules, RULE_WRITE_EXISTING, "/dev/{null,zero}");
-    size_t index;
-    json_t *path;
-    json_array_foreach (policy->readable, index, path)
-        if (!holds_home(json_string_value(path)))
-            add_rule(rules, RULE_READ, json_string_value(path));
+    add_matches(arena, rules, RULE_WRITE_EXISTING, "/dev/{null,zero}");
+    VEC_EACH (path, &policy->readable)
+        if (!holds_home(*path))
+            add_rule(arena, rules, RULE_READ, *path);
     if (policy->gpu) {
-        add_matches(rules, RULE_WRITE_EXISTING, "/dev/{nvidia*,dxg}");
-        add_rule(rules, RULE_WRITE_EXISTING, "/proc/self/task"); /* CUDA names its threads */
+        add_matches(arena, rules, RULE_WRITE_EXISTING, "/dev/{nvidia*,dxg}");
+        add_rule(arena, rules, RULE_WRITE_EXISTING, "/proc/self/task"); /* CUDA names its threads */
     }
-    add_rule(rules, RULE_WRITE, policy->scratch);
+    add_rule(arena, rules, RULE_WRITE, policy->scratch);
     if (policy->also_writable)
-        add_rule(rules, RULE_WRITE, policy->also_writable);
+        add_rule(arena, rules, RULE_WRITE, policy->also_writable);
     return rules;
 }
 
@@ -174,7 +172,7 @@ static void limit_metadata(scmp_filter_ctx filter)
     }
 }
 
-static json_t *filter_in_hex(bool traced)
+static const char *filter_in_hex(bool traced, struct arena *arena)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     limit_sockets(filter, traced);
@@ -191,13 +189,13 @@ static json_t *filter_in_hex(bool traced)
         fatal("cannot make the sandbox's system call filter");
     close(fd);
     seccomp_release(filter);
-    char hex[2 * sizeof program];
+    char *hex = arena_alloc(arena, 2 * (size_t)len + 1);
     base16_encode_update(hex, (size_t)len, program);
-    return json_stringn(hex, 2 * (size_t)len);
+    return hex;
 }
 
-json_t *sandbox_describe(const struct sandbox_policy *policy)
+struct confinement sandbox_confinement(const struct sandbox_policy *policy, struct arena *arena)
 {
-    return json_pack("{so? so?}", "rules", confine_landlock_abi() ? file_rules(policy) : NULL,
-                     "filter", has_seccomp() ? filter_in_hex(policy->traced) : NULL);
+    return (struct confinement){confine_landlock_abi() ? file_rules(policy, arena) : NULL,
+                                has_seccomp() ? filter_in_hex(policy->traced, arena) : NULL};
 }

@@ -12,7 +12,7 @@
 #include "core/system/files.h"
 #include "core/system/machine.h"
 #include "core/system/thread.h"
-#include "gpu/build/cache.h"
+#include "gpu/cache.h"
 #include "gpu/sandbox/descriptors.h"
 #include "gpu/sandbox/policy.h"
 
@@ -72,22 +72,42 @@ static bool read_status(struct session *session, int *value)
 }
 
 /* The worker kills the process group when we stop talking, and answers once it is dead. */
+static bool kill_group(struct session *session, int *code)
+{
+    shutdown(session->fds[FORK_STATUS], SHUT_WR);
+    bool reported = read_status(session, code);
+    if (!reported && session->pid > 0)
+        kill(-session->pid, SIGKILL);
+    return reported;
+}
+
 static void end(struct session *session, enum ending ending, const char *text)
 {
     if (session->ending)
         return;
     session->ending = ending;
-    shutdown(session->fds[FORK_STATUS], SHUT_WR);
+    error_set(&session->ending_text, "%s", text);
+    kill_group(session, &(int){0});
+}
+
+static void explain_death(struct session *session)
+{
+    struct error *text = &session->ending_text;
     int code = 0;
-    bool reported = read_status(session, &code);
-    if (!reported && session->pid > 0)
-        kill(-session->pid, SIGKILL);
-    if (text || !reported)
-        error_set(&session->ending_text, "%s", text ? text : "was lost with the Python worker");
-    else if (code < 0)
-        error_set(&session->ending_text, "crashed with signal %d (%s)", -code, strsignal(-code));
-    else
-        error_set(&session->ending_text, "exited with status %d before it had finished", code);
+    if (session->ending)
+        return;
+    session->ending = ENDING_KILLED;
+    if (!kill_group(session, &code)) {
+        error_set(text, "was lost with the Python worker");
+    } else if (code == -SIGKILL || code == -SIGTERM) {
+        error_set(text, "was killed from outside with signal %d (%s)", -code, strsignal(-code));
+    } else if (code < 0) {
+        session->ending = ENDING_CRASHED;
+        error_set(text, "crashed with signal %d (%s)", -code, strsignal(-code));
+    } else {
+        session->ending = ENDING_EXITED;
+        error_set(text, "exited with status %d before it had finished", code);
+    }
 }
 
 static void enforce_limits(struct session *session)
@@ -145,7 +165,7 @@ static void wait_once(struct session *session, short channel_events)
     if (fds[FORK_CHANNEL].revents & ~POLLOUT)
         read_channel(session);
     else if (fds[FORK_STATUS].revents)
-        end(session, ENDING_DIED, NULL);
+        explain_death(session);
     enforce_limits(session);
     session->waited_s += seconds_now() - start;
 }
@@ -226,32 +246,46 @@ json_t *session_call(struct session *session, json_t *message)
     return session->ending ? NULL : session_receive(session);
 }
 
-static json_t *fork_request(const struct session *session, const struct worker *worker)
+struct fork_request {
+    const char *scratch, *gpu;
+    struct confinement sandbox;
+    struct strings exec; /* a command that takes Python's place, or empty */
+};
+
+#define RECORD fork_request
+static const struct codec fork_request_codec = RECORD_CODEC(
+    FIELD(scratch), FIELD(gpu), FIELD_NAMED("rules", sandbox.rules, POINTER_TO(&strings_codec)),
+    FIELD_NAMED("filter", sandbox.filter, &string_codec), FIELD(exec));
+
+static void write_fork_request(const struct session *session, const struct worker *worker,
+                               struct buf *out)
 {
     const struct session_spec *spec = &session->spec;
+    struct arena arena = {0};
     char *executable = own_executable();
-    json_t *readable = json_deep_copy(json_object_get(worker_toolchain(worker), "readable"));
-    for (int shelf = 0; shelf < SHELF_COUNT; shelf++) {
-        char *folder = cache_path(cache_shelf_names[shelf]);
-        /* A rule needs its folder now, and the first build comes later. That reports a failure. */
-        folder_make(folder, &(struct error){0});
-        json_array_append_new(readable, json_of_string(folder));
-        free(folder);
-    }
-    if (spec->runs_build_step)
-        json_array_append_new(readable, json_of_string(executable));
+    struct fork_request request = {session->scratch.path, .gpu = spec->gpu ? spec->gpu : ""};
     struct sandbox_policy policy = {.scratch = session->scratch.path,
                                     .also_writable = spec->also_writable,
-                                    .readable = readable,
                                     .gpu = spec->gpu != NULL,
                                     .traced = spec->traced};
-    json_t *request = json_pack("{ss ss so}", "scratch", session->scratch.path, "gpu",
-                                spec->gpu ? spec->gpu : "", "sandbox", sandbox_describe(&policy));
-    if (spec->runs_build_step)
-        json_object_set_new(request, "exec", json_pack("[ss]", executable, "build-step"));
-    json_decref(readable);
+    VEC_EACH (path, &worker_toolchain(worker)->readable)
+        ARENA_PUSH(&arena, &policy.readable, *path);
+    for (int kind = 0; kind < CACHE_KIND_COUNT; kind++) {
+        char *folder = cache_path(cache_kind_names[kind]);
+        /* A rule needs its folder now. If it cannot be made, the first build will say so. */
+        folder_make(folder, &(struct error){0});
+        ARENA_PUSH(&arena, &policy.readable, arena_strdup(&arena, folder));
+        free(folder);
+    }
+    if (spec->runs_build_step) {
+        ARENA_PUSH(&arena, &policy.readable, executable);
+        ARENA_PUSH(&arena, &request.exec, executable);
+        ARENA_PUSH(&arena, &request.exec, "build-step");
+    }
+    request.sandbox = sandbox_confinement(&policy, &arena);
+    codec_append(out, &fork_request_codec, &request);
+    arena_release(&arena);
     free(executable);
-    return request;
 }
 
 static bool request_fork(struct session *session, struct worker *worker, struct error *error)
@@ -268,9 +302,10 @@ static bool request_fork(struct session *session, struct worker *worker, struct 
         theirs[i] = pair[1];
     }
     fcntl(session->fds[FORK_OUTPUT], F_SETFL, O_NONBLOCK);
-    json_t *request = fork_request(session, worker);
-    ok = ok && worker_fork(worker, request, theirs, error);
-    json_decref(request);
+    struct buf request = {0};
+    write_fork_request(session, worker, &request);
+    ok = ok && worker_fork(worker, buf_str(&request), theirs, error);
+    buf_release(&request);
     for (int i = 0; i < FORK_FD_COUNT; i++)
         close(theirs[i]);
     return ok && (read_status(session, &session->pid) ||
@@ -308,7 +343,7 @@ struct session *session_start(struct worker *worker, const struct session_spec *
 void session_stop(struct session *session)
 {
     if (session->pid > 0)
-        end(session, ENDING_CANCELLED, "");
+        end(session, ENDING_CANCELLED, "was stopped");
 }
 
 /* A descriptor that is on its way keeps its lock until the worker closes the socket. */

@@ -9,7 +9,9 @@
 
 enum ending {
     ENDING_NONE,
-    ENDING_DIED, /* it exited or crashed */
+    ENDING_EXITED,
+    ENDING_CRASHED,
+    ENDING_KILLED, /* by a scheduler, the system or a user, or with the worker */
     ENDING_TIMEOUT,
     ENDING_MEMORY,
     ENDING_MISBEHAVED, /* endless output, too many processes, or nonsense on its channel */

@@ -213,7 +213,7 @@ static int ring(const char *path, const char *wish)
     const int flags = O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW;
     json_t *request = json_pack("{ss si}", "wish", wish, "pid", getpid());
     int listener = listen_for_worker(request), control = -1;
-    /* The first fails, or later polls as an error, without a reader. The second has no SIGPIPE. */
+    /* `bell` shows whether the FIFO has a reader. `writer` reads too, so it raises no SIGPIPE. */
     int bell = open(path, O_WRONLY | flags), writer = bell < 0 ? -1 : open(path, O_RDWR | flags);
     struct buf line = {0};
     json_append(&line, request);
@@ -243,40 +243,50 @@ int warm_connect(const struct warm_place *place)
         if (control < 0 && str_starts_with(str_of(*bell), place->prefix))
             control = ring(*bell, "serve");
         else if (str_starts_with(str_of(*bell), place->toolchain_prefix))
-            unlink(*bell); /* its worker notices */
+            unlink(*bell); /* a worker ends when its bell is gone */
     }
     words_release(&bells);
     free(folder);
     return control;
 }
 
-json_t *warm_stay_request(const struct warm_place *place)
+bool warm_write_stay_request(const struct warm_place *place, struct buf *out)
 {
-    /* A path that is not UTF-8 gives NULL too. */
-    return json_pack("{s{ss sf si}}", "stay", "prefix", place->prefix, "idle_s",
-                     60 * warm_minutes(), "job_leader", place->job_leader);
+    /* Packing fails for a prefix that is NULL, or is not UTF-8. */
+    json_t *request = json_pack("{s{ss sf si}}", "stay", "prefix", place->prefix, "idle_s",
+                                60 * warm_minutes(), "job_leader", place->job_leader);
+    json_append(out, request);
+    json_decref(request);
+    return out->len;
 }
 
-static json_t *receive(int control)
+#define RECORD warm_worker
+const struct codec warm_worker_codec =
+    RECORD_CODEC(FIELD(pid), FIELD(python), FIELD(torch), FIELD(commands), FIELD(idle_left_s));
+
+static bool receive(int control, struct arena *arena, struct warm_worker *worker)
 {
     char message[8192];
     ssize_t len = poll(&(struct pollfd){.fd = control, .events = POLLIN}, 1, ANSWER_WAIT_MS) > 0
                       ? recv(control, message, sizeof message, 0)
                       : 0;
-    return len > 0 ? json_loadb(message, (size_t)len, 0, NULL) : NULL;
+    return len > 0 &&
+           codec_parse(&warm_worker_codec, (struct str){message, (size_t)len}, arena, worker);
 }
 
-json_t *warm_list(bool stop)
+struct warm_workers warm_list(bool stop, struct arena *arena)
 {
     char *folder = bell_folder();
     struct words bells = bells_in(folder);
-    json_t *workers = json_array();
+    struct warm_workers workers = {0};
     VEC_EACH (bell, &bells) {
+        struct warm_worker worker;
         int control = ring(*bell, stop ? "stop" : "describe");
         if (control < 0)
             continue;
-        json_array_append_new(workers, receive(control));
-        json_decref(receive(control)); /* the socket closes once it has done as it was told */
+        if (receive(control, arena, &worker))
+            ARENA_PUSH(arena, &workers, worker);
+        receive(control, arena, &worker); /* the socket closes once it has done as it was told */
         close(control);
     }
     words_release(&bells);

@@ -6,7 +6,7 @@
 #ifndef GPU_SANDBOX_WARM_H
 #define GPU_SANDBOX_WARM_H
 
-#include "core/base/json.h"
+#include "core/base/codec.h"
 
 /* Where the worker for one toolchain and one environment is to be found. */
 struct warm_place {
@@ -19,19 +19,29 @@ struct warm_place {
 struct warm_place warm_place_of(struct str python, const char *support);
 void warm_place_release(struct warm_place *place);
 
-/* A control socket to the worker there, or -1. Retires those of the toolchain's that are outdated.
- */
+/* A control socket to the worker there, or -1. Retires the toolchain's outdated workers. */
 int warm_connect(const struct warm_place *place);
-/* A new request that tells a worker to stay there; NULL if it may not. */
-json_t *warm_stay_request(const struct warm_place *place);
+/* Appends the request that tells a worker to stay there. False if it may not. */
+bool warm_write_stay_request(const struct warm_place *place, struct buf *out);
 
 /* $WARPBACK_WARM_MINUTES, else 10. Zero keeps none. */
 double warm_minutes(void);
 
-/*
- * A new array of this user's kept workers on this machine: pid, python, torch, commands (that are
- * using it) and idle_left_s. With `stop`, each ends as soon as no command uses it.
- */
-json_t *warm_list(bool stop);
+struct warm_worker {
+    int64_t pid;
+    const char *python, *torch;
+    int64_t commands; /* that are using it */
+    double idle_left_s;
+};
+
+struct warm_workers {
+    struct warm_worker *items;
+    size_t len, capacity;
+};
+
+extern const struct codec warm_worker_codec;
+
+/* This user's kept workers on this machine. With `stop`, each ends once no command uses it. */
+struct warm_workers warm_list(bool stop, struct arena *arena);
 
 #endif

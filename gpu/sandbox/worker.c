@@ -11,7 +11,7 @@
 #include "core/system/embedded.h"
 #include "core/system/files.h"
 #include "core/system/thread.h"
-#include "gpu/build/cache.h"
+#include "gpu/cache.h"
 #include "gpu/sandbox/descriptors.h"
 #include "gpu/sandbox/python.h"
 #include "gpu/sandbox/warm.h"
@@ -22,7 +22,9 @@ struct worker {
     struct capture process;
     int control;
     bool stays; /* after we have gone */
-    json_t *toolchain;
+    bool has_greeted;
+    struct toolchain toolchain; /* from its greeting */
+    struct arena arena;
     struct cache_entry support;
     char *support_folder;
 };
@@ -43,7 +45,7 @@ static bool unpack_support(struct cache_entry *entry, const atomic_bool *cancel,
             hasher_add(&hasher, (struct str){file->data, file->len});
         }
     }
-    bool ok = cache_open(entry, SHELF_SUPPORT, hasher_finish(&hasher), false, cancel, error);
+    bool ok = cache_open(entry, CACHE_SUPPORT, hasher_finish(&hasher), false, cancel, error);
     if (!ok || !entry->draft)
         return ok;
     for (const struct embedded_file *file = embedded_files; ok && file->name; file++) {
@@ -81,18 +83,20 @@ static bool launch(struct worker *worker, const char *python, const struct words
     return worker->process.pid > 0;
 }
 
-static json_t *await_greeting(const struct worker *worker, const atomic_bool *cancel)
+static bool await_greeting(struct worker *worker, const atomic_bool *cancel)
 {
     double deadline = seconds_now() + START_LIMIT_S;
     struct pollfd control = {.fd = worker->control, .events = POLLIN};
     while (poll(&control, 1, CANCEL_CHECK_MS) <= 0)
         if ((cancel && atomic_load(cancel)) || seconds_now() > deadline)
-            return NULL;
+            return false;
     char *message = xmalloc(MESSAGE_LIMIT);
     ssize_t len = recv(worker->control, message, MESSAGE_LIMIT, 0);
-    json_t *greeting = len > 0 ? json_loadb(message, (size_t)len, 0, NULL) : NULL;
+    worker->has_greeted =
+        len > 0 && codec_parse(&toolchain_codec, (struct str){message, (size_t)len}, &worker->arena,
+                               &worker->toolchain);
     free(message);
-    return greeting;
+    return worker->has_greeted;
 }
 
 static struct str last_line(struct str text)
@@ -120,7 +124,7 @@ static bool start(struct worker *worker, const char *python, const struct words 
                   const atomic_bool *cancel, struct error *error)
 {
     bool launched = launch(worker, python, wrapper, error);
-    if (launched && (worker->toolchain = await_greeting(worker, cancel)))
+    if (launched && await_greeting(worker, cancel))
         return true;
     struct buf output = {0};
     worker_stop(worker, &output);
@@ -138,16 +142,6 @@ struct worker *worker_start(const char *python, const struct words *wrapper,
     return worker && start(worker, python, wrapper, cancel, error) ? worker : NULL;
 }
 
-static bool send_request(const struct worker *worker, const json_t *request, const int *fds,
-                         size_t count)
-{
-    struct buf text = {0};
-    json_append(&text, request);
-    bool sent = descriptors_send(worker->control, buf_str(&text), fds, count, 0) >= 0;
-    buf_release(&text);
-    return sent;
-}
-
 struct worker *worker_find_or_start(const char *python, struct str description,
                                     const atomic_bool *cancel, struct error *error)
 {
@@ -156,17 +150,17 @@ struct worker *worker_find_or_start(const char *python, struct str description,
         return NULL;
     struct warm_place place = warm_place_of(description, worker->support_folder);
     worker->control = warm_connect(&place);
-    /* One whose toolchain has changed hangs up. */
-    if (worker->control < 0 || !(worker->toolchain = await_greeting(worker, cancel))) {
+    /* A kept worker whose toolchain has changed hangs up instead of greeting. */
+    if (worker->control < 0 || !await_greeting(worker, cancel)) {
         close(worker->control);
         worker->control = -1;
         if (!start(worker, python, NULL, cancel, error))
             worker = NULL;
     }
-    json_t *stay = worker ? warm_stay_request(&place) : NULL;
-    if (stay)
-        worker->stays = send_request(worker, stay, NULL, 0);
-    json_decref(stay);
+    struct buf stay = {0};
+    if (worker && warm_write_stay_request(&place, &stay))
+        worker->stays = descriptors_send(worker->control, buf_str(&stay), NULL, 0, 0) >= 0;
+    buf_release(&stay);
     warm_place_release(&place);
     return worker;
 }
@@ -177,14 +171,14 @@ void worker_stop(struct worker *worker, struct buf *output)
         return;
     struct buf unwanted = {0};
     close(worker->control);
-    if (worker->process.pid > 0 && !worker->toolchain)
-        kill(-worker->process.pid, SIGKILL); /* still importing, and deaf to the closed socket */
+    if (worker->process.pid > 0 && !worker->has_greeted)
+        kill(-worker->process.pid, SIGKILL); /* it reads no socket until it has imported */
     if (worker->stays)
         close(worker->process.output_fd);
     else
         capture_finish(&worker->process, output ? output : &unwanted);
     buf_release(&unwanted);
-    json_decref(worker->toolchain);
+    arena_release(&worker->arena);
     cache_close(&worker->support);
     free(worker->support_folder);
     free(worker);
@@ -196,9 +190,9 @@ bool worker_is_alive(const struct worker *worker)
     return poll(&control, 1, 0) <= 0;
 }
 
-const json_t *worker_toolchain(const struct worker *worker)
+const struct toolchain *worker_toolchain(const struct worker *worker)
 {
-    return worker->toolchain;
+    return &worker->toolchain;
 }
 
 const char *worker_support(const struct worker *worker)
@@ -206,9 +200,9 @@ const char *worker_support(const struct worker *worker)
     return worker->support_folder;
 }
 
-bool worker_fork(struct worker *worker, const json_t *request, const int fds[FORK_FD_COUNT],
+bool worker_fork(struct worker *worker, struct str request, const int fds[FORK_FD_COUNT],
                  struct error *error)
 {
-    return send_request(worker, request, fds, FORK_FD_COUNT) ||
+    return descriptors_send(worker->control, request, fds, FORK_FD_COUNT, 0) >= 0 ||
            error_set(error, "the Python worker has gone: %s", strerror(errno));
 }

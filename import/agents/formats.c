@@ -1,5 +1,4 @@
-/* The formats of general coding agents. They are tried after those of import/benchmarks/formats.c.
- */
+/* The formats of general coding agents. They are tried after the benchmarks' formats. */
 #include "import/format.h"
 
 extern const struct format claude_session_format, claude_stream_format, codex_rollout_format,

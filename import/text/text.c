@@ -170,17 +170,6 @@ bool next_listing(struct str *rest, struct str *code)
     return false;
 }
 
-bool is_kernel_code(struct str code)
-{
-    static const char *const marks[] = {"__global__",   "class ModelNew", "@triton.jit",
-                                        "@cute.kernel", "@cute.jit",      "@T.prim_func",
-                                        "@cuda.jit",    "@helion.kernel", "@gluon.jit"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (str_contains(code, marks[i]))
-            return true;
-    return false;
-}
-
 bool is_reference_code(struct str code)
 {
     return (str_contains(code, "class Model(") || str_contains(code, "class Model:")) &&

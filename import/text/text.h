@@ -2,6 +2,7 @@
 #ifndef IMPORT_TEXT_TEXT_H
 #define IMPORT_TEXT_TEXT_H
 
+#include "core/lex/source.h"
 #include "core/model/model.h"
 
 /* What follows the first `mark`; absent if there is none. */
@@ -30,8 +31,6 @@ const char *decisive_line(struct run *run, struct str output);
 
 /* Takes the next fenced listing off *rest. One that is never closed does not count. */
 bool next_listing(struct str *rest, struct str *code);
-/* CUDA, or Python that holds a GPU language or defines ModelNew. */
-bool is_kernel_code(struct str code);
 /* A task: Python that defines Model and get_inputs, but not ModelNew. */
 bool is_reference_code(struct str code);
 /* The task in a prompt, fenced or not; absent if there is none. Examples are passed over. */

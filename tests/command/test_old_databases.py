@@ -1,4 +1,4 @@
-"""A database of every released version opens, with all that it holds."""
+"""An old database's runs open whole, and its schema becomes a new one's."""
 
 import sqlite3
 from contextlib import closing

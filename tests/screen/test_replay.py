@@ -1,6 +1,10 @@
 """Replays from the browser, of plain PyTorch on the CPU."""
 
+import sqlite3
+from contextlib import closing
+
 from screen import logs
+from sweeps import stored
 
 RIGHT = logs.torch_kernel("return x + x")
 WRONG = logs.torch_kernel("return x * 3")
@@ -36,6 +40,20 @@ def test_the_screen_answers_during_a_replay_which_can_be_cancelled(replayer, sma
     small.see("cancelled", "r again", but_not=["replaying"])
     small.press("h")
     small.see("history  0 stored")
+
+
+def test_another_writer_freezes_no_screen_and_loses_no_result(replayer, small):
+    open_kernels(small, replayer, WRONG)
+    with closing(sqlite3.connect(replayer.db, timeout=60)) as importer:
+        importer.execute("BEGIN IMMEDIATE")
+        small.press("r")
+        small.see_row("verdict", "correct", "wrong")
+        small.press("q", "v")
+        small.see("return x * 3")
+        small.press("Q")
+        small.see("waiting for another writer")
+    small.see("status=0")
+    assert [result["cause"] for result in stored(replayer)] == ["wrong_values"]
 
 
 def test_quitting_during_a_replay(replayer, small):

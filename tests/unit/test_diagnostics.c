@@ -45,14 +45,14 @@ TEST(an_error_is_sure_only_if_no_header_and_no_splitting_explains_it)
 
 TEST(a_missing_symbol_is_sure_only_for_a_bound_function_of_tensors)
 {
-    json_t *extension = json_pack("{s[{ss}]}", "sources", "text", "m.def(\"run\", &run);");
+    struct named_text source = {"main.cpp", str_of("m.def(\"run\", &run);")};
+    struct extension *extension = &(struct extension){.sources = {&source, 1, 1}};
     assert_true(missing_symbol_is_sure(str_of("undefined symbol: _Z3runN2at6TensorE"), extension));
     assert_false(missing_symbol_is_sure(str_of("undefined symbol: _Z3runi"), extension));
     assert_false(missing_symbol_is_sure(str_of("undefined symbol: _Z2goN2at6TensorE"), extension));
     assert_false(missing_symbol_is_sure(str_of("undefined symbol: cublasCreate_v2"), extension));
-    json_object_set_new(extension, "link_words", json_pack("[s]", "-lown"));
+    extension->link_words = (struct strings){(const char *[]){"-lown"}, 1, 1};
     assert_false(missing_symbol_is_sure(str_of("undefined symbol: _Z3runN2at6TensorE"), extension));
-    json_decref(extension);
 }
 
 TEST(an_error_in_a_macro_is_placed_where_the_source_uses_it)

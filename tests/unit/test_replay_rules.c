@@ -1,11 +1,6 @@
-/* Profiles, build flags, statistics and the cache: the parts of replay that start no process. */
+/* Profiles, build flags and statistics: the parts of replay that start no process. */
 #include "tests/unit/unit.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include "core/system/files.h"
-#include "gpu/build/cache.h"
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
 #include "gpu/measure/samples.h"
@@ -26,11 +21,11 @@ TEST(a_run_gets_the_rules_of_its_harness_and_day)
         struct error error;
         struct run run = {
             .summary = {.harness = cases[i][0], .started_at = cases[i][1], .precision = "fp16"}};
-        json_t *rules = profile_rules(&run, NULL, NULL, &error);
-        assert_string_equal(json_get_string(rules, "name"), cases[i][2]);
-        assert_true(str_equal(json_get_str(rules, "guessed"), str_of(cases[i][3])));
-        assert_true(json_get_number(rules, "atol") == 1e-2);
-        json_decref(rules);
+        struct rules rules;
+        assert_true(rules_for_run(&rules, &run, NULL, NULL, &error));
+        assert_string_equal(rules.name, cases[i][2]);
+        assert_true(str_equal(str_of(rules.guessed), str_of(cases[i][3])));
+        assert_true(rules.atol == 1e-2);
     }
 }
 
@@ -39,13 +34,12 @@ static bool read_flags(struct build_flags *flags, const char *nvcc, const char *
 {
     struct words words = {0};
     words_split(&words, nvcc);
-    json_t *request = json_pack("{s[] ss?}", "nvcc_words", "arch_list", arch_list);
-    VEC_EACH (word, &words)
-        json_array_append_new(json_object_get(request, "nvcc_words"), json_string(*word));
-    json_t *toolchain = json_pack("{si ss}", "cuda_number", 13000, "cxx_standard", "c++20");
-    bool ok = build_flags_read(flags, request, "sm_90", toolchain, error);
-    json_decref(toolchain);
-    json_decref(request);
+    struct extension extension = {.arch_list = arch_list,
+                                  .nvcc_words = {(const char **)words.items, words.len, words.len}};
+    struct toolchain toolchain = {.cuda_number = 13000, .cxx_standard = "c++20"};
+    struct build_request request = {
+        .toolchain = &toolchain, .arch = "sm_90", .extension = &extension};
+    bool ok = build_flags_read(flags, &request, error);
     words_release(&words);
     return ok;
 }
@@ -115,12 +109,16 @@ TEST(device_code_is_wrapped_as_nvcc_wraps_it)
 
 TEST(a_logged_time_is_widened_to_its_rounding)
 {
-    assert_string_equal(compare_with_logged(14, (struct interval){13, 15}, 10, 5), "reproduced");
-    assert_string_equal(compare_with_logged(16, (struct interval){15.5, 16.5}, 10, 5), "slower");
-    assert_string_equal(compare_with_logged(16, (struct interval){14, 18}, 10, 5), "inconclusive");
-    assert_string_equal(compare_with_logged(104, (struct interval){103, 105}, 100, 0.5),
-                        "reproduced");
-    assert_string_equal(compare_with_logged(90, (struct interval){89, 91}, 100, NAN), "faster");
+    assert_int_equal(compare_with_logged(14, (struct interval){13, 15}, 10, 5),
+                     AGAINST_LOG_REPRODUCED);
+    assert_int_equal(compare_with_logged(16, (struct interval){15.5, 16.5}, 10, 5),
+                     AGAINST_LOG_SLOWER);
+    assert_int_equal(compare_with_logged(16, (struct interval){14, 18}, 10, 5),
+                     AGAINST_LOG_INCONCLUSIVE);
+    assert_int_equal(compare_with_logged(104, (struct interval){103, 105}, 100, 0.5),
+                     AGAINST_LOG_REPRODUCED);
+    assert_int_equal(compare_with_logged(90, (struct interval){89, 91}, 100, NAN),
+                     AGAINST_LOG_FASTER);
 }
 
 TEST(a_race_needs_a_difference_beyond_its_noise)
@@ -140,40 +138,6 @@ TEST(a_race_needs_a_difference_beyond_its_noise)
     VEC_RELEASE(&clear);
 }
 
-/* Opens an entry, fills it with 100 bytes if it is missing, and says whether it was. */
-static bool fill(struct cache_entry *entry, const char *key, time_t used_at)
-{
-    struct error error;
-    assert_true(cache_open(entry, SHELF_BUILDS, hash_of(str_of(key)), false, NULL, &error));
-    if (!entry->draft)
-        return false;
-    char *path = xasprintf("%s/module.so", entry->draft);
-    assert_true(file_write(path, (struct str){(char[100]){0}, 100}, &error) &&
-                cache_publish(entry, &error));
-    utimensat(AT_FDCWD, entry->path, (struct timespec[]){{used_at, 0}, {used_at, 0}}, 0);
-    free(path);
-    return true;
-}
-
-TEST(the_cache_evicts_the_oldest_that_is_not_in_use)
-{
-    char *folder = scratch_path("cache");
-    setenv("XDG_CACHE_HOME", folder, 1);
-    struct cache_entry in_use, old, recent;
-    assert_true(fill(&in_use, "in use", 1) && fill(&old, "old", 2) && fill(&recent, "recent", 3));
-    cache_close(&old);
-    cache_close(&recent);
-    cache_trim(250, false);
-    assert_int_equal(cache_usage(SHELF_BUILDS).bytes, 200);
-    assert_true(folder_exists(in_use.path));
-    assert_false(fill(&recent, "recent", 3));
-    assert_true(fill(&old, "old", 2));
-    cache_close(&in_use);
-    cache_close(&old);
-    cache_close(&recent);
-    free(folder);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,7 +147,7 @@ int main(void)
         cmocka_unit_test(device_code_is_wrapped_as_nvcc_wraps_it),
         cmocka_unit_test(a_logged_time_is_widened_to_its_rounding),
         cmocka_unit_test(a_race_needs_a_difference_beyond_its_noise),
-        cmocka_unit_test(the_cache_evicts_the_oldest_that_is_not_in_use),
+
     };
     return cmocka_run_group_tests_name("replay rules", tests, NULL, NULL);
 }

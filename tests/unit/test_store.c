@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include <sqlite3.h>
+#include <string.h>
 
 #include "core/query/address.h"
 #include "core/store/replays.h"
@@ -88,22 +89,69 @@ TEST(a_run_comes_back_whole)
     store_close(store);
 }
 
+static enum verdict verdict_of_letter(char letter)
+{
+    return letter == 'c'   ? VERDICT_CORRECT
+           : letter == 'w' ? VERDICT_WRONG
+           : letter == 'n' ? VERDICT_NOT_RUN
+                           : VERDICT_UNKNOWN;
+}
+
+/* `letters` are the verdict, the strict verdict or "-", and "g" for a GPU. */
+static void save_replay(struct store *store, const char *letters, double time_us)
+{
+    struct replay_result *result = result_new();
+    result->replayed_at = "2026-01-01T00:00:00Z";
+    result->verdict = verdict_of_letter(letters[0]);
+    result->strict_verdict = verdict_of_letter(letters[1]);
+    result->gpu = strchr(letters, 'g') ? "an example GPU" : NULL;
+    result->time_us = time_us;
+    assert_true(store_save_replay(store, 1, str_of("version 0"), result, &(struct error){0}));
+    result_free(result);
+}
+
+TEST(a_strict_failure_stands_and_the_cpu_hides_no_gpu_result)
+{
+    const struct {
+        const char *replays[3];
+        int counted;
+    } cases[] = {
+        {{"w-", "c-"}, 1},         {{"c-", "n-"}, 0},       {{"n-g", "c-"}, 1},
+        {{"cw", "c-"}, 0},         {{"cw", "cn", "c-"}, 0}, {{"cw", "ww", "c-"}, 0},
+        {{"cw", "cc"}, 1},         {{"cw", "cc", "c-"}, 2}, {{"cc", "cw", "c-"}, 1},
+        {{"ww", "c-"}, 1},         {{"w-g", "c-"}, 0},      {{"c-g", "cw"}, 0},
+        {{"cwg", "cc", "c-g"}, 0}, {{"cwg", "ccg"}, 1},
+    };
+    struct store *store = open_scratch("counted.db", &(struct error){0});
+    save_example(store, "relu", 1);
+    struct run *run = store_load_run(store, 1);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        raw_sql("counted.db", "DELETE FROM replays");
+        for (int n = 0; n < 3 && cases[i].replays[n]; n++)
+            save_replay(store, cases[i].replays[n], n);
+        struct replay_result *counted = store_counted_replay(store, run, run_kernel(run, 1));
+        if (counted->time_us != cases[i].counted)
+            fail_msg("case %zu: replay %g counts", i, counted->time_us);
+        result_free(counted);
+    }
+    run_free(run);
+    store_close(store);
+}
+
 TEST(a_grown_run_keeps_its_replays_and_an_older_copy_changes_nothing)
 {
     struct error error;
     struct store *store = open_scratch("grown.db", &error);
     save_example(store, "relu", 1);
-    json_t *result = json_pack("{ssss}", "verdict", "wrong", "replayed_at", "2026-01-01T00:00:00Z");
-    assert_true(store_save_replay(store, 1, str_of("version 0"), result, &error));
+    save_replay(store, "w", 7);
     assert_int_equal(save_example(store, "relu", 1), SAVE_UNCHANGED);
     assert_int_equal(save_example(store, "relu", 2), SAVE_UPDATED);
     assert_int_equal(save_example(store, "relu", 1), SAVE_OLDER);
     struct run *run = store_load_run(store, 1);
-    json_t *kept = store_latest_replay(store, run, run_kernel(run, 1));
+    struct replay_result *kept = store_counted_replay(store, run, run_kernel(run, 1));
     assert_int_equal(run->turns.len, 2);
-    assert_true(json_equal(kept, result));
-    json_decref(kept);
-    json_decref(result);
+    assert_true(kept->verdict == VERDICT_WRONG && kept->time_us == 7);
+    result_free(kept);
     run_free(run);
     store_close(store);
 }
@@ -182,6 +230,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_comes_back_whole),
+        cmocka_unit_test(a_strict_failure_stands_and_the_cpu_hides_no_gpu_result),
         cmocka_unit_test(a_grown_run_keeps_its_replays_and_an_older_copy_changes_nothing),
         cmocka_unit_test(removing_a_run_drops_only_its_own_texts),
         cmocka_unit_test(newer_and_foreign_databases_are_refused_untouched),

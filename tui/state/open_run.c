@@ -65,7 +65,7 @@ void open_run_drop(struct open_run *run)
 void open_run_forget_replays(struct open_run *run)
 {
     for (size_t i = 0; i <= run->run->kernels.len; i++) {
-        json_decref(run->facts[i].replay);
+        result_free(run->facts[i].replay);
         run->facts[i].replay = NULL;
         run->facts[i].replay_is_read = false;
     }
@@ -182,12 +182,12 @@ struct version version_before(struct version version)
                                        : version_of(version.run, version.kernel - 1);
 }
 
-json_t *version_replay(struct version version)
+const struct replay_result *version_replay(struct version version)
 {
     struct version_facts *facts = &version.run->facts[version.kernel];
     if (!facts->replay_is_read && version.kernel != REFERENCE && version.run->run->summary.key)
         facts->replay =
-            store_latest_replay(version.run->store, version.run->run, version_kernel(version));
+            store_counted_replay(version.run->store, version.run->run, version_kernel(version));
     facts->replay_is_read = true;
     return facts->replay;
 }

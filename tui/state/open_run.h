@@ -2,14 +2,14 @@
 #ifndef TUI_STATE_OPEN_RUN_H
 #define TUI_STATE_OPEN_RUN_H
 
-#include "core/base/json.h"
+#include "core/model/result.h"
 #include "core/query/lineage.h"
 #include "tui/widgets/find.h"
 
 /* What is known of a version beyond the log. */
 struct version_facts {
     size_t first_turn, last_turn; /* indexes; SIZE_MAX if no turn uses it */
-    json_t *replay;
+    struct replay_result *replay;
     bool replay_is_read;
 };
 
@@ -56,7 +56,7 @@ const char *version_path(struct version version);
 const struct lineage *version_lineage(struct version version);
 /* What it was made from, else the reference. May be none. */
 struct version version_before(struct version version);
-/* Its latest stored replay, borrowed, or NULL. */
-json_t *version_replay(struct version version);
+/* Its stored replay that counts, borrowed, or NULL. */
+const struct replay_result *version_replay(struct version version);
 
 #endif

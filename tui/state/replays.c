@@ -1,8 +1,11 @@
 #include "tui/state/replays.h"
 
+#include <stdio.h>
+
 #include "core/store/replays.h"
 #include "gpu/replay_thread.h"
 #include "tui/browser.h"
+#include "tui/state/background.h"
 #include "tui/state/slice.h"
 #include "tui/views/labels.h"
 
@@ -16,7 +19,7 @@ static bool is_plain(const struct replay_order *order)
 struct replay *replay_under_way(const struct replay_queue *queue, struct version version)
 {
     VEC_EACH (replay, &queue->unfinished)
-        if (is_plain(&(*replay)->order) && !(*replay)->is_cancelling &&
+        if (is_plain(&(*replay)->order) && !(*replay)->is_cancelling && !(*replay)->result &&
             version_equal((*replay)->order.version, version))
             return *replay;
     return NULL;
@@ -40,15 +43,15 @@ struct replay *replay_order(struct browser *browser, struct replay_order order)
 void replay_cancel(struct replay *replay)
 {
     replay->is_cancelling = true;
-    if (replay->task)
-        replay_task_cancel(replay->task);
+    if (replay->thread)
+        replay_thread_cancel(replay->thread);
 }
 
 bool replay_cancel_batch(struct replay_queue *queue, const struct open_run *run)
 {
     bool found = false;
     VEC_EACH (replay, &queue->unfinished) {
-        if ((*replay)->is_of_batch && !(*replay)->is_cancelling &&
+        if ((*replay)->is_of_batch && !(*replay)->is_cancelling && !(*replay)->result &&
             (*replay)->order.version.run->run->summary.key == run->run->summary.key) {
             replay_cancel(*replay);
             found = true;
@@ -61,78 +64,102 @@ void replay_drop(struct replay *replay)
 {
     if (--replay->users)
         return;
-    if (replay->task)
-        replay_task_free(replay->task);
-    json_decref(replay->result);
+    if (replay->thread)
+        replay_thread_free(replay->thread);
+    background_drop(replay->saving);
+    result_free(replay->result);
     open_run_drop(replay->order.version.run);
     open_run_drop(replay->order.edited.run);
     open_run_drop(replay->order.rival.run);
     free(replay);
 }
 
-static json_t *job_for(struct browser *browser, struct version version, bool strict,
-                       struct error *error)
+static struct job *job_for(struct browser *browser, struct version version, bool strict,
+                           struct error *error)
 {
     struct replay_options options = browser->options.replay;
     options.strict = strict;
     return job_new(browser->store, version.run->run, version_kernel(version), &options, error);
 }
 
-json_t *replay_make_job(struct browser *browser, const struct replay_order *order,
-                        struct error *error)
+struct job *replay_make_job(struct browser *browser, const struct replay_order *order,
+                            struct error *error)
 {
-    json_t *job = job_for(browser, order->version, order->strict, error);
+    struct job *job = job_for(browser, order->version, order->strict, error);
     if (job && order->edited.run)
         job_replace_source(job, version_text(order->edited), version_path(order->edited));
     if (!job || !order->rival.run)
         return job;
-    json_t *rival = job_for(browser, order->rival, order->strict, error);
+    struct job *rival = job_for(browser, order->rival, order->strict, error);
     if (!rival) {
-        json_decref(job);
+        job_free(job);
         return NULL;
     }
     job_add_rival(job, rival);
-    json_decref(rival);
+    job_free(rival);
     return job;
 }
 
-static void end_unstarted(struct replay *replay, const char *reason)
+static void end_unstarted(struct replay *replay, enum cause cause, const char *reason)
 {
-    replay->result = json_object();
-    json_put_string(replay->result, "verdict", verdict_names[VERDICT_NOT_RUN]);
-    json_put_string(replay->result, "reason", reason);
+    replay->result = result_new();
+    result_fail(replay->result, cause, reason);
     replay->started_s = replay->ended_s = seconds_now();
 }
 
 static void start(struct browser *browser, struct replay *replay)
 {
     struct error error;
-    json_t *job = replay_make_job(browser, &replay->order, &error);
+    struct job *job = replay_make_job(browser, &replay->order, &error);
     if (!job) {
-        end_unstarted(replay, error.message);
+        end_unstarted(replay, CAUSE_MACHINE, error.message);
         return;
     }
     if (!browser->replays.replayer)
         browser->replays.replayer = replayer_new(browser->options.python);
     replay->started_s = seconds_now();
-    replay->task = replay_task_start(browser->replays.replayer, job);
+    replay->thread = replay_thread_start(browser->replays.replayer, job);
+}
+
+/* Borrows from its replay, which stays in the queue until this is done. */
+struct saving {
+    int64_t run_key;
+    struct str source;
+    const struct replay_result *result;
+    bool is_stored;
+    struct error error;
+};
+
+static void save(struct store *store, void *work)
+{
+    struct saving *saving = work;
+    saving->is_stored =
+        store_save_replay(store, saving->run_key, saving->source, saving->result, &saving->error);
+}
+
+static void release_saving(void *work)
+{
+    (void)work;
 }
 
 static void collect(struct browser *browser, struct replay *replay)
 {
-    replay->progress = replay_task_progress(replay->task);
-    replay->result = json_incref(replay_task_result(replay->task));
+    static const struct background_ops ops = {save, release_saving};
+    replay->progress = replay_thread_progress(replay->thread);
+    replay->result = replay_thread_take_result(replay->thread);
     if (!replay->result)
         return;
     replay->ended_s = seconds_now();
-    replay_task_free(replay->task);
-    replay->task = NULL;
+    replay_thread_free(replay->thread);
+    replay->thread = NULL;
+    browser->changes++;
+    if (!is_plain(&replay->order) || replay->result->cancelled)
+        return;
     struct version version = replay->order.version;
-    struct error error;
-    if (is_plain(&replay->order) && !json_get_flag(replay->result, "cancelled") &&
-        !store_save_replay(browser->store, version.run->run->summary.key, version_text(version),
-                           replay->result, &error))
-        browser_say(browser, ROLE_BAD, "the replay's result was not stored: %s", error.message);
+    struct saving *saving = xmalloc(sizeof *saving);
+    *saving = (struct saving){version.run->run->summary.key, version_text(version), replay->result,
+                              .error = {"the database cannot be opened"}};
+    replay->saving = background_start(browser->store, &ops, saving);
 }
 
 /* A view that shows the replay holds a share of it, and needs no message. */
@@ -140,6 +167,12 @@ static void announce(struct browser *browser, const struct replay *replay)
 {
     browser->changes++;
     browser->replays.ended++;
+    const struct saving *saving = background_result(replay->saving);
+    if (saving && !saving->is_stored) {
+        browser_say(browser, ROLE_BAD, "the replay's result was not stored: %s",
+                    saving->error.message);
+        return;
+    }
     if (replay->users > 1 || replay->is_cancelling)
         return;
     line_clear(&browser->message);
@@ -148,24 +181,25 @@ static void announce(struct browser *browser, const struct replay *replay)
     say_version(&browser->message, replay->order.version);
     line_puts(&browser->message, ROLE_PLAIN, replay->order.edited.run ? ", edited: " : ": ");
     say_replayed(&browser->message, replay->result);
-    if (json_member_is(replay->result, "verdict", verdict_names[VERDICT_NOT_RUN]))
-        line_printf(&browser->message, ROLE_PLAIN, ": %.*s",
-                    STR_ARG(json_get_str(replay->result, "reason")));
+    if (replay->result->verdict == VERDICT_NOT_RUN)
+        line_printf(&browser->message, ROLE_PLAIN, ": %s", replay->result->reason);
 }
 
 bool replay_queue_advance(struct browser *browser)
 {
     struct replay_queue *queue = &browser->replays;
-    size_t before = queue->unfinished.len, kept = 0;
+    size_t before = queue->unfinished.len, kept = 0, ahead = 0;
     for (size_t i = 0; i < before; i++) {
         struct replay *replay = queue->unfinished.items[i];
-        if (replay->task)
+        if (replay->thread)
             collect(browser, replay);
-        else if (replay->is_cancelling)
-            end_unstarted(replay, "cancelled");
-        else if (kept < AT_ONCE || replay->users > 1) /* one that is being watched goes first */
+        else if (!replay->result && replay->is_cancelling)
+            end_unstarted(replay, CAUSE_CANCELLED, "cancelled");
+        else if (!replay->result &&
+                 (ahead < AT_ONCE || replay->users > 1)) /* a view waits for it */
             start(browser, replay);
-        if (replay->result) {
+        ahead += !replay->result;
+        if (replay->result && (!replay->saving || background_result(replay->saving))) {
             announce(browser, replay);
             replay_drop(replay);
         } else {
@@ -176,12 +210,25 @@ bool replay_queue_advance(struct browser *browser)
     return before > 0;
 }
 
+/* The screen has been given back by now. */
+static void finish_saving(struct background *work)
+{
+    if (!background_result(work))
+        fputs("warpback: waiting for another writer, to store a replay's result\n", stderr);
+    const struct saving *saving = background_wait(work);
+    if (!saving->is_stored)
+        fputs("warpback: a replay's result could not be stored\n", stderr);
+}
+
 void replay_queue_release(struct replay_queue *queue)
 {
     VEC_EACH (replay, &queue->unfinished)
         replay_cancel(*replay);
-    VEC_EACH (replay, &queue->unfinished)
+    VEC_EACH (replay, &queue->unfinished) {
+        if ((*replay)->saving)
+            finish_saving((*replay)->saving);
         replay_drop(*replay);
+    }
     VEC_RELEASE(&queue->unfinished);
     if (queue->replayer)
         replayer_free(queue->replayer);

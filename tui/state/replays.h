@@ -17,9 +17,10 @@ struct replay_order {
 
 struct replay {
     struct replay_order order;
-    struct replay_task *task; /* NULL while it waits its turn, and after it has ended */
+    struct replay_thread *thread; /* NULL while it waits its turn, and after it has ended */
     struct replay_progress progress;
-    json_t *result; /* NULL until it has ended */
+    struct replay_result *result; /* NULL until it has ended */
+    struct background *saving;    /* stores the result, which may have to wait for an import */
     double started_s, ended_s;
     bool is_cancelling;
     bool is_of_batch; /* ordered with all versions of its run */
@@ -41,13 +42,13 @@ bool replay_cancel_batch(struct replay_queue *queue, const struct open_run *run)
 void replay_drop(struct replay *replay);
 
 /* A new job, or NULL. */
-json_t *replay_make_job(struct browser *browser, const struct replay_order *order,
-                        struct error *error);
+struct job *replay_make_job(struct browser *browser, const struct replay_order *order,
+                            struct error *error);
 /* The version's plain replay that is waiting or running, or NULL. */
 struct replay *replay_under_way(const struct replay_queue *queue, struct version version);
 /* Starts what can start and stores what has ended. True if anything was under way. */
 bool replay_queue_advance(struct browser *browser);
-/* Cancels what is left, and waits for it. */
+/* Cancels what is left, and waits for that and for the results that are still to be stored. */
 void replay_queue_release(struct replay_queue *queue);
 
 #endif

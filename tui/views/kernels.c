@@ -33,7 +33,7 @@ static void say_replay_state(struct line *out, struct browser *browser, struct v
     const struct replay *replay = replay_under_way(&browser->replays, version);
     if (!replay) {
         say_replayed_briefly(out, version_replay(version));
-    } else if (replay->task) {
+    } else if (replay->thread) {
         say_spinner(out);
         line_printf(out, ROLE_ACCENT, " %s", replay_stage_names[replay->progress.stage]);
     } else {

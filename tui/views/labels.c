@@ -62,25 +62,26 @@ void say_logged_briefly(struct line *line, const struct logged *logged)
     say_logged(line, &brief);
 }
 
-static void say_result(struct line *line, const json_t *result,
+static void say_result(struct line *line, const struct replay_result *result,
                        void (*say)(struct line *, const struct logged *))
 {
+    if (!result)
+        return;
     struct logged replayed = LOGGED_NOTHING;
-    replayed.verdict = verdict_from_name(json_get_string(result, "verdict"));
-    replayed.time_us = json_get_number(result, "time_us");
-    replayed.speedup = json_get_number(result, "speedup");
+    replayed.verdict = result->verdict;
+    replayed.time_us = result->time_us;
+    replayed.speedup = result->speedup;
     say(line, &replayed);
-    if (verdict_is_failure(verdict_from_name(json_get_string(result, "strict_verdict"))) &&
-        replayed.verdict == VERDICT_CORRECT)
+    if (result_fails_only_strictly(result))
         line_puts(line, ROLE_WARNING, " fails strict");
 }
 
-void say_replayed(struct line *line, const json_t *result)
+void say_replayed(struct line *line, const struct replay_result *result)
 {
     say_result(line, result, say_logged);
 }
 
-void say_replayed_briefly(struct line *line, const json_t *result)
+void say_replayed_briefly(struct line *line, const struct replay_result *result)
 {
     say_result(line, result, say_logged_briefly);
 }

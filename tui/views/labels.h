@@ -14,10 +14,10 @@ const char *plural(int64_t count);
 void say_verdict(struct line *line, enum verdict verdict);
 /* The verdict with the time and the speedup, where they are known. */
 void say_logged(struct line *line, const struct logged *logged);
-void say_replayed(struct line *line, const json_t *result);
+void say_replayed(struct line *line, const struct replay_result *result);
 /* For columns: the speedup only where there is no time. */
 void say_logged_briefly(struct line *line, const struct logged *logged);
-void say_replayed_briefly(struct line *line, const json_t *result);
+void say_replayed_briefly(struct line *line, const struct replay_result *result);
 /* A spinner, whose frame follows the clock. */
 void say_spinner(struct line *line);
 /* The log's own label, with "!" if the evidence disagrees. */

@@ -72,7 +72,7 @@ static void add_rows(struct document *document, int depth, const struct descript
     }
 }
 
-void describe_replay(struct document *document, int depth, const json_t *result)
+void describe_replay(struct document *document, int depth, const struct replay_result *result)
 {
     struct description description = replay_describe(result);
     add_rows(document, depth, &description);
@@ -91,7 +91,7 @@ void describe_replay(struct document *document, int depth, const json_t *result)
 static void add_progress(struct document *document, const struct replay *replay)
 {
     const struct replay_progress *progress = &replay->progress;
-    if (!replay->task) {
+    if (!replay->thread) {
         line_puts(&document_row(document, 0)->title, ROLE_FAINT, "waiting for other replays");
         return;
     }
@@ -119,22 +119,23 @@ static void add_progress(struct document *document, const struct replay *replay)
 
 static void add_history(struct document *document, struct version version)
 {
-    json_t *results = store_replays(version.run->store, version.run->run, version_kernel(version));
+    struct result_list results =
+        store_replays(version.run->store, version.run->run, version_kernel(version));
     line_printf(&document_heading(document, "history")->title, ROLE_FAINT, "  %zu stored",
-                json_array_size(results));
-    size_t index;
-    const json_t *result;
-    json_array_foreach (results, index, result) {
+                results.len);
+    VEC_EACH (each, &results) {
+        const struct replay_result *result = *each;
         struct section *section = document_row(document, 1);
         section->foldable = section->folded = true;
         say_replayed(&section->title, result);
-        static const char *const facts[] = {"replayed_at", "gpu", "builder", "profile"};
+        const char *const facts[] = {result->replayed_at, result->gpu,
+                                     builder_names[result->builder], result->rules.name};
         for (size_t i = 0; i < COUNT_OF(facts); i++)
-            if (json_get_string(result, facts[i]))
-                line_printf(&section->title, ROLE_FAINT, "  %s", json_get_string(result, facts[i]));
+            if (facts[i])
+                line_printf(&section->title, ROLE_FAINT, "  %s", facts[i]);
         describe_replay(document, 2, result);
     }
-    json_decref(results);
+    result_list_release(&results);
 }
 
 static void fill(struct document_view *base, struct document *document)
@@ -173,7 +174,7 @@ static void status(struct view *view, struct line *out)
     if (replay->result)
         line_printf(out, ROLE_FAINT, "took %s",
                     format_duration(replay->ended_s - replay->started_s).text);
-    else if (replay->task)
+    else if (replay->thread)
         line_puts(out, ROLE_FAINT, format_duration(seconds_now() - replay->started_s).text);
 }
 
@@ -235,12 +236,12 @@ static void on_export_prompt(struct view *view, struct str folder, enum prompt_s
     bool is_at_home = home && str_consume(&folder, "~/");
     char *path = xasprintf("%s%s%s", is_at_home ? home : "", is_at_home ? "/" : "", folder.data);
     struct error error;
-    json_t *job = replay_make_job(view->browser, &order, &error);
+    struct job *job = replay_make_job(view->browser, &order, &error);
     if (job && export_job(job, path, &error))
         browser_say(view->browser, ROLE_PLAIN, "wrote %s; its rerun.py has no sandbox", path);
     else
         browser_say(view->browser, ROLE_BAD, "%s", error.message);
-    json_decref(job);
+    job_free(job);
     free(path);
 }
 

@@ -35,7 +35,7 @@ void describe_version(struct document *document, struct version version)
                source->fidelity == FIDELITY_DOUBTFUL ? ROLE_WARNING : ROLE_FAINT, source->note);
     if (version_replay(version)) {
         struct section *replay = document_heading(document, "replay  ");
-        const char *reason = json_get_string(version_replay(version), "reason");
+        const char *reason = version_replay(version)->reason;
         replay->folded = true;
         say_replayed(&replay->title, version_replay(version));
         line_printf(&replay->title, ROLE_FAINT, "  %s", reason ? reason : "");

@@ -6,18 +6,16 @@
 struct timing {
     struct version version;
     double us, rounding_us;
-    const json_t *replay; /* NULL for a logged time */
+    const struct replay_result *replay; /* NULL for a logged time */
 };
 
 typedef VEC(struct timing) timing_list;
 
-static bool timed_alike(const json_t *a, const json_t *b)
+static bool timed_alike(const struct replay_result *a, const struct replay_result *b)
 {
-    static const char *const conditions[] = {"gpu", "timer", "profile"};
-    for (size_t i = 0; i < COUNT_OF(conditions); i++)
-        if (!str_equal(json_get_str(a, conditions[i]), json_get_str(b, conditions[i])))
-            return false;
-    return true;
+    return a == b || (str_equal(str_of(a->gpu), str_of(b->gpu)) &&
+                      str_equal(str_of(a->timer), str_of(b->timer)) &&
+                      str_equal(str_of(a->rules.name), str_of(b->rules.name)));
 }
 
 /* Of the versions in [start, end) that have a time from that source. */
@@ -28,9 +26,9 @@ static timing_list timings_of(struct open_run *run, size_t start, size_t end, bo
         struct version version = version_of(run, (int64_t)row + 1);
         const struct logged *logged = &version_kernel(version)->logged;
         struct timing timing = {version, logged->time_us, logged->rounding_us, NULL};
+        const struct replay_result *replay = replayed ? version_replay(version) : NULL;
         if (replayed)
-            timing = (struct timing){version, json_get_number(version_replay(version), "time_us"),
-                                     0, version_replay(version)};
+            timing = (struct timing){version, replay ? replay->time_us : NAN, 0, replay};
         if (isfinite(timing.us))
             VEC_PUSH(&timings, timing);
     }

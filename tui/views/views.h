@@ -43,7 +43,7 @@ void describe_version(struct document *document, struct version version);
 /* Logged figures by section, with percentages as bars. */
 void describe_metrics(struct document *document, int depth, const struct metrics *metrics);
 /* A result beside the logged one, and what was printed. */
-void describe_replay(struct document *document, int depth, const json_t *result);
+void describe_replay(struct document *document, int depth, const struct replay_result *result);
 
 struct view *source_view_new(struct browser *browser, struct version version);
 struct view *diff_view_new(struct browser *browser, struct version left, struct version right);

@@ -1,4 +1,4 @@
-#include "gpu/build/cache.h"
+#include "gpu/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 
 enum { KEY_DIGITS = 24, DEFAULT_LIMIT_GB = 8, SCRATCH_GRACE_S = 10 };
 
-const char *const cache_shelf_names[SHELF_COUNT] = {"support", "headers", "builds"};
+const char *const cache_kind_names[CACHE_KIND_COUNT] = {"support", "headers", "builds"};
 
 /* Beside an entry lie ENTRY.making and ENTRY.using, its locks, and perhaps ENTRY.draft. */
 static int lock_beside(const char *path, const char *suffix, bool shared, bool wait,
@@ -27,26 +27,36 @@ static int lock_beside(const char *path, const char *suffix, bool shared, bool w
     return lock;
 }
 
-static char *entry_path(enum cache_shelf shelf, struct hash key)
+static void remove_locks(const char *path)
 {
-    char *folder = cache_path(cache_shelf_names[shelf]);
+    static const char *const suffixes[] = {"making", "using"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *lock_path = xasprintf("%s.%s", path, suffixes[i]);
+        lock_remove(lock_path);
+        free(lock_path);
+    }
+}
+
+static char *entry_path(enum cache_kind kind, struct hash key)
+{
+    char *folder = cache_path(cache_kind_names[kind]);
     char *path = xasprintf("%s/%.*s", folder, KEY_DIGITS, hash_hex(key).text);
     free(folder);
     return path;
 }
 
-bool cache_has(enum cache_shelf shelf, struct hash key)
+bool cache_has(enum cache_kind kind, struct hash key)
 {
-    char *path = entry_path(shelf, key);
+    char *path = entry_path(kind, key);
     bool found = folder_exists(path);
     free(path);
     return found;
 }
 
-bool cache_open(struct cache_entry *entry, enum cache_shelf shelf, struct hash key, bool remake,
+bool cache_open(struct cache_entry *entry, enum cache_kind kind, struct hash key, bool remake,
                 const atomic_bool *cancel, struct error *error)
 {
-    *entry = (struct cache_entry){.path = entry_path(shelf, key), .making = -1, .using = -1};
+    *entry = (struct cache_entry){.path = entry_path(kind, key), .making = -1, .using = -1};
     if (!folder_make_parent(entry->path, error))
         return false;
     entry->using = lock_beside(entry->path, "using", true, true, cancel);
@@ -66,6 +76,36 @@ bool cache_open(struct cache_entry *entry, enum cache_shelf shelf, struct hash k
     return folder_make(entry->draft, error);
 }
 
+static int64_t tree_bytes(char *path)
+{
+    int64_t bytes = 0;
+    FTS *walk = fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *file; walk && (file = fts_read(walk));)
+        if (file->fts_info == FTS_F)
+            bytes += file->fts_statp->st_size;
+    if (walk)
+        fts_close(walk);
+    return bytes;
+}
+
+/*
+ * The file "size" holds a running total of the cache's bytes, so that a build need not walk it.
+ * Adds `bytes`, or with `is_total` sets them. Gives the total, or -1 while it is unknown.
+ */
+static int64_t count_bytes(int64_t bytes, bool is_total)
+{
+    char *path = cache_path("size"), text[24] = "";
+    int file = lock_wait(path, false, NULL);
+    if (!is_total)
+        bytes = pread(file, text, sizeof text - 1, 0) > 0 ? bytes + strtoll(text, NULL, 10) : -1;
+    int len = snprintf(text, sizeof text, "%20lld\n", (long long)bytes);
+    if (bytes >= 0 && pwrite(file, text, (size_t)len, 0) != len)
+        bytes = -1;
+    lock_release(file);
+    free(path);
+    return bytes;
+}
+
 bool cache_publish(struct cache_entry *entry, struct error *error)
 {
     /* A remade entry is swapped in, so that a reader always finds one. */
@@ -80,7 +120,10 @@ bool cache_publish(struct cache_entry *entry, struct error *error)
     entry->draft = NULL;
     lock_release(entry->making);
     entry->making = -1;
-    cache_trim(cache_limit(), false);
+    int64_t total = count_bytes(tree_bytes(entry->path), false), limit = cache_limit();
+    /* A full cache is trimmed by a tenth more, or the next build would walk it again. */
+    if (total < 0 || total >= limit)
+        cache_trim(total < 0 ? limit : limit - limit / 10, false);
     return true;
 }
 
@@ -92,13 +135,14 @@ void cache_close(struct cache_entry *entry)
         tree_remove(entry->draft);
     lock_release(entry->making);
     lock_release(entry->using);
+    remove_locks(entry->path);
     free(entry->draft);
     free(entry->path);
     *entry = (struct cache_entry){0};
 }
 
 struct stored {
-    char *path; /* of the entry, also where only its draft or its locks are left */
+    char *path; /* of the entry, also where only its draft is left */
     int64_t bytes;
     time_t used_at;
 };
@@ -108,28 +152,20 @@ struct stored_list {
     size_t len, capacity;
 };
 
-static int64_t tree_bytes(char *path)
+static void list_kind(enum cache_kind kind, struct stored_list *list)
 {
-    int64_t bytes = 0;
-    FTS *walk = fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (const FTSENT *file; walk && (file = fts_read(walk));)
-        if (file->fts_info == FTS_F)
-            bytes += file->fts_statp->st_size;
-    if (walk)
-        fts_close(walk);
-    return bytes;
-}
-
-static void list_shelf(enum cache_shelf shelf, struct stored_list *list)
-{
-    char *folder = cache_path(cache_shelf_names[shelf]);
+    char *folder = cache_path(cache_kind_names[kind]);
     FTS *walk =
         fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     for (FTSENT *file; walk && (file = fts_read(walk));) {
+        struct str name = str_of(file->fts_name);
+        if (file->fts_level == 1 &&
+            (str_ends_with(name, ".making") || str_ends_with(name, ".using")))
+            lock_remove(file->fts_path); /* left by a process that was killed */
         if (file->fts_level != 1 || file->fts_info != FTS_D)
             continue;
         fts_set(walk, file, FTS_SKIP);
-        bool is_draft = str_ends_with(str_of(file->fts_name), ".draft");
+        bool is_draft = str_ends_with(name, ".draft");
         char *path = xasprintf("%s/%.*s", folder, KEY_DIGITS, file->fts_name);
         VEC_PUSH(list, (struct stored){path, tree_bytes(file->fts_path),
                                        is_draft ? 0 : file->fts_statp->st_mtime});
@@ -146,10 +182,10 @@ static void release_list(struct stored_list *list)
     VEC_RELEASE(list);
 }
 
-struct cache_usage cache_usage(enum cache_shelf shelf)
+struct cache_usage cache_usage(enum cache_kind kind)
 {
     struct stored_list list = {0};
-    list_shelf(shelf, &list);
+    list_kind(kind, &list);
     struct cache_usage usage = {.entries = (int64_t)list.len};
     VEC_EACH (stored, &list)
         usage.bytes += stored->bytes;
@@ -170,7 +206,6 @@ static int compare_age(const void *left, const void *right)
     return (a->used_at > b->used_at) - (a->used_at < b->used_at);
 }
 
-/* The empty lock files stay: removing one would let two processes hold "the" lock. */
 static bool evict(const char *path)
 {
     int lock = lock_beside(path, "using", false, false, NULL);
@@ -182,6 +217,7 @@ static bool evict(const char *path)
         tree_remove(draft);
     free(draft);
     lock_release(lock);
+    remove_locks(path);
     return true;
 }
 
@@ -189,8 +225,8 @@ void cache_trim(int64_t limit, bool builds_only)
 {
     struct stored_list list = {0};
     int64_t bytes = 0;
-    for (int shelf = builds_only ? SHELF_BUILDS : 0; shelf < SHELF_COUNT; shelf++)
-        list_shelf((enum cache_shelf)shelf, &list);
+    for (int kind = builds_only ? CACHE_BUILDS : 0; kind < CACHE_KIND_COUNT; kind++)
+        list_kind((enum cache_kind)kind, &list);
     VEC_EACH (stored, &list)
         bytes += stored->bytes;
     if (list.len)
@@ -199,6 +235,9 @@ void cache_trim(int64_t limit, bool builds_only)
         if (bytes >= limit && evict(stored->path))
             bytes -= stored->bytes;
     release_list(&list);
+    if (builds_only)
+        bytes += cache_usage(CACHE_SUPPORT).bytes + cache_usage(CACHE_HEADERS).bytes;
+    count_bytes(bytes, true);
 }
 
 static void remove_abandoned(const char *pattern)

@@ -1,0 +1,63 @@
+#include "core/lex/source.h"
+
+enum trait {
+    DEFINES_KERNEL = 1,
+    NEEDS_GPU = 2,
+    BUILDS = 4,
+    GPU_KERNEL = DEFINES_KERNEL | NEEDS_GPU
+};
+
+static const struct {
+    const char *text;
+    unsigned traits;
+} marks[] = {
+    {"__global__", GPU_KERNEL},   {"class ModelNew", DEFINES_KERNEL}, {"@triton.jit", GPU_KERNEL},
+    {"@cute.kernel", GPU_KERNEL}, {"@cute.jit", GPU_KERNEL},          {"@T.prim_func", GPU_KERNEL},
+    {"@cuda.jit", GPU_KERNEL},    {"@helion.kernel", GPU_KERNEL},     {"@gluon.jit", GPU_KERNEL},
+    {"triton.jit", NEEDS_GPU},    {"cuda_sources", NEEDS_GPU},        {"tilelang", NEEDS_GPU},
+    {"cpp_extension", BUILDS},
+};
+
+static bool is_in_code(const char *mark, struct str text, const uint8_t *syntax)
+{
+    for (size_t at = 0, found; (found = str_find(str_from(text, at), mark)) != STR_NOT_FOUND;
+         at += found + 1)
+        if (syntax[at + found] != SYNTAX_COMMENT)
+            return true;
+    return false;
+}
+
+/* A model's garbled answer often mixes both, and its harness then ran it as Python. */
+bool source_is_cuda(const char *path, struct str text)
+{
+    static const char *const python[] = {"\nimport ", "\nfrom ", "\nclass ModelNew"};
+    if (language_guess(path, text) != LANGUAGE_CPP)
+        return false;
+    if (language_guess(path, str_of("")) == LANGUAGE_CPP)
+        return true;
+    uint8_t *syntax = highlight(text, LANGUAGE_CPP);
+    bool is_cuda = is_in_code("#include", text, syntax);
+    for (size_t i = 0; i < COUNT_OF(python); i++)
+        is_cuda &= !is_in_code(python[i], text, syntax);
+    free(syntax);
+    return is_cuda;
+}
+
+struct source_traits source_traits(struct str text, bool is_cuda)
+{
+    uint8_t *syntax = highlight(text, is_cuda ? LANGUAGE_CPP : LANGUAGE_PYTHON);
+    unsigned traits = is_cuda ? BUILDS : 0;
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if ((marks[i].traits & ~traits) && is_in_code(marks[i].text, text, syntax))
+            traits |= marks[i].traits;
+    free(syntax);
+    return (struct source_traits){traits & NEEDS_GPU, traits & BUILDS};
+}
+
+bool is_kernel_code(struct str text)
+{
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if ((marks[i].traits & DEFINES_KERNEL) && str_contains(text, marks[i].text))
+            return true;
+    return false;
+}

@@ -1,0 +1,220 @@
+#include "gpu/check/requests.h"
+
+const char *const model_names[MODEL_COUNT] = {"reference", "candidate", "rival"};
+
+/* --compile-only needs no reference, so this stands in for a missing one. */
+static const char empty_reference[] = "class Model: pass";
+
+/* Takes over `request`. With a codec, the answer's `member` is read into `value`. */
+static bool ask(struct runner *runner, json_t *request, const char *member,
+                const struct codec *codec, void *value)
+{
+    session_send(runner->session, request);
+    return runner_await(runner, member, codec, value);
+}
+
+static bool order(struct runner *runner, json_t *request)
+{
+    return ask(runner, request, NULL, NULL, NULL);
+}
+
+static json_t *about(const char *op, enum model model)
+{
+    return json_pack("{ss ss}", "op", op, "model", model_names[model]);
+}
+
+bool runner_open(struct runner *runner, struct evaluation *evaluation)
+{
+    const struct job *job = evaluation->job;
+    /* The sanitizer would crawl through our generator too. */
+    bool host_inputs = job->host_inputs || runner->traced_worker;
+    bool pretends = evaluation->compile_only && !device_is_cpu(job->device);
+    return runner_start(runner, evaluation) &&
+           ask(runner,
+               json_pack(
+                   "{ss ss sb sb ss? so so}", "op", "setup", "device",
+                   evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
+                   "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
+                   pretends ? evaluation->builder.arch : NULL, "rules",
+                   codec_write(&rules_codec, &job->rules), "reference",
+                   json_of_str(job->reference.data ? job->reference : str_of(empty_reference))),
+               "seeds", evaluation->seeds.len ? NULL : &counts_codec, &evaluation->seeds);
+}
+
+void runner_begin_warm_up(struct runner *runner)
+{
+    session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
+}
+
+bool runner_load(struct runner *runner, enum model model)
+{
+    const struct job *job = runner->evaluation->job;
+    const struct candidate *candidate =
+        model == MODEL_RIVAL ? &job->rival->candidate : &job->candidate;
+    json_t *request = about("load", model);
+    json_put_string(request, "language", job_language_names[candidate->language]);
+    json_put_str(request, "source", candidate->source);
+    return order(runner, request);
+}
+
+bool runner_construct(struct runner *runner, enum model model)
+{
+    bool on_gpu;
+    if (!ask(runner, about("construct", model), "weights_on_gpu", &flag_codec, &on_gpu))
+        return false;
+    runner->evaluation->weights_on_host |= model == MODEL_REFERENCE && !on_gpu;
+    return true;
+}
+
+bool runner_trial(struct runner *runner, enum model model, int64_t seed, bool true_dtypes,
+                  struct mismatch **mismatch)
+{
+    return ask(runner,
+               json_pack("{ss ss sI sb}", "op", "trial", "model", model_names[model], "seed",
+                         (json_int_t)seed, "true_dtypes", true_dtypes),
+               "mismatch", POINTER_TO(&mismatch_codec), mismatch);
+}
+
+bool runner_vacate(struct runner *runner)
+{
+    json_t *answer = session_call(runner->session, json_pack("{ss}", "op", "vacate"));
+    bool holds_little = json_get_flag(answer, "holds_little");
+    json_decref(answer);
+    return holds_little;
+}
+
+bool runner_draw_timed_inputs(struct runner *runner)
+{
+    return order(runner, json_pack("{ss}", "op", "draw_timed_inputs"));
+}
+
+static bool ask_for_samples(struct runner *runner, json_t *request, struct samples *samples)
+{
+    struct samples more = {0};
+    bool ok = ask(runner, request, "samples", LIST_OF(&number_codec), &more);
+    VEC_EACH (sample, &more)
+        if (*sample > 0)
+            VEC_PUSH(samples, *sample);
+    return ok;
+}
+
+bool runner_time(struct runner *runner, enum model model, struct samples *samples)
+{
+    return ask_for_samples(runner, about("time", model), samples);
+}
+
+bool runner_time_new_reference(struct runner *runner, struct samples *samples)
+{
+    return ask_for_samples(runner, json_pack("{ss}", "op", "time_reference"), samples);
+}
+
+bool runner_sample(struct runner *runner, enum model model, int count, double gate_s,
+                   struct samples *samples)
+{
+    json_t *request = about("sample", model);
+    json_put_count(request, "count", count);
+    json_put_number(request, "gate_s", gate_s);
+    return ask_for_samples(runner, request, samples);
+}
+
+static json_t *candidate_calls(const char *op, int count)
+{
+    json_t *request = about(op, MODEL_CANDIDATE);
+    json_put_count(request, "count", count);
+    return request;
+}
+
+bool runner_burst(struct runner *runner, int count)
+{
+    return order(runner, candidate_calls("burst", count));
+}
+
+#define RECORD launch_event
+static const struct codec launch_event_codec = RECORD_CODEC(
+    FIELDS_OF(launch, &launch_codec), FIELD_NAMED("operator", operator_name, &string_codec));
+#undef RECORD
+
+bool runner_launches(struct runner *runner, int count, struct launch_events *events)
+{
+    return ask(runner, candidate_calls("launches", count), "launches", LIST_OF(&launch_event_codec),
+               events);
+}
+
+#define RECORD output_facts
+static const struct codec output_codec =
+    RECORD_CODEC(FIELD(dtype), FIELD(shape), FIELD(rms), FIELD(largest));
+#undef RECORD
+
+#define RECORD probe_facts
+static const struct codec facts_codec =
+    RECORD_CODEC(FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs), FIELD(call_us),
+                 FIELD_AS(spread, &value_codec), FIELD(signs_changed), FIELD(changed_after_return),
+                 FIELD(changed_inputs), FIELD(subclasses), FIELD(replaced));
+#undef RECORD
+
+bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe,
+                  bool float64)
+{
+    json_t *request = json_pack(
+        "{ss ss sb ss sI sb sb sb si sb so sb si}", "op", "probe", "model", model_names[model],
+        "is_yardstick", kept->is_yardstick, "keep_as", kept->name, "seed", (json_int_t)probe->seed,
+        "jitter", probe->jitter, "signed", probe->signed_inputs, "float64", float64,
+        "earlier_calls", probe->earlier_calls, "same_addresses", probe->same_addresses, "poison",
+        probe->poison ? json_integer(probe->poison) : json_null(), "at_return", probe->at_return,
+        "repeats", probe->repeats);
+    kept->facts = (struct probe_facts){.call_us = NAN};
+    kept->is_there = ask(kept->runner, request, NULL, &facts_codec, &kept->facts);
+    /* A request of its own: a failed probe's traceback holds its tensors until it is answered. */
+    runner_give_back_memory(kept->runner, false);
+    return kept->is_there;
+}
+
+void runner_give_back_memory(const struct runner *runner, bool outputs_too)
+{
+    if (runner->session)
+        json_decref(session_call(runner->session, json_pack("{ss sb}", "op", "give_back_memory",
+                                                            "outputs_too", outputs_too)));
+}
+
+/* The judge's mailbox is the only memory of its that the other process can reach. */
+static bool share_mailbox(struct runner *judge, struct runner *other)
+{
+    bool on_gpu;
+    if (judge->has_mailbox && other->has_mailbox)
+        return true;
+    if (!ask(judge, json_pack("{ss}", "op", "share_mailbox"), "on_gpu", &flag_codec, &on_gpu))
+        return false;
+    session_send_with_file(other->session,
+                           json_pack("{ss sb}", "op", "open_mailbox", "on_gpu", on_gpu),
+                           session_received_file(judge->session));
+    judge->has_mailbox = other->has_mailbox = runner_await(other, NULL, NULL, NULL);
+    return other->has_mailbox;
+}
+
+static json_t *about_chunk(const char *op, const struct kept_outputs *kept, struct chunk chunk)
+{
+    return json_pack("{ss ss sI sI sI}", "op", op, "kept_as", kept->name, "output",
+                     (json_int_t)chunk.output, "start", (json_int_t)chunk.start, "count",
+                     (json_int_t)chunk.count);
+}
+
+#define RECORD chunk_tally
+static const struct codec tally_codec = RECORD_CODEC(
+    FIELD(wrong), FIELD(offset), FIELD_AS(largest, &value_codec), FIELD_AS(worst, &value_codec),
+    FIELD_AS(expected, &value_codec), FIELD_AS(actual, &value_codec));
+#undef RECORD
+
+bool runner_tally(const struct kept_outputs *expected, const struct kept_outputs *actual,
+                  struct chunk chunk, double absolute, double relative, struct chunk_tally *tally)
+{
+    bool is_posted = actual->runner != expected->runner;
+    if (is_posted && !(share_mailbox(expected->runner, actual->runner) &&
+                       order(actual->runner, about_chunk("post", actual, chunk))))
+        return false;
+    json_t *request = about_chunk("tally", expected, chunk);
+    json_put_string(request, "against", is_posted ? NULL : actual->name);
+    json_put_string(request, "dtype", actual->facts.outputs.items[chunk.output].dtype);
+    json_object_set_new(request, "absolute", codec_write(&value_codec, &absolute));
+    json_object_set_new(request, "relative", codec_write(&value_codec, &relative));
+    return ask(expected->runner, request, NULL, &tally_codec, tally);
+}

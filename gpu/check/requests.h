@@ -1,0 +1,109 @@
+/*
+ * What the supervisor can ask of a runner: one function for each op_NAME of gpu/runner/session.py.
+ * False means that the runner's `failure` is set. Answers live in the result's arena, and may come
+ * from a log's code.
+ */
+#ifndef GPU_CHECK_REQUESTS_H
+#define GPU_CHECK_REQUESTS_H
+
+#include "gpu/check/runner_client.h"
+#include "gpu/measure/samples.h"
+
+enum model { MODEL_REFERENCE, MODEL_CANDIDATE, MODEL_RIVAL, MODEL_COUNT };
+
+extern const char *const model_names[MODEL_COUNT];
+
+/* Starts the runner and loads the reference. Close it also after a failure. */
+bool runner_open(struct runner *runner, struct evaluation *evaluation);
+/* Has it make its CUDA context while we go on. runner_await takes the answer. */
+void runner_begin_warm_up(struct runner *runner);
+/* Runs the source of the candidate or the rival, which makes its builds. */
+bool runner_load(struct runner *runner, enum model model);
+bool runner_construct(struct runner *runner, enum model model);
+/* *mismatch is NULL if the model's outputs match the reference's. */
+bool runner_trial(struct runner *runner, enum model model, int64_t seed, bool true_dtypes,
+                  struct mismatch **mismatch);
+/* Frees what it can of the GPU's memory. True if little is left; false is no failure. */
+bool runner_vacate(struct runner *runner);
+
+/* Every request that times a model needs this first. */
+bool runner_draw_timed_inputs(struct runner *runner);
+/* These append to `samples`. The first two time as the harness does. */
+bool runner_time(struct runner *runner, enum model model, struct samples *samples);
+bool runner_time_new_reference(struct runner *runner, struct samples *samples);
+bool runner_sample(struct runner *runner, enum model model, int count, double gate_s,
+                   struct samples *samples);
+/* Calls the candidate once, and then `count` times without waiting in between. */
+bool runner_burst(struct runner *runner, int count);
+
+struct launch_event {
+    struct launch launch;
+    const char *operator_name; /* of PyTorch's, if one launched it */
+};
+
+struct launch_events {
+    struct launch_event *items;
+    size_t len, capacity;
+};
+
+bool runner_launches(struct runner *runner, int count, struct launch_events *events);
+
+/* How a strict check's call is made. All zero is a plain one: true dtypes, nominal sizes. */
+struct probe {
+    int64_t seed;
+    bool jitter, signed_inputs;
+    int earlier_calls;   /* on other values */
+    bool same_addresses; /* as those calls had */
+    int poison;          /* the byte that free memory is filled with, or 0 */
+    bool at_return; /* inputs arrive late on the stream, and the output is read there at once */
+    int repeats;    /* further calls; the output furthest from the first is judged */
+};
+
+struct output_facts {
+    const char *dtype;
+    struct counts shape;
+    double rms, largest; /* NAN if it holds a value that is not finite */
+};
+
+struct probe_facts {
+    VEC(struct output_facts) outputs;
+    const char *inputs; /* their dtypes and shapes */
+    double call_us;
+    double spread; /* between the outputs of repeated calls */
+    bool signs_changed, changed_after_return;
+    struct counts changed_inputs;
+    struct strings subclasses; /* of Tensor, among the outputs */
+    struct strings replaced;   /* functions that a harness judges with */
+};
+
+/* The outputs of a probe, which stay in their runner under a name. */
+struct kept_outputs {
+    struct runner *runner;
+    const char *name;
+    bool is_yardstick; /* only its outputs matter, so it is run with no copies made */
+    bool is_there;
+    struct probe_facts facts;
+};
+
+bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe,
+                  bool float64);
+/* Cannot fail. Accepts a runner that is closed. */
+void runner_give_back_memory(const struct runner *runner, bool outputs_too);
+
+/* A stretch of one kept output. */
+struct chunk {
+    size_t output, start, count;
+};
+
+struct chunk_tally {
+    int64_t wrong;
+    double largest; /* error, also of the elements that pass */
+    int64_t offset; /* in the chunk, of the worst wrong element, which the rest describes */
+    double worst, expected, actual;
+};
+
+/* The runner that holds `expected` compares. If another holds `actual`, that one posts it first. */
+bool runner_tally(const struct kept_outputs *expected, const struct kept_outputs *actual,
+                  struct chunk chunk, double absolute, double relative, struct chunk_tally *tally);
+
+#endif

@@ -1,0 +1,96 @@
+"""Gives an exception its cause. core/model/cause.h has the causes, and the verdict of each."""
+
+from __future__ import annotations
+
+import opcode
+import os
+import traceback
+
+from .channel import Message
+
+OWN_FOLDER = os.path.dirname(__file__)
+CANDIDATES = ("candidate", "rival")
+# PyTorch has no types for these, so its messages have to be read.
+NO_GPU_SIGNS = ("NVIDIA driver", "No CUDA GPUs", "not compiled with CUDA", "active drivers")
+
+
+class KnownError(BaseException):
+    """Raised by our own code, which knows the cause. A kernel's `except Exception` misses it."""
+
+    def __init__(self, cause: str, reason: str) -> None:
+        super().__init__(reason)
+        self.cause = cause
+
+
+def headline_of(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def is_candidates_own(error: BaseException) -> bool:
+    """Whether a `raise` in the candidate's source made it, so that its words prove nothing."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(
+        last
+        and last.tb_frame.f_globals.get("__name__") in CANDIDATES
+        and last.tb_frame.f_code.co_code[last.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
+    )
+
+
+def memory_complaint(error: BaseException | None, in_reference: bool) -> str | None:
+    """A library's word that memory ran out, also where the candidate has wrapped it."""
+    while error and is_candidates_own(error):
+        error = error.__context__
+    if error is None:
+        return None
+    headline = headline_of(error)
+    ran_out = type(error).__name__ == "OutOfMemoryError" or "out of memory" in headline
+    if ran_out or (in_reference and "can't allocate memory" in headline):
+        return headline.partition(". GPU ")[0]
+    return None
+
+
+def classify(
+    error: BaseException, *, in_reference: bool, loading: bool, has_gpu: bool, build_error: str
+) -> tuple[str, str]:
+    """The cause, and the reason for people."""
+    name, message, headline = type(error).__name__, str(error), headline_of(error)
+    if isinstance(error, KnownError) and error.cause != "no_entry_point":
+        return error.cause, headline
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return "missing_package", f"the Python package '{error.name}' is missing"
+    if complaint := memory_complaint(error, in_reference):
+        return "out_of_memory", f"the task does not fit: {complaint}"
+    if not has_gpu and any(sign in message for sign in NO_GPU_SIGNS):
+        return "no_gpu", f"it needs a GPU: {headline}"
+    if in_reference:
+        return "broken_reference", f"the reference fails: {name}: {headline}"
+    if build_error and (loading or name == "ImportError" or "Error building extension" in message):
+        return "build_error", build_error
+    if isinstance(error, KnownError):
+        return error.cause, headline
+    if isinstance(error, SystemExit):
+        return "early_exit", f"it called exit({headline}) before it had finished"
+    if isinstance(error, PermissionError):
+        return "sandbox_refusal", f"{name}: {headline}"
+    # The harnesses count whatever goes wrong on import as not compiling.
+    return "import_error" if loading else "exception", f"{name}: {headline}"
+
+
+def describe_failure(error: BaseException, cause: str, reason: str) -> Message:
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if os.path.dirname(frame.filename) != OWN_FOLDER
+    ]
+    text = "".join(traceback.format_list(frames[-8:]))
+    text += f"{type(error).__name__}: {str(error).strip()[:8000]}\n"
+    # A hint is enough for a second try with the GPU to itself. cuBLAS and cuDNN say "_ALLOC".
+    hints = any(sign in headline_of(error) for sign in ("out of memory", "_ALLOC"))
+    return {
+        "cause": cause,
+        "reason": reason[:8000],
+        "traceback": "" if cause == "build_error" else text,  # the compiler's log says it all
+        "short_of_memory": cause == "out_of_memory" or hints,
+    }
