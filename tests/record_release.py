@@ -3,6 +3,7 @@
 Usage: WARPBACK=THAT_RELEASE python3 tests/record_release.py fixtures/releases/COMMIT
 """
 
+import re
 import shutil
 import sqlite3
 import sys
@@ -72,6 +73,8 @@ def record(out):
         (out / "database.sql").write_text("\n".join([*stamps, *database.iterdump(), ""]))
     (out / "collect.jsonl").write_text(run("collect", "--json", "gpu"))
     shutil.rmtree(WORK)
+    for path in out.rglob("*.*"):  # tracebacks name this machine's folders
+        path.write_text(re.sub(r"/[\w./-]+/site-packages/", "site-packages/", path.read_text()))
 
 
 if __name__ == "__main__":

@@ -40,15 +40,16 @@ def is_candidates_own(error: BaseException) -> bool:
 
 def memory_complaint(error: BaseException | None, in_reference: bool) -> str | None:
     """A library's word that memory ran out, also where the candidate has wrapped it."""
-    while error and is_candidates_own(error):
-        error = error.__context__
     if error is None:
         return None
     headline = headline_of(error)
-    ran_out = type(error).__name__ == "OutOfMemoryError" or "out of memory" in headline
-    if ran_out or (in_reference and "can't allocate memory" in headline):
-        return headline.partition(". GPU ")[0]
-    return None
+    if type(error).__name__ != "OutOfMemoryError":
+        if is_candidates_own(error):
+            return memory_complaint(error.__context__, in_reference)
+        signs = ("out of memory", "can't allocate memory") if in_reference else ("out of memory",)
+        if not any(sign in headline for sign in signs):
+            return None
+    return headline.partition(". GPU ")[0]
 
 
 def classify(
@@ -60,7 +61,7 @@ def classify(
         return error.cause, headline
     if isinstance(error, ModuleNotFoundError) and error.name:
         return "missing_package", f"the Python package '{error.name}' is missing"
-    if complaint := memory_complaint(error, in_reference):
+    if (complaint := memory_complaint(error, in_reference)) is not None:
         return "out_of_memory", f"the task does not fit: {complaint}"
     if not has_gpu and any(sign in message for sign in NO_GPU_SIGNS):
         return "no_gpu", f"it needs a GPU: {headline}"

@@ -171,7 +171,7 @@ def test_real_failures_are_sorted_by_cause(replayer):
         "syntax error": candidate("return ("),
         "no entry point": candidate().replace("ModelNew(", "ModelNewer("),
         "missing package": "import no_such_package\n" + candidate(),
-        "needs a GPU": candidate(note="__global__"),
+        "needs a GPU": "source = '__global__ void f() {}'\n" + candidate(),
     }
     runs = {cause: {"versions": [code]} for cause, code in kernels.items()}
     runs["no reference"] = {"versions": [candidate()], "reference": None}
