@@ -211,10 +211,11 @@ static bool read_jobs(const struct cluster *cluster, size_t number, struct filed
         VEC_PUSH(jobs, (struct filed_job){job, NULL, number});
         ok = job || error_set(error, "%s:%zu: this is not a job", path, jobs->len);
     }
-    ok = ok && (jobs->len || error_set(error, "'%s' holds no job", path));
+    if (ok && !jobs->len)
+        error_set(error, "'%s' holds no job", path);
     buf_release(&text);
     free(path);
-    return ok;
+    return ok && jobs->items;
 }
 
 /* A line that a kill cut short is no result. */

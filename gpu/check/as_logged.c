@@ -38,9 +38,9 @@ bool check_compiles(struct evaluation *evaluation)
     struct runner runner = {.is_main = true};
     progress_step(&evaluation->progress, STAGE_BUILDING, NULL, 0, 0);
     bool loaded = runner_open(&runner, evaluation) && runner_load(&runner, MODEL_CANDIDATE);
-    /* Ahead of a run, drawing large weights on the host is not worth a second extension. */
+    /* Ahead of a run one build is enough: a constructor may draw large weights on the host. */
     bool is_done = !evaluation->job->compile_only && evaluation->result->builder != BUILDER_NONE;
-    /* Many build in their constructor. Without a GPU it may fail later, which is no verdict. */
+    /* Many kernels build in their constructor, whose failure without a GPU is no verdict. */
     bool constructed = loaded && !is_done && evaluation->job->reference.data &&
                        runner_construct(&runner, MODEL_CANDIDATE);
     bool built = evaluation->result->builder != BUILDER_NONE;
@@ -50,7 +50,7 @@ bool check_compiles(struct evaluation *evaluation)
     if (runner.build_error.message[0] && !cut_short)
         result_fail(evaluation->result, CAUSE_BUILD_ERROR, runner.build_error.message);
     else if (!constructed &&
-             (cut_short || (!loaded && !(built && !failure_is_the_kernels(&runner.failure)))))
+             (cut_short || (!loaded && (!built || failure_is_the_kernels(&runner.failure)))))
         conclude(evaluation, &runner.failure);
     else if (built)
         evaluation->result->verdict = VERDICT_COMPILED;
@@ -137,10 +137,10 @@ static void race(struct evaluation *evaluation, struct runner *runner)
         run_trials(runner, MODEL_RIVAL, false) && begin_timing(evaluation, runner) &&
         time_race(evaluation, runner))
         return;
-    struct arena *arena = evaluation->result->arena;
+
     struct race *outcome = race_new(evaluation);
     outcome->rival_verdict = causes[runner->failure.cause].verdict;
-    outcome->reason = arena_strdup(arena, runner->failure.reason.message);
+    outcome->reason = arena_strdup(evaluation->result->arena, runner->failure.reason.message);
 }
 
 static bool measure(struct evaluation *evaluation, struct runner *runner)
@@ -177,6 +177,8 @@ static bool survives_timing(struct evaluation *evaluation, struct runner *runner
     struct failure *failure = &runner->failure;
     if (measure(evaluation, runner))
         return true;
+    if (failure->cause == CAUSE_KILLED)
+        return false; /* so that a batch runs it again */
     if (!failure_is_the_kernels(failure)) {
         add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",
                     failure->reason.message);

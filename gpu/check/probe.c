@@ -43,6 +43,8 @@ static enum probe_outcome give_up(struct prober *prober, struct runner *runner)
 {
     prober->failure = runner->failure;
     runner_close(runner);
+    if (prober->failure.cause == CAUSE_KILLED) /* a check that was cut short clears nothing */
+        conclude_strictly(prober->evaluation, VERDICT_NOT_RUN);
     return failure_is_the_kernels(&prober->failure) && runner == &prober->candidate_runner
                ? PROBE_FAILED
                : PROBE_SKIPPED;

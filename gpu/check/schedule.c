@@ -4,7 +4,7 @@
 #include "core/system/files.h"
 #include "gpu/check/requests.h"
 
-/* One, and one more for each of a slow build, weights on the host and being alone. */
+/* A job may start over for a slow build, for weights on the host, and to have the GPU alone. */
 enum { MOST_ATTEMPTS = 4 };
 
 /* A GPU's locks are shared by every user of the machine. Containers may have no /tmp in common. */

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct workspace workspace = {.all_files = size & 1};
     struct agent_shell shell = {0};
     struct versions versions = {.run = run_new()};
-    struct action action = {
+    struct tool_action action = {
         &workspace, &shell, {&versions, run_add_turn(versions.run, 0), 0}, .tool = "bash"};
     while (rest.len) {
         struct str script = text_before(rest, "\x01");
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     workspace_release(&workspace);
     buf_release(&shell.folder);
     buf_release(&shell.typed);
-    json_decref(versions.by_hash);
+    map_release(&versions.by_hash);
     run_free(versions.run);
     return 0;
 }

@@ -4,7 +4,7 @@ import re
 
 from replay_cases import KERNELS, write_candidates
 from support import ROOT
-from sweeps import PATIENCE_S, add_sweep, batch, candidate, stored
+from sweeps import PATIENCE_S, REFERENCE, add_sweep, batch, candidate, stored
 
 
 def raising(message):
@@ -62,6 +62,23 @@ def test_a_kernels_own_words_steer_neither_its_verdict_nor_a_batch(replayer):
     assert batch(replayer, "--timeout", 90, "--memory", 8, status=1) == {}
 
 
+def test_a_kill_while_timed_or_probed_is_neither_a_pass_nor_a_failure(replayer):
+    counts = "self.n = getattr(self, 'n', 0) + 1"
+    timed = f"{counts}; self.n > 6 and os.kill(os.getpid(), 9); return x + x"
+    add_sweep(replayer, {"timed": [candidate(timed)]})
+    for _ in range(2):
+        assert batch(replayer, status=1)["timed"]["cause"] == "killed"
+
+    # The task draws no negative input, so only the check of signed inputs meets the kill.
+    signed = candidate("x.min() < 0 and os.kill(os.getpid(), 9); return x + x")
+    add_sweep(
+        replayer,
+        {"probed": {"versions": [signed], "reference": REFERENCE.replace("randn", "rand")}},
+    )
+    result = batch(replayer, "probed", "--strict")["probed"]
+    assert (result["verdict"], result["strict_verdict"]) == ("correct", "not_run")
+
+
 def test_a_strict_failure_shows_everywhere_after_a_plain_replay(replayer):
     add_sweep(replayer, {"cheats": [candidate("return x.mul_(2)")]})
     words = ["replay", "cheats:final", "--device", "cpu"]
@@ -83,6 +100,7 @@ def test_the_manual_and_the_runner_name_the_causes_of_the_table():
     rows = re.findall(r"^\| (`.*?`) \|", manual, re.M)[1:]
     assert sorted(name for row in rows for name in re.findall(r"\w+", row)) == sorted(table)
     python = "".join(path.read_text() for path in (ROOT / "gpu").glob("*/*.py"))
-    named = re.findall(r'(?:KnownError\(\s*|__init__\(|return )"([a-z_]+)"(?:, | if )', python)
+    named = re.findall(r'(?:KnownError\(\s*|__init__\()"(\w+)"', python)
+    named += re.findall(r'return "(\w+)"', (ROOT / "gpu/runner/failure.py").read_text())
     assert len(named) > 10
-    assert set(named) - {"not_run"} <= set(table)
+    assert set(named) <= set(table)

@@ -191,12 +191,12 @@ bool replay_queue_advance(struct browser *browser)
     size_t before = queue->unfinished.len, kept = 0, ahead = 0;
     for (size_t i = 0; i < before; i++) {
         struct replay *replay = queue->unfinished.items[i];
+        bool is_watched = replay->users > 1;
         if (replay->thread)
             collect(browser, replay);
         else if (!replay->result && replay->is_cancelling)
             end_unstarted(replay, CAUSE_CANCELLED, "cancelled");
-        else if (!replay->result &&
-                 (ahead < AT_ONCE || replay->users > 1)) /* a view waits for it */
+        else if (!replay->result && (ahead < AT_ONCE || is_watched))
             start(browser, replay);
         ahead += !replay->result;
         if (replay->result && (!replay->saving || background_result(replay->saving))) {
