@@ -43,11 +43,13 @@ enum entry_column {
     RESULT
 };
 
-/* A pass needs no cause, so its JSON is not read. */
+/* Parsing results is most of the time: a pass's is not read, nor the bulk of a failure's. */
 static const char entries_sql[] =
     "SELECT number, kernels.verdict, error, kernels.time_us, kernels.speedup, r.verdict,"
     " r.strict_verdict, r.time_us, r.speedup, r.profile, r.gpu,"
-    " CASE WHEN r.verdict != 'correct' OR r.strict_verdict != 'correct' THEN r.result END"
+    " CASE WHEN (r.verdict != 'correct' OR r.strict_verdict != 'correct') AND json_valid(r.result)"
+    " THEN json_remove(r.result, '$.rules', '$.environment', '$.logged', '$.output', '$.samples',"
+    "  '$.precise', '$.launches', '$.mismatch.map') END"
     " FROM kernels LEFT JOIN replays AS r ON r.id = " COUNTED_REPLAY
     " WHERE kernels.run = ? AND number BETWEEN ? AND ? ORDER BY number";
 

@@ -27,9 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     diagnostics_are_sure(buf_str(&source), &unit, str_from(buf_str(&source), size / 2));
     free(placed_error(buf_str(&source), "cuda.cu"));
-    json_t *extension = json_pack("{s[{so}]}", "sources", "text", json_of_str(buf_str(&source)));
-    missing_symbol_is_sure(buf_str(&source), extension);
-    json_decref(extension);
+    struct named_text file = {"cuda.cu", buf_str(&source)};
+    missing_symbol_is_sure(file.text, &(struct extension){.sources = {&file, 1, 1}});
     slim_headers(buf_str(&source), "", size % 2, size % 3, &out);
     symbols_release(&symbols);
     unit_release(&unit);
