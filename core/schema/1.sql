@@ -1,5 +1,5 @@
 -- Version 1. docs/schema.md describes each table. A released file here never changes:
--- add the next number.
+-- add the next number, and list it in core/store.c.
 
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: an open browser may hold an old one

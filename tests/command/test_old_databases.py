@@ -1,11 +1,12 @@
 """An old database's runs open whole, and its schema becomes a new one's."""
 
+import hashlib
 import sqlite3
 from contextlib import closing
 
 import pytest
 from importing import query
-from support import FIXTURES
+from support import FIXTURES, ROOT
 
 SCHEMA = "SELECT name, sql FROM sqlite_master ORDER BY name"
 
@@ -29,3 +30,8 @@ def test_opens_whole(warpback, dump):
     warpback.db = warpback.folder / "new.db"
     warpback.run("ls", "--db", warpback.db, status=None)
     assert migrated == query(warpback, SCHEMA)
+
+
+def test_a_released_script_never_changes():
+    digest = hashlib.sha256((ROOT / "core/schema/1.sql").read_bytes()).hexdigest()
+    assert digest == "502eaaeb12c74e6b1a46d7cfa87779713eae69e8eabb52088524753757dfb8ca"
