@@ -1,6 +1,6 @@
 
 #include "gpu/cache.h"
-#include "cli/replay/output.h"
+#include "cli/output/output.h"
 #include "core/base/units.h"
 #include "core/system/files.h"
 

@@ -1,9 +1,9 @@
 /* warpback collect: takes in a cluster's results, and finds the job files that are missing. */
 #include <stdio.h>
 
+#include "cli/output/output.h"
 #include "cli/replay/batch.h"
 #include "cli/replay/batch_output.h"
-#include "cli/replay/output.h"
 #include "gpu/batch/slurm.h"
 
 struct collection {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/output/output.h"
 #include "core/base/json.h"
 #include "core/base/units.h"
 #include "import/import.h"
@@ -77,7 +78,6 @@ static bool attach_references(struct invocation *invocation, const struct import
 
 static void print_record(const struct import_summary *summary, size_t attached)
 {
-    struct buf line = {0};
     json_t *record = json_object();
     json_put_count(record, "added", (int64_t)summary->added);
     json_put_count(record, "updated", (int64_t)summary->updated);
@@ -85,10 +85,7 @@ static void print_record(const struct import_summary *summary, size_t attached)
     json_put_count(record, "refused", (int64_t)summary->refused);
     json_put_count(record, "skipped", (int64_t)summary->skipped);
     json_put_count(record, "references", (int64_t)attached);
-    json_append(&line, record);
-    puts(line.data);
-    json_decref(record);
-    buf_release(&line);
+    print_json_line(record);
 }
 
 static void print_summary(const struct import_summary *summary, size_t attached)

@@ -1,5 +1,5 @@
 #include "gpu/sandbox/warm.h"
-#include "cli/replay/output.h"
+#include "cli/output/output.h"
 #include "core/base/units.h"
 
 static void print_worker(struct output *out, const struct warm_worker *worker, bool stop)

@@ -184,3 +184,13 @@ void warn_of_fidelity(const char *address, const struct source *source)
         complain("%s is %s%s%s", address, fidelity_names[source->fidelity],
                  source->note ? ": " : "", source->note ? source->note : "");
 }
+
+void print_json_line(json_t *value)
+{
+    struct buf line = {0};
+    json_append(&line, value);
+    puts(line.data);
+    fflush(stdout);
+    buf_release(&line);
+    json_decref(value);
+}

@@ -1,9 +1,10 @@
-/* Text for people on stdout: colour where it is wanted, and log text made harmless. */
+/* What goes to stdout: colour where it is wanted, and log text made harmless. */
 #ifndef CLI_OUTPUT_OUTPUT_H
 #define CLI_OUTPUT_OUTPUT_H
 
 #include "cli/command.h"
 #include "core/base/buf.h"
+#include "core/base/json.h"
 #include "core/lex/highlight.h"
 
 enum style {
@@ -49,6 +50,9 @@ void output_code(struct output *out, size_t indent, struct str code, enum langua
 
 /* Exact bytes in a pipe; harmless ones on a terminal. */
 void output_exact(struct output *out, struct str bytes);
+
+/* One line for programs, flushed at once. Takes over `value`. */
+void print_json_line(json_t *value);
 
 enum style verdict_style(enum verdict verdict);
 

@@ -103,16 +103,6 @@ static void print_for_people(struct output *out, const struct replay_result *res
     arena_release(&description.arena);
 }
 
-void print_json_line(json_t *value)
-{
-    struct buf line = {0};
-    json_append(&line, value);
-    puts(line.data);
-    fflush(stdout);
-    buf_release(&line);
-    json_decref(value);
-}
-
 void replay_print(struct output *out, const struct replay_result *result, bool as_json)
 {
     if (as_json)

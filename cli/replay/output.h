@@ -13,8 +13,6 @@ atomic_bool *replay_catch_interrupts(void);
 void replay_show_progress(struct str text);
 void replay_clear_progress(void);
 
-/* Takes over `value`. */
-void print_json_line(json_t *value);
 void replay_print(struct output *out, const struct replay_result *result, bool as_json);
 
 /* EXIT_NO if the kernel failed, strictly or not; EXIT_TROUBLE if it could not be run. */
