@@ -5,7 +5,7 @@
 #include "import/text/text.h"
 #include "import/transcript/patch.h"
 
-enum { MOST_PAGES = 200, LONGEST_LISTED_LINE = 2000 };
+enum { MOST_EXCERPTS = 200, LONGEST_LISTED_LINE = 2000 };
 
 void excerpts_clear(struct excerpts *excerpts)
 {
@@ -56,7 +56,7 @@ bool excerpts_add(struct excerpts *excerpts, struct excerpt excerpt, struct exce
         *whole = excerpt;
         return true;
     }
-    if (excerpts->seen.len == MOST_PAGES)
+    if (excerpts->seen.len == MOST_EXCERPTS)
         excerpts_clear(excerpts);
     excerpt.text = arena_copy(&excerpts->arena, excerpt.text);
     ARENA_PUSH(&excerpts->arena, &excerpts->seen, excerpt);

@@ -6,7 +6,7 @@
 #include "tui/state/catalog.h"
 #include "tui/widgets/document.h"
 
-/* Takes over `runs`. Drop the result with errand_drop. */
+/* Takes over `runs`. Drop the result with background_drop. */
 struct background *time_spent_start(const struct store *store, struct run_set runs);
 void time_spent_describe(struct document *document, struct background *time_spent);
 
