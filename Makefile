@@ -22,14 +22,14 @@ COMPILE := $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 LIBRARIES := -lncursesw -ltinfo -lsqlite3 -ljansson -lgumbo -larchive -lzstd -lz -lnettle \
-             -llzma -lbz2 -lutf8proc -lseccomp
+             -llzma -lbz2 -lutf8proc -lseccomp -lyaml
 SYSTEM_LIBRARIES := -lm -ldl -pthread
 
 # gpu/runtime is a shared library that the runner loads, not a part of the program.
 RUNTIME_SOURCES := $(wildcard gpu/runtime/*.c)
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(sort $(wildcard $(foreach d,core import gpu tui cli,$d/*.c $d/*/*.c))))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-EMBEDDED := $(sort $(wildcard core/schema/*.sql import/decode/*.py gpu/export/*.py gpu/runner/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) \
+EMBEDDED := $(sort $(wildcard core/schema/*.sql import/decode/*.py gpu/export/*.py gpu/runner/*.py gpu/runner/*/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) \
             scripts/make-python $(BUILD)/gpu/runtime.so $(BUILD)/fast-build.id
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

@@ -26,9 +26,9 @@ const struct codec job_codec = RECORD_CODEC(
     FIELD(format), FIELD_AS(rules, &rules_codec), FIELD_AS(builder, WORD_IN(builder_names)),
     FIELD(device), FIELD(arch), FIELDS_OF(limits, &limits_codec), FIELD(compile_only),
     FIELD(no_cache), FIELD(no_sandbox), FIELD(strict), FIELD(sanitize), FIELD(precise),
-    FIELD(host_inputs), FIELD(build_first), FIELDS_OF(claim, &claim_codec),
-    FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
-    OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
+    FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check), FIELD(includes),
+    FIELD(build_first), FIELDS_OF(claim, &claim_codec), FIELDS_OF(candidate, &candidate_codec),
+    FIELD(reference), OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
     FIELD_AS(claims, LIST_OF(&placed_claim_codec)));
 #undef RECORD
 
@@ -119,7 +119,11 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                         .strict = options->strict,
                         .sanitize = options->sanitize,
                         .precise = options->precise,
-                        .host_inputs = options->host_inputs};
+                        .host_inputs = options->host_inputs,
+                        .only_case = options->only_case};
+    job->check = arena_strdup(&job->arena, options->check);
+    VEC_EACH (folder, &options->includes)
+        ARENA_PUSH(&job->arena, &job->includes, arena_strdup(&job->arena, *folder));
     if (!job->limits.timeout_s)
         job->limits.timeout_s = DEFAULT_TIMEOUT_S;
     job->device = arena_strdup(&job->arena, options->device ? options->device : "0");
@@ -199,6 +203,12 @@ struct hash_hex job_key(const struct job *job)
     }
     if (job->host_inputs)
         buf_puts(&text, " host_inputs");
+    if (job->only_case > 0)
+        buf_printf(&text, " case %lld", (long long)job->only_case);
+    if (job->check)
+        buf_printf(&text, " check %s", job->check);
+    VEC_EACH (folder, &job->includes)
+        buf_printf(&text, " include %s", *folder);
     struct hash_hex key = hash_hex(hash_of(buf_str(&text)));
     buf_release(&text);
     return key;

@@ -17,7 +17,11 @@ struct replay_options {
     struct limits limits;
     bool compile_only, no_cache, no_sandbox;
     bool strict, sanitize, precise;
-    bool host_inputs; /* draw inputs and weights on the CPU, as the harnesses do */
+    bool host_inputs;        /* draw inputs and weights on the CPU, as the harnesses do */
+    int64_t only_case;       /* from 1 */
+    const char *check;       /* the user's command, for the `command` convention */
+    struct strings includes; /* absolute paths of folders with headers */
+    const char *task_path;   /* absolute; where `reference` was read, and its data files lie */
 };
 
 enum job_language { JOB_PYTHON, JOB_CUDA, JOB_LANGUAGE_COUNT };
@@ -55,6 +59,9 @@ struct job {
     const char *device, *arch;
     struct limits limits;
     bool compile_only, no_cache, no_sandbox, strict, sanitize, precise, host_inputs;
+    int64_t only_case;
+    const char *check;
+    struct strings includes;
     bool build_first; /* build before taking the device even if it is free, as a batch should */
     struct placed_claims claims;
 };

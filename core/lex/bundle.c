@@ -1,0 +1,141 @@
+#include "core/lex/bundle.h"
+
+#include <string.h>
+
+#include "core/base/buf.h"
+#include "core/lex/highlight.h"
+
+#define OPENING "=== file "
+#define CLOSING " ==="
+
+enum { LONGEST_PATH = 240 };
+
+bool bundle_path_is_safe(struct str path)
+{
+    size_t start = 0;
+    for (size_t i = 0; i <= path.len && path.len <= LONGEST_PATH; i++) {
+        if (i < path.len && path.data[i] != '/') {
+            if (!is_word_byte(path.data[i]) && !(path.data[i] && strchr(".-+", path.data[i])))
+                return false;
+            continue;
+        }
+        struct str name = str_slice(path, start, i);
+        if (!name.len || name.data[0] == '-' || str_is(name, ".") || str_is(name, ".."))
+            return false;
+        start = i + 1;
+    }
+    return path.len <= LONGEST_PATH;
+}
+
+bool bundle_marker(struct str line, struct str *path)
+{
+    if (!str_consume(&line, OPENING) || !str_ends_with(line, CLOSING))
+        return false;
+    *path = str_slice(line, 0, line.len - strlen(CLOSING));
+    return bundle_path_is_safe(*path);
+}
+
+bool is_bundle(struct str text)
+{
+    struct str line, path;
+    return str_starts_with(text, OPENING) && str_next_line(&text, &line) &&
+           bundle_marker(line, &path);
+}
+
+static bool is_or_holds(const char *outer, const char *inner)
+{
+    struct str rest = str_of(inner);
+    return str_consume(&rest, outer) && (!rest.len || rest.data[0] == '/');
+}
+
+bool bundle_add(struct arena *arena, struct bundle *bundle, const char *path, struct str text)
+{
+    if (bundle->len >= BUNDLE_MOST_FILES || !bundle_path_is_safe(str_of(path)))
+        return false;
+    VEC_EACH (file, bundle)
+        if (is_or_holds(file->path, path) || is_or_holds(path, file->path))
+            return false;
+    ARENA_PUSH(arena, bundle, (struct bundle_file){path, text});
+    return true;
+}
+
+struct str bundle_find(const struct bundle *bundle, const char *path)
+{
+    VEC_EACH (file, bundle)
+        if (str_is(str_of(file->path), path))
+            return file->text;
+    return (struct str){0};
+}
+
+static bool looks_like_marker(struct str line)
+{
+    while (str_consume(&line, "\\"))
+        continue;
+    return str_starts_with(line, OPENING);
+}
+
+struct str bundle_pack(struct arena *arena, const struct bundle *bundle)
+{
+    struct buf packed = {0};
+    VEC_EACH (file, bundle) {
+        buf_printf(&packed, OPENING "%s" CLOSING "\n", file->path);
+        for (struct str rest = file->text, line; str_next_line(&rest, &line);) {
+            buf_puts(&packed, looks_like_marker(line) ? "\\" : "");
+            buf_add(&packed, line);
+            buf_putc(&packed, '\n');
+        }
+        if (!file->text.len || str_ends_with(file->text, "\n"))
+            buf_putc(&packed, '\n');
+    }
+    struct str text = arena_copy(arena, buf_str(&packed));
+    buf_release(&packed);
+    return text;
+}
+
+/* Takes the next file, still escaped, off *rest, which starts with a marker or is empty. */
+static bool next_file(struct str *rest, struct str *path, struct str *text)
+{
+    struct str line, next_path;
+    if (!str_next_line(rest, &line) || !bundle_marker(line, path))
+        return false;
+    *text = rest->len ? *rest : str_of("");
+    for (struct str ahead = *rest;
+         str_next_line(&ahead, &line) && !bundle_marker(line, &next_path);)
+        *rest = ahead;
+    text->len -= rest->len;
+    text->len -= str_ends_with(*text, "\n");
+    return true;
+}
+
+static struct str unescaped(struct arena *arena, struct str text)
+{
+    struct buf plain = {0};
+    for (struct str rest = text, line; str_next_line(&rest, &line);) {
+        if (looks_like_marker(line))
+            str_consume(&line, "\\");
+        buf_add(&plain, line);
+        if (line.data + line.len < text.data + text.len)
+            buf_putc(&plain, '\n');
+    }
+    text = arena_copy(arena, buf_str(&plain));
+    buf_release(&plain);
+    return text;
+}
+
+struct bundle bundle_unpack(struct arena *arena, struct str text, const char *path)
+{
+    struct bundle bundle = {0};
+    if (!is_bundle(text)) {
+        ARENA_PUSH(arena, &bundle, (struct bundle_file){path, text});
+        return bundle;
+    }
+    for (struct str name, file; bundle.len < BUNDLE_MOST_FILES && next_file(&text, &name, &file);)
+        bundle_add(arena, &bundle, arena_copy(arena, name).data, unescaped(arena, file));
+    return bundle;
+}
+
+struct str bundle_entry(struct str text)
+{
+    struct str path, entry;
+    return is_bundle(text) && next_file(&text, &path, &entry) ? entry : text;
+}

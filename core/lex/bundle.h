@@ -1,0 +1,49 @@
+/*
+ * A version or a task of several files, as one text, so that it is stored, hashed, searched, diffed
+ * and sent like any other. Each file follows a line "=== file PATH ===", the entry file first, and
+ * is followed by one added "\n". A line of a file that could be taken for such a line gets one more
+ * backslash in front.
+ */
+#ifndef CORE_LEX_BUNDLE_H
+#define CORE_LEX_BUNDLE_H
+
+#include "core/base/arena.h"
+
+enum { BUNDLE_MOST_FILES = 500 };
+
+struct bundle_file {
+    const char *path;
+    struct str text;
+};
+
+struct bundle {
+    struct bundle_file *items;
+    size_t len, capacity;
+};
+
+/* Relative, with no "." or ".." in it, and nothing that a shell or a compiler reads specially. */
+bool bundle_path_is_safe(struct str path);
+
+/* Whether the line opens a file, and which. An unsafe path opens none. */
+bool bundle_marker(struct str line, struct str *path);
+bool is_bundle(struct str text);
+
+/*
+ * False, with nothing added, if the path is unsafe, is taken by a file or a folder of the bundle,
+ * or is one too many. Neither the path nor the text is copied.
+ */
+bool bundle_add(struct arena *arena, struct bundle *bundle, const char *path, struct str text);
+/* The file's text, or an absent one. */
+struct str bundle_find(const struct bundle *bundle, const char *path);
+
+struct str bundle_pack(struct arena *arena, const struct bundle *bundle);
+/*
+ * At least one file. A text that is no bundle is itself, named `path`, which is not checked. A
+ * file that bundle_add refuses is left out.
+ */
+struct bundle bundle_unpack(struct arena *arena, struct str text, const char *path);
+
+/* The first file as it is packed, or all of a text that is no bundle. */
+struct str bundle_entry(struct str text);
+
+#endif
