@@ -6,8 +6,9 @@ import json
 import math
 import os
 import socket
+import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 Message = dict[str, Any]
 
@@ -27,16 +28,34 @@ def plain(value: Any) -> Any:
     return value
 
 
+class Line(Protocol):
+    """A way to the supervisor, for events."""
+
+    def send(self, message: Message) -> None: ...
+
+    def ask(self, message: Message) -> Message: ...
+
+
 class Channel:
+    """Any thread may `send` and `ask`. Only the session's loop may `receive`."""
+
     def __init__(self) -> None:
+        self._sending, self._asking = threading.Lock(), threading.Lock()
         self._socket = socket.socket(fileno=CHANNEL_FD)
         self._unread = bytearray()
         self.received_fd = -1
 
     def send(self, message: Message, fds: Sequence[int] = ()) -> None:
         line = json.dumps(plain(message)).encode() + b"\n"
-        sent = socket.send_fds(self._socket, [line], fds) if fds else 0
-        self._socket.sendall(line[sent:])
+        with self._sending:
+            sent = socket.send_fds(self._socket, [line], fds) if fds else 0
+            self._socket.sendall(line[sent:])
+
+    def ask(self, message: Message) -> Message:
+        """Sends an event that the supervisor answers."""
+        with self._asking:
+            self.send(message)
+            return self.receive()
 
     def receive(self) -> Message:
         while b"\n" not in self._unread:

@@ -51,8 +51,7 @@ class Drawer(PlainDrawer):
 
     def generator(self) -> DeviceGenerator | None:
         if not self.generators:
-            self.channel.send({"event": "needs_generator"})
-            path = self.channel.receive()["path"]
+            path = self.channel.ask({"event": "needs_generator"})["path"]
             torch.cuda.synchronize()  # makes the context current
             try:
                 self.generators.append(
@@ -75,8 +74,7 @@ class Drawer(PlainDrawer):
 
     def before_use(self) -> None:
         if not self.has_gpu:
-            self.channel.send({"event": "needs_gpu"})
-            self.channel.receive()
+            self.channel.ask({"event": "needs_gpu"})
             self.has_gpu = True
 
     def under(self, deferral: Deferral, make: Callable[[], Drawn]) -> Drawn:

@@ -17,7 +17,7 @@ from typing import Any
 import torch
 
 from . import toolchain
-from .channel import Channel, Message
+from .channel import Line, Message
 from .drawing import holds_little
 
 HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl")
@@ -79,7 +79,7 @@ def load_globally(path: str) -> None:
 
 
 class Extensions:
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Line) -> None:
         self.channel = channel
         self.error = ""  # of the last build that failed, which the candidate may have caught
         self.loaded: dict[str, Any] = {}
@@ -130,13 +130,20 @@ class Extensions:
             "link_words": link_words(ldflags),
         }
 
+    def ask(self, event: Message) -> Message:
+        """Our own events and those of our children pass here, so that `error` covers both."""
+        answer = self.channel.ask(event)
+        self.error = answer.get("error") or self.error
+        return answer
+
+    def tell(self, event: Message) -> None:
+        if event["event"] == "load_failed":
+            self.error = event["message"]
+        self.channel.send(event)
+
     def request(self, extension: Message) -> Message:
-        self.channel.send(
-            {"event": "build", "extension": extension, "holds_little": holds_little()}
-        )
-        built = self.channel.receive()
+        built = self.ask({"event": "build", "extension": extension, "holds_little": holds_little()})
         if not built["module"]:
-            self.error = built["error"] or self.error
             raise RuntimeError(f"Error building extension '{extension['name']}': {built['log']}")
         return built
 
@@ -174,7 +181,6 @@ class Extensions:
             return self.load(built, extension, is_python_module)
         except (ImportError, OSError) as error:
             if built["builder"] == "stock" or "failed_to_load" in extension:
-                self.error = str(error)
-                self.channel.send({"event": "load_failed", "message": self.error})
+                self.tell({"event": "load_failed", "message": str(error)})
                 raise
             return self.first_load({**extension, "failed_to_load": str(error)}, is_python_module)
