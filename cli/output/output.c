@@ -31,6 +31,7 @@ static const char *const style_codes[STYLE_COUNT] = {
     [STYLE_SYNTAX + SYNTAX_STRING] = "32",
     [STYLE_SYNTAX + SYNTAX_COMMENT] = "2",
     [STYLE_SYNTAX + SYNTAX_DIRECTIVE] = "35",
+    [STYLE_SYNTAX + SYNTAX_FILE] = "1;4;36",
 };
 
 static size_t terminal_width(void)

@@ -7,6 +7,7 @@
 
 #define OPENING "=== file "
 #define CLOSING " ==="
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { LONGEST_PATH = 240 };
 
@@ -29,6 +30,7 @@ bool bundle_path_is_safe(struct str path)
 
 bool bundle_marker(struct str line, struct str *path)
 {
+    line.len -= str_ends_with(line, "\r");
     if (!str_consume(&line, OPENING) || !str_ends_with(line, CLOSING))
         return false;
     *path = str_slice(line, 0, line.len - strlen(CLOSING));
@@ -38,6 +40,7 @@ bool bundle_marker(struct str line, struct str *path)
 bool is_bundle(struct str text)
 {
     struct str line, path;
+    str_consume(&text, BYTE_ORDER_MARK);
     return str_starts_with(text, OPENING) && str_next_line(&text, &line) &&
            bundle_marker(line, &path);
 }
@@ -92,18 +95,20 @@ struct str bundle_pack(struct arena *arena, const struct bundle *bundle)
     return text;
 }
 
-/* Takes the next file, still escaped, off *rest, which starts with a marker or is empty. */
-static bool next_file(struct str *rest, struct str *path, struct str *text)
+bool bundle_next_file(struct str *rest, struct str *path, struct str *text)
 {
-    struct str line, next_path;
-    if (!str_next_line(rest, &line) || !bundle_marker(line, path))
+    struct str marker, line, next_path;
+    str_consume(rest, BYTE_ORDER_MARK);
+    if (!str_next_line(rest, &marker) || !bundle_marker(marker, path))
         return false;
     *text = rest->len ? *rest : str_of("");
     for (struct str ahead = *rest;
          str_next_line(&ahead, &line) && !bundle_marker(line, &next_path);)
         *rest = ahead;
     text->len -= rest->len;
-    text->len -= str_ends_with(*text, "\n");
+    /* An editor may have saved the whole with other line ends. */
+    bool is_crlf = str_ends_with(marker, "\r") && str_ends_with(*text, "\r\n");
+    text->len -= (size_t)is_crlf + str_ends_with(*text, "\n");
     return true;
 }
 
@@ -129,7 +134,8 @@ struct bundle bundle_unpack(struct arena *arena, struct str text, const char *pa
         ARENA_PUSH(arena, &bundle, (struct bundle_file){path, text});
         return bundle;
     }
-    for (struct str name, file; bundle.len < BUNDLE_MOST_FILES && next_file(&text, &name, &file);)
+    for (struct str name, file;
+         bundle.len < BUNDLE_MOST_FILES && bundle_next_file(&text, &name, &file);)
         bundle_add(arena, &bundle, arena_copy(arena, name).data, unescaped(arena, file));
     return bundle;
 }
@@ -137,5 +143,5 @@ struct bundle bundle_unpack(struct arena *arena, struct str text, const char *pa
 struct str bundle_entry(struct str text)
 {
     struct str path, entry;
-    return is_bundle(text) && next_file(&text, &path, &entry) ? entry : text;
+    return is_bundle(text) && bundle_next_file(&text, &path, &entry) ? entry : text;
 }

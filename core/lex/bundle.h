@@ -43,6 +43,8 @@ struct str bundle_pack(struct arena *arena, const struct bundle *bundle);
  */
 struct bundle bundle_unpack(struct arena *arena, struct str text, const char *path);
 
+/* Takes the next file, as it is packed, off *rest. False unless a marker comes next. */
+bool bundle_next_file(struct str *rest, struct str *path, struct str *text);
 /* The first file as it is packed, or all of a text that is no bundle. */
 struct str bundle_entry(struct str text);
 

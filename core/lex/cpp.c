@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/memory.h"
+
 enum { RAW_DELIMITER_LIMIT = 16 };
 
 static bool is_digit(char c)
@@ -155,4 +157,23 @@ struct cpp_token cpp_next_token(struct str *rest)
         kind = CPP_PUNCT, end = operator_end(s);
     *rest = str_from(s, end);
     return (struct cpp_token){kind, str_slice(s, 0, end)};
+}
+
+struct definitions cpp_definitions(struct str text)
+{
+    struct definitions names = {0};
+    struct str name = {0}, before = {0};
+    for (size_t depth = 0; text.len;) {
+        struct cpp_token token = cpp_next_token(&text);
+        if (token.kind <= CPP_COMMENT)
+            continue;
+        if (str_is(token.text, "(") && !depth++)
+            name = before;
+        depth -= depth && str_is(token.text, ")");
+        if (str_is(token.text, "{") && str_is(before, ")") && !depth && name.len &&
+            is_word_char(name.data[0]))
+            VEC_PUSH(&names, name);
+        before = token.text;
+    }
+    return names;
 }

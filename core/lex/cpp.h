@@ -22,4 +22,12 @@ struct cpp_token {
 /* Takes one token off the non-empty *rest. */
 struct cpp_token cpp_next_token(struct str *rest);
 
+struct definitions {
+    struct str *items;
+    size_t len, capacity;
+};
+
+/* The name before each "(...) {": functions, but `if` and its like too. The caller releases it. */
+struct definitions cpp_definitions(struct str text);
+
 #endif

@@ -72,6 +72,8 @@ static void take_lexeme(void *context, struct lexeme lexeme)
         end_line(tokens, lexeme);
     if (tokens->after_space)
         return;
+    if (lexeme.syntax == SYNTAX_FILE)
+        tokens->brackets = tokens->in_statement = 0;
     if (!lexeme.is_cpp) {
         if (!tokens->in_statement)
             open_python_statement(tokens, (size_t)(lexeme.text.data - tokens->line_start));

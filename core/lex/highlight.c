@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/lex/bundle.h"
 #include "core/lex/cpp.h"
 
 enum { LINES_TO_GUESS_FROM = 200 };
@@ -304,10 +305,31 @@ static void lex_data(struct lexer *lexer, bool is_json)
     }
 }
 
+static void lex_line_break(struct lexer *lexer)
+{
+    emit(lexer, has_at(lexer->rest, 0, "\r"), LEXEME_SPACE, SYNTAX_PLAIN);
+    emit(lexer, has_at(lexer->rest, 0, "\n"), LEXEME_NEWLINE, SYNTAX_PLAIN);
+}
+
+static void lex_bundle(struct lexer *lexer)
+{
+    for (struct str ahead = lexer->rest, path, file; bundle_next_file(&ahead, &path, &file);) {
+        struct str marker = str_slice(lexer->rest, 0, str_find(lexer->rest, "\n"));
+        emit(lexer, marker.len - str_ends_with(marker, "\r"), LEXEME_OTHER, SYNTAX_FILE);
+        lex_line_break(lexer);
+        lex(file, language_of_file(path, file), lexer->sink, lexer->context);
+        lexer->rest = str_from(lexer->rest, file.len);
+        lex_line_break(lexer);
+    }
+    lex_data(lexer, false);
+}
+
 void lex(struct str text, enum language language, lexeme_sink *sink, void *context)
 {
     struct lexer lexer = {.rest = text, .sink = sink, .context = context};
-    if (language == LANGUAGE_PYTHON)
+    if (language == LANGUAGE_BUNDLE)
+        lex_bundle(&lexer);
+    else if (language == LANGUAGE_PYTHON)
         lex_python(&lexer);
     else if (language == LANGUAGE_CPP)
         lex_cpp(&lexer);
@@ -358,23 +380,47 @@ static bool looks_like_json(struct str text)
            has_at(text, skip_all(text, 0, "{[ \t\r\n"), "\"]}");
 }
 
-enum language language_guess(const char *path, struct str text)
+static struct str extension_of(struct str path)
+{
+    const char *dot = path.len ? memrchr(path.data, '.', path.len) : NULL;
+    return dot ? str_from(path, (size_t)(dot - path.data)) : (struct str){0};
+}
+
+static enum language language_of_extension(struct str extension)
 {
     static const char *const python[] = {".py", ".pyi", NULL};
     static const char *const cpp[] = {".cu", ".cuh", ".c",   ".cc",  ".cpp", ".cxx",
                                       ".h",  ".hpp", ".hip", ".inl", NULL};
-    static const char *const prose[] = {".md", ".rst", ".log", ".sh", NULL};
-    struct str extension = str_of(path ? strrchr(path, '.') : NULL), line;
     if (str_is_any(extension, python))
         return LANGUAGE_PYTHON;
-    if (str_is_any(extension, cpp))
-        return LANGUAGE_CPP;
+    return str_is_any(extension, cpp) ? LANGUAGE_CPP : LANGUAGE_TEXT;
+}
+
+bool is_source_name(struct str name)
+{
+    struct str extension = extension_of(name);
+    return name.len > extension.len && language_of_extension(extension);
+}
+
+enum language language_of_file(struct str path, struct str text)
+{
+    static const char *const prose[] = {".md", ".rst", ".log", ".sh", ".yml", ".yaml", NULL};
+    /* Sites publish a.py as a.py.txt. */
+    path.len -= str_ends_with(path, ".txt") ? strlen(".txt") : 0;
+    struct str extension = extension_of(path), line;
+    enum language language = language_of_extension(extension);
+    if (language)
+        return language;
     if (looks_like_json(text))
         return LANGUAGE_JSON;
     if (str_is_any(extension, prose))
         return LANGUAGE_TEXT;
-    enum language language = LANGUAGE_TEXT;
     for (int i = 0; i < LINES_TO_GUESS_FROM && !language && str_next_line(&text, &line); i++)
         language = language_of_line(str_trim(line));
     return language;
+}
+
+enum language language_guess(const char *path, struct str text)
+{
+    return is_bundle(text) ? LANGUAGE_BUNDLE : language_of_file(str_of(path), text);
 }

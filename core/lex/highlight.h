@@ -8,7 +8,7 @@
 #include "core/base/memory.h"
 #include "core/base/str.h"
 
-enum language { LANGUAGE_TEXT, LANGUAGE_PYTHON, LANGUAGE_CPP, LANGUAGE_JSON };
+enum language { LANGUAGE_TEXT, LANGUAGE_PYTHON, LANGUAGE_CPP, LANGUAGE_JSON, LANGUAGE_BUNDLE };
 
 enum syntax {
     SYNTAX_PLAIN,
@@ -20,11 +20,16 @@ enum syntax {
     SYNTAX_STRING,
     SYNTAX_COMMENT,   /* docstrings too */
     SYNTAX_DIRECTIVE, /* #include, @decorator */
+    SYNTAX_FILE,      /* the line that opens a file of a bundle */
     SYNTAX_COUNT
 };
 
-/* By the extension of `path`, which may be NULL, else by the text. */
+/* A bundle by its text. Others by the extension of `path`, which may be NULL, else by the text. */
 enum language language_guess(const char *path, struct str text);
+/* The same for one file of a bundle, which is never a bundle itself. */
+enum language language_of_file(struct str path, struct str text);
+/* Whether the name ends as Python, C++ and CUDA files do. */
+bool is_source_name(struct str name);
 
 /* One enum syntax for each byte of `text`. Linear in time. The caller frees it. */
 uint8_t *highlight(struct str text, enum language language);

@@ -1,5 +1,7 @@
 #include "core/lex/source.h"
 
+#include "core/lex/bundle.h"
+
 enum trait {
     DEFINES_KERNEL = 1,
     NEEDS_GPU = 2,
@@ -11,29 +13,31 @@ static const struct {
     const char *text;
     unsigned traits;
 } marks[] = {
-    {"__global__", GPU_KERNEL},   {"class ModelNew", DEFINES_KERNEL}, {"@triton.jit", GPU_KERNEL},
-    {"@cute.kernel", GPU_KERNEL}, {"@cute.jit", GPU_KERNEL},          {"@T.prim_func", GPU_KERNEL},
-    {"@cuda.jit", GPU_KERNEL},    {"@helion.kernel", GPU_KERNEL},     {"@gluon.jit", GPU_KERNEL},
-    {"triton.jit", NEEDS_GPU},    {"cuda_sources", NEEDS_GPU},        {"tilelang", NEEDS_GPU},
-    {"cpp_extension", BUILDS},
+    {"__global__", GPU_KERNEL},  {"class ModelNew", DEFINES_KERNEL},
+    {"@triton.jit", GPU_KERNEL}, {"@cute.kernel", GPU_KERNEL},
+    {"@cute.jit", GPU_KERNEL},   {"@T.prim_func", GPU_KERNEL},
+    {"@cuda.jit", GPU_KERNEL},   {"@helion.kernel", GPU_KERNEL},
+    {"@gluon.jit", GPU_KERNEL},  {"triton.jit", NEEDS_GPU},
+    {"cuda_sources", NEEDS_GPU}, {"tilelang", NEEDS_GPU},
+    {"cpp_extension", BUILDS},   {"def custom_kernel", DEFINES_KERNEL},
 };
 
 static bool is_in_code(const char *mark, struct str text, const uint8_t *syntax)
 {
     for (size_t at = 0, found; (found = str_find(str_from(text, at), mark)) != STR_NOT_FOUND;
          at += found + 1)
-        if (syntax[at + found] != SYNTAX_COMMENT)
+        if (syntax[at + found] != SYNTAX_COMMENT && syntax[at + found] != SYNTAX_FILE)
             return true;
     return false;
 }
 
 /* A model's garbled answer often mixes both, and its harness then ran it as Python. */
-bool source_is_cuda(const char *path, struct str text)
+static bool file_is_cuda(struct str path, struct str text)
 {
     static const char *const python[] = {"\nimport ", "\nfrom ", "\nclass ModelNew"};
-    if (language_guess(path, text) != LANGUAGE_CPP)
+    if (language_of_file(path, text) != LANGUAGE_CPP)
         return false;
-    if (language_guess(path, str_of("")) == LANGUAGE_CPP)
+    if (language_of_file(path, str_of("")) == LANGUAGE_CPP)
         return true;
     uint8_t *syntax = highlight(text, LANGUAGE_CPP);
     bool is_cuda = is_in_code("#include", text, syntax);
@@ -43,9 +47,19 @@ bool source_is_cuda(const char *path, struct str text)
     return is_cuda;
 }
 
+bool source_is_cuda(const char *path, struct str text)
+{
+    struct str name = str_of(path), entry = text;
+    if (is_bundle(text))
+        bundle_next_file(&text, &name, &entry);
+    return file_is_cuda(name, entry);
+}
+
 struct source_traits source_traits(struct str text, bool is_cuda)
 {
-    uint8_t *syntax = highlight(text, is_cuda ? LANGUAGE_CPP : LANGUAGE_PYTHON);
+    uint8_t *syntax = highlight(text, is_bundle(text) ? LANGUAGE_BUNDLE
+                                      : is_cuda       ? LANGUAGE_CPP
+                                                      : LANGUAGE_PYTHON);
     unsigned traits = is_cuda ? BUILDS : 0;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if ((marks[i].traits & ~traits) && is_in_code(marks[i].text, text, syntax))

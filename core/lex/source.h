@@ -4,7 +4,7 @@
 
 #include "core/lex/highlight.h"
 
-/* Whether a kernel's file is C++ or CUDA. Any other is taken for Python. `path` may be NULL. */
+/* Whether a kernel's entry file is C++ or CUDA. Any other is Python. `path` may be NULL. */
 bool source_is_cuda(const char *path, struct str text);
 
 struct source_traits {
@@ -12,10 +12,10 @@ struct source_traits {
     bool may_build; /* an extension, when it is loaded */
 };
 
-/* Comments count for nothing. */
+/* Of all a bundle's files together. Comments count for nothing. */
 struct source_traits source_traits(struct str text, bool is_cuda);
 
-/* Whether a text of any kind, such as a reply or a listing, shows a kernel or a ModelNew. */
+/* Whether a text of any kind, such as a reply or a listing, shows a kernel or its entry point. */
 bool is_kernel_code(struct str text);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/query/source_file.h"
 #include "core/store/sql.h"
 #include "core/system/files.h"
 
@@ -149,10 +150,13 @@ static void read_reference_beside(struct run *run, const char *path)
 static bool aim_at_file(struct target *target, const char *path, struct error *error)
 {
     struct buf text = {0};
+    struct arena scratch = {0};
     bool ok = file_read(path, SOURCE_FILE_LIMIT, &text, error);
+    struct str whole = buf_str(&text);
+    ok = ok && source_file_bundle(&scratch, path, &whole, NULL, error);
     if (ok) {
         struct run *run = run_new();
-        struct kernel *kernel = run_intern_kernel(run, buf_str(&text));
+        struct kernel *kernel = run_intern_kernel(run, whole);
         kernel->path = arena_strdup(&run->arena, path);
         read_reference_beside(run, path);
         *target = (struct target){.kind = TARGET_KERNEL,
@@ -162,6 +166,7 @@ static bool aim_at_file(struct target *target, const char *path, struct error *e
                                   .name = kernel->path,
                                   .is_file = true};
     }
+    arena_release(&scratch);
     buf_release(&text);
     return ok;
 }

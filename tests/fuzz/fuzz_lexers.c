@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *next = text.data;
     for (struct str rest = text; rest.len;)
         expect_next(&next, (struct lexeme){.text = cpp_next_token(&rest).text});
-    for (enum language language = 0; language <= LANGUAGE_JSON; language++) {
+    for (enum language language = 0; language <= LANGUAGE_BUNDLE; language++) {
         if (next != text.data + size)
             abort();
         next = text.data;

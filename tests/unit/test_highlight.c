@@ -98,7 +98,7 @@ TEST(every_fragment_is_covered_exactly)
     for (size_t start = 0; start < sizeof python; start += 3) {
         for (size_t len = 1; start + len <= sizeof python; len++) {
             char *copy = memcpy(xmalloc(len), python + start, len);
-            for (enum language language = 0; language <= LANGUAGE_JSON; language++) {
+            for (enum language language = 0; language <= LANGUAGE_BUNDLE; language++) {
                 const char *next = copy;
                 lex((struct str){copy, len}, language, expect_next, &next);
                 assert_ptr_equal(next, copy + len);

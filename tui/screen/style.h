@@ -25,6 +25,7 @@ enum role {
     ROLE_COMMENT,
     ROLE_DIRECTIVE,
     ROLE_GPU,
+    ROLE_FILE,
     ROLE_HIDDEN, /* markup that takes no room */
     ROLE_COUNT
 };

@@ -31,6 +31,7 @@ static const struct paint roles[ROLE_COUNT] = {
     [ROLE_COMMENT] = {246, 242, DEFAULT, 0, A_DIM},
     [ROLE_DIRECTIVE] = {180, 94, COLOR_YELLOW, 0, 0},
     [ROLE_GPU] = {221, 166, COLOR_YELLOW, A_BOLD, 0},
+    [ROLE_FILE] = {111, 25, COLOR_CYAN, A_BOLD | A_UNDERLINE, 0},
     [ROLE_HIDDEN] = {DEFAULT, DEFAULT, DEFAULT, 0, 0},
 };
 
