@@ -4,6 +4,7 @@
  */
 #include "import/benchmarks/rows.h"
 
+#include "core/base/yaml.h"
 #include "import/text/evaluation.h"
 #include "import/text/text.h"
 
@@ -48,29 +49,31 @@ static struct str file_of(struct log *log, struct sample sample, const char *suf
     return text;
 }
 
-/* The settings file has only flat keys, so it needs no YAML parser. */
-static struct str setting(struct str settings, const char *key)
+/* A new reference, or NULL. */
+static json_t *load_settings(struct log *log, struct error *error)
 {
-    for (struct str line; str_next_line(&settings, &line);) {
-        if (!str_consume(&line, key) || !str_consume(&line, ":"))
-            continue;
-        line = str_trim(line);
-        if (line.len > 1 && (line.data[0] == '\'' || line.data[0] == '"'))
-            line = str_slice(line, 1, line.len - 1);
-        return str_is(line, "null") || str_is(line, "None") ? (struct str){0} : line;
-    }
-    return (struct str){0};
+    return yaml_parse_as_text(log_companion(log, settings_name), error);
+}
+
+static struct str setting(const json_t *settings, const char *key)
+{
+    return json_member_is(settings, key, "None") ? (struct str){0} : json_get_str(settings, key);
 }
 
 static void read_settings(struct log *log, struct run *run)
 {
     struct run_summary *summary = &run->summary;
-    struct str settings = log_companion(log, settings_name), sweep = setting(settings, "run_name");
+    struct error error;
+    json_t *settings = load_settings(log, &error);
+    if (!settings)
+        log_warn(log, "%s: %s; its settings are left out", settings_name, error.message);
+    struct str sweep = setting(settings, "run_name");
     summary->sweep = run_name(run, sweep.len ? sweep : path_part(log_path(log), 1));
     summary->model = run_name(run, setting(settings, "model_name"));
     summary->backend = run_name(run, setting(settings, "backend"));
     summary->precision = run_name(run, setting(settings, "precision"));
     add_figure(run, "temperature", figure_at(setting(settings, "temperature")).value, NULL);
+    json_decref(settings);
 }
 
 /* `entry` is the problem's in eval_results.json: one result, or a list of them. */
@@ -111,7 +114,11 @@ static void add_sample(struct log *log, struct sample sample, struct str code, c
 
 static int64_t level_of_folder(struct log *log)
 {
-    return count_at(setting(log_companion(log, settings_name), "level"));
+    struct error said_with_each_run;
+    json_t *settings = load_settings(log, &said_with_each_run);
+    int64_t level = count_at(setting(settings, "level"));
+    json_decref(settings);
+    return level;
 }
 
 static bool recognises_kernel(const struct log *log, struct str head)
