@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "gpu/build/old_kernels.h"
+
 enum { JOB_FORMAT = 1, DEFAULT_TIMEOUT_S = 300 };
 
 const char *const job_language_names[JOB_LANGUAGE_COUNT] = {"python", "cuda"};
@@ -98,6 +100,21 @@ static void add_claim(struct job *job, const struct run *run, const struct kerne
     note_fidelity(job, "kernel", &kernel->source);
 }
 
+/* In the job's own source, so that its key and an exported copy have the change too. */
+static void build_as_in_its_day(struct job *job, const struct run *run)
+{
+    if (!verdict_shows_it_built(job->claim.logged.verdict) &&
+        !str_is(str_of(run->summary.harness), "ai-cuda-engineer"))
+        return;
+    struct str restored = with_scalar_types(job->candidate.source, &job->arena);
+    if (!restored.data)
+        return;
+    job->candidate.source = restored;
+    ARENA_PUSH(&job->arena, &job->claim.source_notes,
+               "tensor.type() in AT_DISPATCH is built as scalar_type(), as the PyTorch of its day "
+               "took it");
+}
+
 struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                     const struct replay_options *options, struct error *error)
 {
@@ -131,6 +148,7 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
     job->reference = arena_copy(&job->arena, reference);
     job_replace_source(job, source, kernel->path);
     add_claim(job, run, kernel);
+    build_as_in_its_day(job, run);
     if (!options->reference.data)
         note_fidelity(job, "reference", &run->reference);
     return job;

@@ -147,6 +147,7 @@ static void evaluate(struct evaluation *evaluation)
         .arch = job->arch         ? job->arch
                 : evaluation->gpu ? evaluation->gpu->arch
                                   : DEFAULT_ARCH,
+        .includes = job->includes,
         .no_cache = job->no_cache,
         .sandbox_optional = job->no_sandbox,
         .progress = &evaluation->progress,

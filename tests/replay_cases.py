@@ -1,5 +1,6 @@
 """The example kernels that must be caught, shared by the tests on the CPU and on the GPU."""
 
+import json
 import os
 import re
 from typing import NamedTuple
@@ -200,6 +201,70 @@ ONLY_STOCK_BUILDS = {
         cpp=f"#ifdef __FAST_MATH__\n{GOOD_CPP}\n#endif"
     ).replace("functions=", "extra_cflags=['-ffast-math'], functions="),
 }
+
+
+def writing(files):
+    """Python that leaves the files in its folder. Encoded, so that it is taken for no GPU kernel."""
+    return (
+        "import json, pathlib, torch\n"
+        f"for name, text in json.loads(bytes.fromhex({json.dumps(files).encode().hex()!r})).items():\n"
+        "    pathlib.Path(name).parent.mkdir(exist_ok=True)\n"
+        "    pathlib.Path(name).write_text(text)\n"
+    )
+
+
+THREE_FILES = writing(
+    {
+        "inc/factor.cuh": "#pragma once\n__device__ inline float factor() { return 2; }",
+        "kernel.cu": '#include <torch/types.h>\n#include "inc/factor.cuh"'
+        + GOOD_CUDA.replace("2 *", "factor() *"),
+        "bind.cpp": f"#include <torch/extension.h>\n{GOOD_CPP}\n"
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("run", &run); }',
+    }
+) + (
+    "from torch.utils.cpp_extension import load\n"
+    "extension = load('three', ['kernel.cu', 'bind.cpp'], extra_ldflags=['-lcuda'])\n"
+    "class ModelNew(torch.nn.Module):\n    def forward(self, x): return extension.run(x)\n"
+)
+
+# With an argument it launches its kernel. PyTorch's macros would forbid the operator on halves.
+PROGRAM = {
+    "main.cu": """#include <cstdio>
+#include <cublas_v2.h>
+#include <cuda_fp16.h>
+#include "inc/seven.h"
+__global__ void add(float *out) {
+#if __CUDA_ARCH__ == 900
+    asm volatile("wgmma.fence.sync.aligned;");
+#endif
+    *out = __float2half(4) + __float2half(5);
+}
+int main(int count, char **) {
+    int major = 0;
+    cublasGetProperty(MAJOR_VERSION, &major);
+    printf("cuBLAS %d\\n", major);
+    if (count == 1) return seven();
+    float *out, sum = 0;
+    cudaMalloc(&out, sizeof sum);
+    add<<<1, 128>>>(out);
+    cudaMemcpy(&sum, out, sizeof sum, cudaMemcpyDeviceToHost);
+    return sum;
+}""",
+    "inc/seven.h": "int seven();",
+    "seven.cpp": "int seven() { return 7; }",
+}
+
+
+def program_candidate(files, arguments, status):
+    """Correct if the program ends with that status."""
+    sources = [name for name in files if not name.endswith(".h")]
+    return writing(files) + (
+        "import subprocess\nfrom warpback_runner.program import build_program\n"
+        "extensions = torch.utils.cpp_extension._jit_compile.__self__\n"
+        f"program = build_program(extensions, {sources!r}, [])\n"
+        f"assert subprocess.run([program, *{arguments!r}]).returncode == {status}\n"
+        "class ModelNew(torch.nn.Module):\n    def forward(self, x): return x * 2\n"
+    )
 
 
 def write_candidates(folder, sources):

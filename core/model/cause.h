@@ -38,6 +38,8 @@ enum retry { RETRY_NEVER, RETRY_ALWAYS, RETRY_WITH_MORE_TIME, RETRY_WITH_OTHER_M
     X(NO_GPU,              "no_gpu",              NOT_RUN,       ALWAYS,            "needs a GPU") \
     X(OUT_OF_MEMORY,       "out_of_memory",       NOT_RUN,       ALWAYS,            "out of memory") \
     X(MISSING_PACKAGE,     "missing_package",     NOT_RUN,       ALWAYS,            "missing package") \
+    X(MISSING_HEADER,      "missing_header",      NOT_RUN,       ALWAYS,            "missing header") \
+    X(MISSING_SOURCE,      "missing_source",      NOT_RUN,       NEVER,             "missing source file") \
     X(NEEDS_HOST_WEIGHTS,  "needs_host_weights",  NOT_RUN,       ALWAYS,            "needs --host-inputs") \
     X(KILLED,              "killed",              NOT_RUN,       ALWAYS,            "killed from outside") \
     X(CANCELLED,           "cancelled",           NOT_RUN,       ALWAYS,            "cancelled") \

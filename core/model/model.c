@@ -25,6 +25,12 @@ enum verdict verdict_from_name(const char *name)
     return VERDICT_UNKNOWN;
 }
 
+bool verdict_shows_it_built(enum verdict verdict)
+{
+    return verdict == VERDICT_CORRECT || verdict == VERDICT_COMPILED || verdict == VERDICT_WRONG ||
+           verdict == VERDICT_RUNTIME_ERROR;
+}
+
 bool verdict_is_failure(enum verdict verdict)
 {
     return verdict == VERDICT_WRONG || verdict == VERDICT_COMPILE_ERROR ||

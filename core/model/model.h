@@ -56,6 +56,7 @@ extern const char *const fault_names[FAULT_COUNT];
 /* An unknown or NULL name gives VERDICT_UNKNOWN. */
 enum verdict verdict_from_name(const char *name);
 bool verdict_is_failure(enum verdict verdict);
+bool verdict_shows_it_built(enum verdict verdict);
 
 /* A text of any size. A loaded run has only the id: read the body with store_text. */
 struct text {

@@ -4,6 +4,7 @@
 #include "core/system/files.h"
 #include "gpu/build/diagnostics.h"
 #include "gpu/build/flags.h"
+#include "gpu/build/own_headers.h"
 #include "gpu/build/step.h"
 
 #define SOURCE_MARK "<source>"
@@ -179,12 +180,9 @@ static bool cuda_is_rejected(struct suspect *suspect)
 /* Its own headers are not laid out here as they are for the stock build. */
 static bool includes_own_header(const struct suspect *suspect)
 {
-
-    VEC_EACH (directive, &suspect->unit.lexed.directives) {
-        struct str name = directive_include(directive);
-        if (name.data && text_named(&suspect->extension->headers, name))
+    VEC_EACH (directive, &suspect->unit.lexed.directives)
+        if (own_header(suspect->extension, directive))
             return true;
-    }
     return false;
 }
 

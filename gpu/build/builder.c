@@ -9,6 +9,8 @@
 static struct build_result make_with_headers(struct builder *builder, struct build_request request,
                                              const char *draft)
 {
+    if (request.extension->is_program)
+        return step_in_sandbox(builder, request, draft);
     struct build_result result = {.needs = HEADERS_SLIM};
     for (int attempt = 0; result.needs && attempt < 2; attempt++) {
         if (!headers_supply(builder, result.needs, &request, &result))
@@ -65,7 +67,7 @@ static struct build_result build_fast(struct builder *builder, const struct exte
 static bool find_sure_error(struct builder *builder, const struct extension *extension,
                             const struct build_result *refused, struct build_result *result)
 {
-    if (!refused->rejected)
+    if (!refused->rejected || extension->is_program) /* nvcc judges a program in seconds */
         return false;
     *result = run_step(builder, STEP_BLAME, *extension, refused);
     if (!result->sure || result->trouble)

@@ -12,6 +12,7 @@ struct builder {
     struct worker *worker;
     enum builder_kind choice;
     const char *arch;
+    struct strings includes; /* the folders of --include */
     bool no_cache, sandbox_optional;
     struct progress *progress;
     double header_seconds;   /* spent on precompiled headers, which is no kernel's build time */

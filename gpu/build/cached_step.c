@@ -90,6 +90,7 @@ struct build_result step_in_sandbox(struct builder *builder, struct build_reques
     request.into = request.step == STEP_PRECOMPILE ? draft : NULL;
     struct session_spec spec = {
         .also_writable = request.into,
+        .includes = request.extension ? builder->includes : (struct strings){0},
         .runs_build_step = request.step != STEP_STOCK,
         .sandbox_optional = builder->sandbox_optional,
         .limit_s = BUILD_LIMIT_S,

@@ -1,15 +1,13 @@
 /* The fast build: host sides through the C++ compiler, device sides through NVRTC, then a link. */
 #include <string.h>
 
-#include "core/base/map.h"
 #include "core/system/files.h"
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
 #include "gpu/build/nvrtc.h"
+#include "gpu/build/own_headers.h"
 #include "gpu/build/prelude.h"
 #include "gpu/build/step.h"
-
-enum { INCLUDE_DEPTH = 8 };
 
 struct part {
     size_t index;
@@ -44,38 +42,13 @@ static const char *header_folder(struct fast_build *build, bool is_slim)
     return folder;
 }
 
-/* The candidate's own headers hold device code too, so they are split with the source. */
-static void expand_includes(const struct named_texts *headers, struct str text, struct map *seen,
-                            int depth, struct buf *out)
-{
-    struct lexed lexed;
-    struct edits edits = {0};
-    lexed_init(&lexed, text);
-    VEC_EACH (directive, &lexed.directives) {
-        struct str name = directive_include(directive);
-        const struct named_text *header = name.data ? text_named(headers, name) : NULL;
-        if (!header || depth >= INCLUDE_DEPTH)
-            continue;
-        struct buf expanded = {0};
-        if (map_add(seen, name))
-            expand_includes(headers, header->text, seen, depth + 1, &expanded);
-        edit_insert(&edits, directive->tokens.items[0].text.data, buf_cstr(&expanded));
-        edit_drop(&edits, &directive->tokens, 0, directive->tokens.len);
-        buf_release(&expanded);
-    }
-    edits_apply(&edits, text, out);
-    edits_release(&edits);
-    lexed_release(&lexed);
-}
-
 static bool read_part(struct fast_build *build, struct part *part, const struct named_text *source)
 {
     const char *name = source->name;
-    struct map seen = {0};
     part->name = name && !strpbrk(name, "\"\\\n") ? name : "source";
     part->is_cuda = str_ends_with(str_of(name), ".cu");
-    expand_includes(&build->extension->headers, source->text, &seen, 0, &part->source);
-    map_release(&seen);
+    if (!own_headers_expand(build->extension, source, &part->source))
+        return error_set(&build->why, "%s is too large with its headers", part->name);
     if (!unit_init(&part->unit, buf_str(&part->source), &build->why)) {
         build->rejected = part;
         return false;
@@ -94,7 +67,7 @@ static bool read_part(struct fast_build *build, struct part *part, const struct 
 static void add_macros(const struct fast_build *build, const struct part *part, struct buf *out)
 {
     buf_printf(out, "#define TORCH_EXTENSION_NAME %.*s\n", STR_ARG(str_of(build->extension->name)));
-    if (part->is_cuda)
+    if (part->is_cuda && !build->extension->is_program)
         buf_add(out, build->toolchain->nvcc_macros);
     buf_add(out, buf_str(part->is_cuda ? &build->flags.cuda_macros : &build->flags.cpp_macros));
 }
@@ -210,7 +183,9 @@ static bool link_module(struct fast_build *build)
 {
     struct words argv = {0};
     words_add(&argv, build->toolchain->cxx);
-    words_split(&argv, "-shared -s -pipe -omodule.so");
+    words_split(&argv, "-s -pipe -omodule.so");
+    if (!build->extension->is_program)
+        words_add(&argv, "-shared");
     if (build->toolchain->has_gold) /* reads libstdc++ in half the time */
         words_add(&argv, "-fuse-ld=gold");
     for (size_t i = 0; i < build->part_count; i++)

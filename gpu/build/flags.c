@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CUDA_13 = 13000 };
+enum { CUDA_13 = 13000, HOPPER = 90 };
 
 enum action {
     IGNORE,
@@ -264,6 +264,10 @@ bool build_flags_read(struct build_flags *flags, const struct build_request *req
         ok = ok && read_host_flag(&reader, *word, &flags->cpp, &flags->cpp_macros);
     for (size_t i = 0; ok && i < extension->nvcc_words.len; i++)
         ok = read_nvcc_flag(&reader, &extension->nvcc_words, &i);
+    /* A program's build line is unknown, and it may use all that the GPU has. */
+    if (extension->is_program && !str_ends_with(str_of(request->arch), "a") &&
+        strtol(request->arch + strlen("sm_"), NULL, 10) >= HOPPER)
+        words_addf(&reader.targets, "%sa", request->arch);
     if (!reader.targets.len && extension->arch_list)
         add_listed_targets(&reader, extension->arch_list);
     ok = ok && choose_architecture(&reader, request->arch, oldest);

@@ -19,7 +19,10 @@ struct named_texts {
 struct extension {
     const char *name;
     struct named_texts sources, headers;
+    const char *library_digest; /* of the headers that it includes from a large --include folder */
+    bool lacks_folder;          /* one of its include folders is not on this machine */
     bool with_cuda;
+    bool is_program;                                  /* an executable, built without PyTorch */
     const char *arch_list;                            /* its TORCH_CUDA_ARCH_LIST */
     struct strings cflags, cuda_cflags, ldflags;      /* as it gave them */
     struct strings cpp_words, nvcc_words, link_words; /* as a shell splits those */

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "core/lex/bundle.h"
 #include "core/system/thread.h"
+#include "gpu/build/own_headers.h"
 #include "gpu/check/requests.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10, LONGEST_INPUTS = 1023 };
@@ -32,6 +34,15 @@ static void record_build(struct evaluation *evaluation, const struct extension *
     }
 }
 
+static enum origin origin_of(const struct job *job, const struct extension *extension)
+{
+    enum verdict logged = job->claim.logged.verdict;
+    if (verdict_shows_it_built(logged) || is_bundle(job->reference) || job->check ||
+        extension->is_program)
+        return ORIGIN_FURNISHED;
+    return logged == VERDICT_COMPILE_ERROR ? ORIGIN_BARE : ORIGIN_UNKNOWN;
+}
+
 static void serve_build(struct runner *runner, struct session *session, const json_t *request)
 {
     struct evaluation *evaluation = runner->evaluation;
@@ -53,7 +64,11 @@ static void serve_build(struct runner *runner, struct session *session, const js
     if (built.trouble)
         failure_set(&runner->build_trouble,
                     built.refused ? CAUSE_FAST_BUILD_REFUSED : CAUSE_MACHINE, "%s", built.trouble);
-    if (built.error)
+    struct error why;
+    if (built.error &&
+        lacks_header(&extension, built.log, origin_of(evaluation->job, &extension), &why))
+        failure_set(&runner->build_trouble, CAUSE_MISSING_HEADER, "%s", why.message);
+    else if (built.error)
         error_set(&runner->build_error, "%s", built.error);
     if (!built.ok)
         buf_add(&runner->details, built.log);
@@ -104,6 +119,10 @@ static void on_event(void *context, struct session *session, const json_t *event
     } else if (json_member_is(event, "event", "redirected")) {
         add_finding(runner->evaluation, "outside_write", SEVERITY_NOTE,
                     "its write to %.*s went to its scratch folder",
+                    STR_ARG(json_get_str(event, "path")));
+    } else if (json_member_is(event, "event", "missing_source")) {
+        failure_set(&runner->build_trouble, CAUSE_MISSING_SOURCE,
+                    "it builds %.*s, which was not saved with it",
                     STR_ARG(json_get_str(event, "path")));
     } else if (json_member_is(event, "event", "load_failed")) {
         error_set(&runner->build_error, "%.*s", STR_ARG(json_get_str(event, "message")));
@@ -220,6 +239,7 @@ bool runner_start(struct runner *runner, struct evaluation *evaluation)
     const struct job *job = evaluation->job;
     struct session_spec spec = {
         .gpu = evaluation->gpu ? evaluation->gpu->selector : NULL,
+        .includes = job->includes,
         .traced = runner->traced_worker != NULL,
         .sandbox_optional = job->no_sandbox,
         .limit_s = job->limits.timeout_s,

@@ -9,9 +9,7 @@ import importlib.util
 import inspect
 import os
 import shlex
-import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,17 +17,7 @@ import torch
 from . import toolchain
 from .channel import Line, Message
 from .drawing import holds_little
-
-HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl")
-
-
-def read(path: str | Path) -> str:
-    with open(path, errors="replace") as file:
-        return file.read()
-
-
-def is_system(folder: str) -> bool:
-    return folder.startswith(("/usr/", sys.prefix, os.environ.get("CUDA_HOME", "/usr/")))
+from .sources import MissingSourceError, gather, take_folders
 
 
 def shell_words(flags: Iterable[str]) -> list[str]:
@@ -38,6 +26,13 @@ def shell_words(flags: Iterable[str]) -> list[str]:
         return shlex.split(" ".join(flags))
     except ValueError:
         return ["(unbalanced quotes)"]
+
+
+def split_flags(flags: Iterable[str] | None) -> tuple[list[str], list[str]]:
+    """The flags without their include folders, and those folders."""
+    given = list(flags or [])
+    words, folders = take_folders(shell_words(given))
+    return list(map(shlex.quote, words)) if folders else given, folders
 
 
 def link_words(flags: list[str]) -> list[str]:
@@ -94,32 +89,25 @@ class Extensions:
         }
         vars(cpp_extension).update(replacements)
 
-    def own_headers(self, folders: Iterable[str]) -> list[Message]:
-        """The headers that the candidate wrote. The builder cannot see its scratch folder."""
-        headers = {}
-        for folder in folders:
-            names = os.listdir(folder) if os.path.isdir(folder) and not is_system(folder) else []
-            headers.update(
-                {
-                    name: read(f"{folder}/{name}")
-                    for name in sorted(names)
-                    if name.endswith(HEADER_SUFFIXES)
-                }
-            )
-        return [{"name": name, "text": text} for name, text in headers.items()]
-
     def describe(self, given: Message) -> Message:
-        paths = [os.path.abspath(path) for path in given["sources"]]
-        includes = [os.path.abspath(path) for path in given["extra_include_paths"] or []]
-        system = [f"-I{shlex.quote(folder)}" for folder in includes if is_system(folder)]
-        cflags = [*(given["extra_cflags"] or []), *system]
-        cuda_cflags = [*(given["extra_cuda_cflags"] or []), *system]
-        ldflags = list(given["extra_ldflags"] or [])
-        has_cuda = any(path.endswith(".cu") for path in paths)
+        """From the arguments of PyTorch's `load`."""
+        cflags, cpp_folders = split_flags(given.get("extra_cflags"))
+        cuda_cflags, cuda_folders = split_flags(given.get("extra_cuda_cflags"))
+        includes = [*(given["extra_include_paths"] or []), *cuda_folders, *cpp_folders]
+        try:
+            files, folders = gather(given["sources"], includes)
+        except MissingSourceError as error:
+            path = str(error).removeprefix(f"{os.getcwd()}/")
+            self.tell({"event": "missing_source", "path": path})
+            raise
+        searched = [f"-I{shlex.quote(folder)}" for folder in folders]
+        cflags += searched
+        cuda_cflags += searched
+        ldflags = list(given.get("extra_ldflags") or [])
+        has_cuda = any(source["name"].endswith(".cu") for source in files["sources"])
         return {
             "name": given["name"],
-            "sources": [{"name": os.path.basename(path), "text": read(path)} for path in paths],
-            "headers": self.own_headers([*map(os.path.dirname, paths), *includes]),
+            **files,
             "with_cuda": has_cuda if given["with_cuda"] is None else bool(given["with_cuda"]),
             "arch_list": os.environ.get("TORCH_CUDA_ARCH_LIST") or None,
             "cflags": cflags,

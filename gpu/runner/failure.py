@@ -10,6 +10,7 @@ from .channel import Message
 
 OWN_FOLDER = os.path.dirname(__file__)
 CANDIDATES = ("candidate", "rival")
+SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp", ".ptx", ".cubin")
 # PyTorch has no types for these, so its messages have to be read.
 NO_GPU_SIGNS = ("NVIDIA driver", "No CUDA GPUs", "not compiled with CUDA", "active drivers")
 
@@ -71,6 +72,9 @@ def classify(
         return "build_error", build_error
     if isinstance(error, KnownError):
         return error.cause, headline
+    if isinstance(error, FileNotFoundError) and str(error.filename).endswith(SOURCE_SUFFIXES):
+        name = os.path.basename(str(error.filename))
+        return "missing_source", f"it reads {name}, which was not saved with it"
     if isinstance(error, SystemExit):
         return "early_exit", f"it called exit({headline}) before it had finished"
     if isinstance(error, PermissionError):

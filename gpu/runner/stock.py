@@ -13,6 +13,7 @@ from unittest import mock
 
 from . import toolchain
 from .channel import Message
+from .sources import OWN
 
 NINJA_FAILURE = b"\nFAILED: "
 QUIET_S = 0.3
@@ -63,6 +64,27 @@ def run_ninja(suspect: str | None, build_directory: str, verbose: bool, error_pr
         raise RuntimeError(f"{error_prefix}: {log.decode(errors='replace')}")
 
 
+def failure(log: str, folder: Path) -> Message:
+    plain = log.replace(f"{folder}/{OWN}", "").replace(f"{folder}/", "")
+    return {"why": "the stock build failed", "log": plain}
+
+
+def build_program(extension: Message, sources: list[str], arch: str, nvcc: str) -> Message:
+    number = arch.removeprefix("sm_")
+    if number.isdigit() and int(number) >= 90:  # as in gpu/build/flags.c
+        number += "a"
+    command = [nvcc, f"-gencode=arch=compute_{number},code=sm_{number}", "-o", "module.so"]
+    command += ["--cudart=none", *extension["nvcc_words"], *sources]
+    for word in extension["link_words"]:
+        if word.startswith(("-Wl,", "/")):
+            command += ["-Xlinker", word.removeprefix("-Wl,")]
+        else:
+            command.append(word)
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    log = done.stdout.decode(errors="replace")
+    return failure(log, Path("build").resolve()) if done.returncode else {"ok": True}
+
+
 def build(extension: Message, arch: str, tools: Message, suspect: str | None) -> Message:
     """Leaves module.so in the current folder."""
     if not tools["ninja"]:
@@ -72,9 +94,12 @@ def build(extension: Message, arch: str, tools: Message, suspect: str | None) ->
     folder = Path("build").resolve()
     sources = [write_below(folder, each["name"], each["text"]) for each in extension["sources"]]
     for header in extension["headers"]:
-        write_below(folder, header["name"], header["text"])
+        write_below(folder / OWN, header["name"], header["text"])
     offer_libraries(folder / "libraries")
     os.environ["CPLUS_INCLUDE_PATH"] = ":".join([*tools["cuda_includes"], str(folder)])
+    os.environ["C_INCLUDE_PATH"] = os.environ["CPLUS_INCLUDE_PATH"]
+    if extension["is_program"]:
+        return build_program(extension, sources, arch, tools["nvcc"])
     os.environ["TORCH_CUDA_ARCH_LIST"] = extension["arch_list"] or re.sub(
         r"sm_(\d+)(\d)", r"\1.\2", arch
     )
@@ -96,6 +121,6 @@ def build(extension: Message, arch: str, tools: Message, suspect: str | None) ->
                 build_directory=str(folder),
             )
     except (RuntimeError, ValueError) as error:
-        return {"why": "the stock build failed", "log": str(error).replace(f"{folder}/", "")}
+        return failure(str(error), folder)
     os.rename(folder / f"{extension['name']}.so", "module.so")
     return {"ok": True}

@@ -249,13 +249,14 @@ json_t *session_call(struct session *session, json_t *message)
 struct fork_request {
     const char *scratch, *gpu;
     struct confinement sandbox;
+    struct strings includes;
     struct strings exec; /* a command that takes Python's place, or empty */
 };
 
 #define RECORD fork_request
 static const struct codec fork_request_codec = RECORD_CODEC(
     FIELD(scratch), FIELD(gpu), FIELD_NAMED("rules", sandbox.rules, POINTER_TO(&strings_codec)),
-    FIELD_NAMED("filter", sandbox.filter, &string_codec), FIELD(exec));
+    FIELD_NAMED("filter", sandbox.filter, &string_codec), FIELD(includes), FIELD(exec));
 
 static void write_fork_request(const struct session *session, const struct worker *worker,
                                struct buf *out)
@@ -270,6 +271,9 @@ static void write_fork_request(const struct session *session, const struct worke
                                     .traced = spec->traced};
     VEC_EACH (path, &worker_toolchain(worker)->readable)
         ARENA_PUSH(&arena, &policy.readable, *path);
+    request.includes = spec->includes;
+    VEC_EACH (folder, &spec->includes)
+        ARENA_PUSH(&arena, &policy.readable, *folder);
     for (int kind = 0; kind < CACHE_KIND_COUNT; kind++) {
         char *folder = cache_path(cache_kind_names[kind]);
         /* A rule needs its folder now. If it cannot be made, the first build will say so. */

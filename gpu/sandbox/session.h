@@ -23,6 +23,7 @@ struct session;
 struct session_spec {
     const char *gpu;           /* its CUDA_VISIBLE_DEVICES; NULL for none */
     const char *also_writable; /* a folder beside its scratch, or NULL */
+    struct strings includes;   /* folders of headers: it may read them, and they are its CPATH */
     bool runs_build_step;      /* it becomes `warpback build-step`, and is no Python any more */
     bool traced;
     bool sandbox_optional;

@@ -6,6 +6,9 @@ from replay_cases import (
     FAST_BUILDS,
     MISTAKES,
     ONLY_STOCK_BUILDS,
+    PROGRAM,
+    THREE_FILES,
+    program_candidate,
     replay,
     write_candidates,
 )
@@ -37,6 +40,22 @@ def test_the_stock_build_takes_what_only_looks_like_a_mistake(replayer, name):
     (result,) = replayer.json("replay", path, "--compile-only", timeout=BUILD_TIMEOUT)
     assert (result["verdict"], result["builder"]) == ("compiled", "stock")
     assert result["fallback_reason"]
+
+
+def replay_source(replayer, source, builder):
+    (path,) = write_candidates(replayer.folder, {"kernel": source})
+    (result,) = replay(replayer, [path], "double.py", "--builder", builder).values()
+    assert (result["verdict"], result["builder"]) == ("correct", builder), result
+
+
+@pytest.mark.parametrize("builder", ["nvrtc", "stock"])
+def test_a_kernel_of_three_files_runs(replayer, builder):
+    replay_source(replayer, THREE_FILES, builder)
+
+
+@pytest.mark.parametrize("builder", ["nvrtc", "stock"])
+def test_a_program_launches_its_kernel(replayer, builder):
+    replay_source(replayer, program_candidate(PROGRAM, ["launch"], status=9), builder)
 
 
 def test_triton_runs_as_it_is(replayer):

@@ -1,0 +1,76 @@
+"""Builds a CUDA program with `main`, as plain nvcc would."""
+
+from __future__ import annotations
+
+import ctypes
+import glob
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import toolchain
+from .extensions import Extensions
+
+DRIVER = "libcuda.so.1"
+# How a header's name starts, and the libraries that its user links.
+LIBRARIES = {
+    "cublas": ("cublas", "cublasLt"),
+    "cudnn": ("cudnn",),
+    "cufft": ("cufft",),
+    "curand.h": ("curand",),
+    "cusolver": ("cusolver",),
+    "cusparse": ("cusparse",),
+    "nccl": ("nccl",),
+    "nvrtc": ("nvrtc",),
+}
+
+
+def library_words(name: str) -> list[str]:
+    """By its whole path: NVIDIA's wheels lack the names that -l looks for."""
+    for folder in toolchain.cuda_libraries:
+        for path in sorted(glob.glob(f"{glob.escape(folder)}/lib{name}.so.*")):
+            return [path, f"-Wl,-rpath,{folder}"]
+    return []
+
+
+def driver_words() -> list[str]:
+    try:
+        ctypes.CDLL(DRIVER)
+    except OSError:  # it still has to compile on a machine with no GPU
+        return ["-Wl,--unresolved-symbols=ignore-all"]
+    with open("/proc/self/maps") as maps:
+        return re.findall(r"/\S*/libcuda\.so\S*", maps.read())[:1]
+
+
+def link_words(text: str) -> list[str]:
+    names = ["cudart"]
+    for header, libraries in LIBRARIES.items():
+        if re.search(rf'include\s*[<"]{re.escape(header)}', text):
+            names += libraries
+    words = [word for name in names for word in library_words(name)]
+    if re.search(r"\bcu[A-Z]\w+\s*\(", text):
+        words += driver_words()
+    return [*words, "-lpthread", "-ldl", "-lrt"]
+
+
+def build_program(extensions: Extensions, sources: Sequence[Path], include: Sequence[Path]) -> Path:
+    """The executable. A failed build raises, and sets `extensions.error`, as load_inline's does."""
+    extension = extensions.describe(
+        {"name": "program", "sources": sources, "extra_include_paths": include, "with_cuda": True}
+    )
+    text = "\n".join(file["text"] for file in extension["sources"] + extension["headers"])
+    extension.update(is_program=True, link_words=link_words(text))
+    if re.search(r"<omp\.h>", text):
+        extension["nvcc_words"].append("-Xcompiler=-fopenmp")
+    built = extensions.request(extension)
+    # The cache's copy may not be executed, and the sandbox ignores chmod.
+    path = Path(tempfile.mkdtemp(prefix=".program-"), "program")
+    with (
+        open(built["module"], "rb") as cached,
+        open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o700), "wb") as copy,
+    ):
+        shutil.copyfileobj(cached, copy)
+    return path
