@@ -17,7 +17,7 @@ struct flag {
     const char *help;
 };
 
-enum { MAX_FLAG_LISTS = 4 };
+enum { MAX_FLAG_LISTS = 5 };
 
 struct given_flag {
     const struct flag *flag;

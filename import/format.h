@@ -18,7 +18,8 @@
 #include "core/base/json.h"
 #include "core/model/model.h"
 
-struct log; /* one file that is being read */
+struct log;   /* one file that is being read */
+struct parts; /* see import/tasks/parts.h */
 
 struct format {
     const char *name; /* a run's `format`: a promise to users */
@@ -29,6 +30,8 @@ struct format {
     bool (*is_companion)(struct str file_name);
     /* For whole documents: one that is cut off is reported, and read as far as it goes. */
     bool reads_cut_records;
+    /* Prose quotes its records as examples, so they count only in a file that is JSON. */
+    bool is_often_quoted;
     /* Calls log_add_run for each run. A file that gives none and is not refused is "skipped". */
     void (*read)(struct log *log);
 };
@@ -61,7 +64,7 @@ struct str log_text(struct log *log);
 
 /*
  * Another file in the same folder; absent or NULL if there is none. `name` must be the format's
- * own, never a log's. Each result is borrowed until the next call of the same function.
+ * own, or a safe bundle path. Each result is borrowed until the next call of the same function.
  */
 struct str log_companion(struct log *log, const char *name);
 const json_t *log_companion_json(struct log *log, const char *name);
@@ -71,6 +74,8 @@ const json_t *log_companion_json(struct log *log, const char *name);
  * summary.source, and summary.format if that is NULL. Add each run as soon as it is whole.
  */
 void log_add_run(struct log *log, struct run *run);
+/* Takes records that make runs only with those of other files. Once for a file, at its end. */
+void log_add_parts(struct log *log, struct parts *parts);
 
 /* Both put the file and the current record's line before the message. */
 void log_warn(struct log *log, const char *format, ...) PRINTF_LIKE(2);

@@ -8,6 +8,7 @@
 #include "core/store/seen.h"
 #include "core/system/thread.h"
 #include "import/files/readers.h"
+#include "import/tasks/join.h"
 
 /* A commit for each small file would rewrite the same index pages over and over. */
 static const double TRANSACTION_S = 0.5;
@@ -22,8 +23,10 @@ struct import {
     struct timespec started;
     struct buf settings; /* all else that decides what comes out of a file */
     VEC(const struct input_file *) to_read;
-    struct buf counted;       /* a flag for each run key that is in the summary */
-    struct seen_file seen;    /* of the file being saved */
+    struct buf counted;    /* a flag for each run key that is in the summary */
+    struct seen_file seen; /* of the file being saved */
+    bool has_parts;        /* that file */
+    struct part_files parts;
     double transaction_start; /* NAN outside one */
     struct import_progress progress;
     double last_progress;
@@ -98,7 +101,7 @@ static bool is_unchanged(struct import *import, const struct input_file *file)
     return unchanged;
 }
 
-static void save_run(struct import *import, const struct input_file *file, struct run *run)
+static void save_run(struct import *import, const char *name, struct run *run)
 {
     begin(import);
     enum save_outcome outcome = store_save_run(import->store, run);
@@ -108,7 +111,7 @@ static void save_run(struct import *import, const struct input_file *file, struc
         import->options->report(
             import->options->context,
             arena_printf(&run->arena, "%s: the database has more turns of run %s, and keeps them",
-                         file->name, run->summary.id));
+                         name, run->summary.id));
 }
 
 static void finish_file(struct import *import, const struct input_file *file,
@@ -118,14 +121,18 @@ static void finish_file(struct import *import, const struct input_file *file,
     import->summary->refused += result->refused;
     import->summary->skipped += seen->skipped = result->skipped;
     buf_add(&seen->companions, buf_str(&result->companions));
-    /* A refusal, or a named file without runs, is to be explained again next time. */
-    if (!result->refused && (seen->run_keys.len || !file->named) &&
+    /*
+     * A refusal, or a named file without runs, is to be explained again next time. Parts may then
+     * be joined with others.
+     */
+    if (!result->refused && !import->has_parts && (seen->run_keys.len || !file->named) &&
         file_stamp(file, buf_str(&seen->companions), buf_str(&import->settings), import->started,
                    &seen->stamp)) {
         begin(import);
         store_save_seen(import->store, file->path, seen);
     }
     seen_file_release(seen);
+    import->has_parts = false;
     import->progress.files_done++;
 }
 
@@ -136,12 +143,42 @@ static void save_result(struct import *import, struct file_result *result)
     VEC_EACH (message, &result->messages)
         import->options->report(import->options->context, *message);
     VEC_EACH (run, &result->runs)
-        save_run(import, file, *run);
+        save_run(import, file->name, *run);
+    VEC_EACH (parts, &result->parts)
+        part_files_add(&import->parts, *parts);
+    import->has_parts |= result->parts.len > 0;
+    result->parts.len = 0;
     if (result->is_last)
         finish_file(import, file, result);
     if (!store_check(import->store, &error))
         fail(import, &error);
     file_result_release(result);
+}
+
+static void commit_if_due(struct import *import)
+{
+    if (seconds_now() - import->transaction_start > TRANSACTION_S) {
+        commit(import);
+        usleep(PAUSE_FOR_OTHER_WRITERS_US);
+    }
+}
+
+static bool save_joined(void *context, struct run *run)
+{
+    struct import *import = context;
+    struct error error;
+    save_run(import, run->summary.source, run);
+    run_free(run);
+    if (!store_check(import->store, &error))
+        fail(import, &error);
+    commit_if_due(import);
+    return !must_stop(import);
+}
+
+static void report_joined(void *context, const char *message)
+{
+    const struct import *import = context;
+    import->options->report(import->options->context, message);
 }
 
 static void read_and_save(struct import *import)
@@ -152,16 +189,16 @@ static void read_and_save(struct import *import)
         struct file_result result;
         if (readers_take(readers, &result))
             save_result(import, &result);
-        if (seconds_now() - import->transaction_start > TRANSACTION_S) {
-            commit(import);
-            usleep(PAUSE_FOR_OTHER_WRITERS_US);
-        }
+        commit_if_due(import);
         if (options->progress && seconds_now() - import->last_progress > PROGRESS_S) {
             import->progress.bytes_done = readers_bytes_read(readers);
             options->progress(options->context, &import->progress);
             import->last_progress = seconds_now();
         }
     }
+    if (!must_stop(import))
+        join_parts(&import->parts,
+                   &(struct join_request){import->store, save_joined, report_joined, import});
     commit(import);
     readers_stop(readers);
 }
@@ -200,6 +237,7 @@ void import_paths(struct store *store, const char *const *paths, size_t count,
     else
         fail(&import, &error);
     seen_file_release(&import.seen);
+    part_files_release(&import.parts);
     buf_release(&import.counted);
     buf_release(&import.settings);
     VEC_RELEASE(&import.to_read);

@@ -9,6 +9,8 @@ enum {
     MAX_LAYERS = 8,                        /* of compression and archives, one inside another */
     MAX_EXPANSION = 500,                   /* unpacked bytes for each byte of a file... */
     FREE_EXPANSION_BYTES = 256 * MEGABYTE, /* ...beyond this many */
+    MAX_TASK_BYTES = 16 * MEGABYTE,        /* of a task's text */
+    MAX_TASK_ENTRIES = 200000,             /* of a folder that is searched for tasks */
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include "import/decode/records.h"
 #include "import/format.h"
 #include "import/limits.h"
+#include "import/tasks/parts.h"
 
 enum {
     HEAD_BYTES = 256 * 1024,
@@ -24,7 +25,7 @@ struct log {
     struct record record;
     struct buf text;
     size_t records, runs, warnings;
-    bool refused;
+    bool is_json, has_parts, refused;
 };
 
 static void say(struct log *log, size_t line, const char *format, va_list args)
@@ -197,6 +198,19 @@ void log_add_run(struct log *log, struct run *run)
     log->request->add_run(log->request->context, run);
 }
 
+void log_add_parts(struct log *log, struct parts *parts)
+{
+    const struct log_request *request = log->request;
+    parts->name = arena_strdup(&parts->arena, request->name);
+    parts->path = arena_strdup(&parts->arena, request->path);
+    parts->named = request->named;
+    log->has_parts = true;
+    if (request->add_parts)
+        request->add_parts(request->context, parts);
+    else
+        parts_free(parts);
+}
+
 bool log_is_companion(struct str file_name)
 {
     for (const struct format *const *row = benchmark_formats; *row; row++)
@@ -220,7 +234,8 @@ static const struct format *find_format(const struct log *log, const struct reco
     const struct format *const *const tables[] = {benchmark_formats, agent_formats};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct format *const *row = tables[i]; *row; row++)
-            if (record ? (*row)->recognises_record && (*row)->recognises_record(record->value)
+            if (record ? (*row)->recognises_record && (log->is_json || !(*row)->is_often_quoted) &&
+                             (*row)->recognises_record(record->value)
                        : (*row)->recognises_text && (*row)->recognises_text(log, head))
                 return *row;
     return NULL;
@@ -272,6 +287,7 @@ static void recognise(struct log *log, struct error *reason)
 {
     struct str head = str_slice(input_peek(log->reader.input, HEAD_BYTES), 0, HEAD_BYTES);
     bool is_json = starts_like_json(head);
+    log->is_json = is_json || str_ends_with(str_of(log_path(log)), ".jsonl");
     bool is_empty = !str_trim(head).len && head.len < HEAD_BYTES;
     if (is_empty ||
         (!is_json && memchr(head.data, '\0', MIN(head.len, (size_t)BINARY_TEST_BYTES)))) {
@@ -322,5 +338,5 @@ enum log_outcome log_read(struct input *input, const struct log_request *request
     VEC_RELEASE(&log.held);
     json_decref(log.csv.columns);
     buf_release(&log.text);
-    return log.refused ? LOG_REFUSED : log.runs ? LOG_READ : LOG_SKIPPED;
+    return log.refused ? LOG_REFUSED : log.runs || log.has_parts ? LOG_READ : LOG_SKIPPED;
 }

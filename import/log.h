@@ -6,13 +6,16 @@
 #include "import/decode/input.h"
 #include "import/files/companions.h"
 
+struct parts;
+
 struct log_request {
     const char *name; /* as messages show it */
     const char *path; /* see log_path */
     bool named;       /* by the user, not found in a folder: being no log is then an error */
     bool all_files, has_reference;
     struct companions *companions;
-    void (*add_run)(void *context, struct run *run); /* takes a finished run */
+    void (*add_run)(void *context, struct run *run);       /* takes a finished run */
+    void (*add_parts)(void *context, struct parts *parts); /* takes them; NULL drops them */
     void (*report)(void *context, const char *message);
     void *context;
 };

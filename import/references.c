@@ -3,8 +3,9 @@
 #include <dirent.h>
 #include <string.h>
 
+#include "core/query/address.h"
 #include "core/system/files.h"
-#include "import/limits.h"
+#include "import/tasks/tree.h"
 #include "import/text/text.h"
 
 enum { MOST_LEVELS = 10 };
@@ -96,36 +97,61 @@ static void find_task(struct checkout_search *search, const char *folder)
         try_level(search, folder);
 }
 
-static bool log_has_usable_reference(struct store *store, struct run *run)
+bool run_has_own_reference(struct store *store, struct run *run)
 {
     struct str text = store_text(store, run, &run->reference.text);
     return text.data && !str_starts_with(str_of(run->reference.note), "attached from ") &&
            (!is_functional(&run->summary) || str_contains(text, "fn="));
 }
 
-static bool read_reference(const char *path, struct buf *text, struct error *error)
+static bool defines_model(const struct task *task, struct error *error)
 {
-    if (!file_read(path, MAX_RECORD_BYTES, text, error))
-        return false;
-    return str_contains(buf_str(text), "Model") ||
-           error_set(error, "'%s' is no reference: it does not define Model", path);
+    return (task->layout != TASK_FILE && task->layout != TASK_ROBUST) ||
+           str_contains(task->text, "Model") ||
+           error_set(error, "'%s' is no reference: it does not define Model", task->path);
 }
 
-static bool attach_from_checkout(struct store *store, struct run *run, const char *folder,
+bool reference_is_checkout(const char *path)
+{
+    static const char *const signs[] = {"KernelBench", "level1", "level2", "level3", "level4"};
+    struct task_finder finder = {0};
+    if (task_layout_of(path) != TASK_FOLDER)
+        return false;
+    finder.folder = path_absolute(&finder.arena, path);
+    bool found = count_at(text_after(path_part(finder.folder, 0), "level")) != UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        found |= folder_exists(path_in(&finder.arena, path, signs[i]));
+    found = found || task_finder_has_any(&finder);
+    task_finder_release(&finder);
+    return found;
+}
+
+bool reference_find(struct task_finder *finder, const struct run_summary *run, struct str kernel,
+                    struct task *task, struct error *error)
+{
+    struct checkout_search search = {.run = run};
+    find_task(&search, finder->folder);
+    bool ok = search.matches == 1
+                  ? task_read(task, search.found, false, error) && defines_model(task, error)
+                  : search.matches || task_finder_read(finder, run, kernel, task, error);
+    if (ok && !task->layout)
+        error_set(error, "'%s' has %s task for %s%s (%s); pass --ref", finder->folder,
+                  search.matches ? "more than one" : "no", run->id ? "run " : "the file",
+                  run->id ? run->id : "", run->problem ? run->problem : "its log names none");
+    arena_release(&search.arena);
+    return ok;
+}
+
+static bool attach_from_checkout(struct store *store, struct run *run, struct task_finder *finder,
                                  struct error *error)
 {
-    struct checkout_search search = {.run = &run->summary};
-    struct buf text = {0};
-    find_task(&search, folder);
-    bool ok = search.matches == 1 && read_reference(search.found, &text, error);
+    struct kernel *kernel = run_final_kernel(run);
+    struct str source = kernel ? store_text(store, run, &kernel->source.text) : (struct str){0};
+    struct task task = {0};
+    bool ok = reference_find(finder, &run->summary, source, &task, error) && task.layout;
     if (ok)
-        store_attach_reference(store, run->summary.key, buf_str(&text), search.found);
-    else if (search.matches != 1)
-        error_set(error, "'%s' has %s task for run %s (%s); pass --ref FILE", folder,
-                  search.matches ? "more than one" : "no", run->summary.id,
-                  run->summary.problem ? run->summary.problem : "its log names none");
-    buf_release(&text);
-    arena_release(&search.arena);
+        store_attach_reference(store, run->summary.key, task.text, task.path);
+    task_release(&task);
     return ok;
 }
 
@@ -133,44 +159,39 @@ bool reference_attach_checkout(struct store *store, const int64_t *keys, size_t 
                                const char *folder, struct attach_outcome *outcome,
                                struct error *error)
 {
-    char *checkout = folder_exists(folder) ? realpath(folder, NULL) : NULL;
+    struct task_finder finder = {.folder = folder};
     *outcome = (struct attach_outcome){0};
-    if (!checkout)
-        return error_set(error, "--tasks: '%s' is not a folder", folder);
     store_begin(store);
     for (size_t i = 0; i < count; i++) {
         struct run *run = store_load_run(store, keys[i]);
         struct error why;
-        if (run && !log_has_usable_reference(store, run)) {
-            if (attach_from_checkout(store, run, checkout, &why))
+        if (run && !run_has_own_reference(store, run)) {
+            if (attach_from_checkout(store, run, &finder, &why))
                 outcome->attached++;
             else if (!text_exists(&run->reference.text) && !outcome->missing++)
                 *error = why;
         }
         run_free(run);
     }
-    free(checkout);
+    task_finder_release(&finder);
     return store_commit(store, error);
 }
 
-bool reference_attach_file(struct store *store, const int64_t *keys, size_t count, const char *path,
-                           bool replace, size_t *attached, struct error *error)
+bool reference_attach_task(struct store *store, const int64_t *keys, size_t count,
+                           const struct task *task, bool replace, size_t *attached,
+                           struct error *error)
 {
-    struct buf text = {0};
-    bool ok = read_reference(path, &text, error);
     *attached = 0;
-    if (ok) {
-        store_begin(store);
-        for (size_t i = 0; i < count; i++) {
-            struct run *run = store_load_run(store, keys[i]);
-            if (run && (replace || !log_has_usable_reference(store, run))) {
-                store_attach_reference(store, keys[i], buf_str(&text), path);
-                ++*attached;
-            }
-            run_free(run);
+    if (!defines_model(task, error))
+        return false;
+    store_begin(store);
+    for (size_t i = 0; i < count; i++) {
+        struct run *run = store_load_run(store, keys[i]);
+        if (run && (replace || !run_has_own_reference(store, run))) {
+            store_attach_reference(store, keys[i], task->text, task->path);
+            ++*attached;
         }
-        ok = store_commit(store, error);
+        run_free(run);
     }
-    buf_release(&text);
-    return ok;
+    return store_commit(store, error);
 }

@@ -12,6 +12,7 @@ struct browser_options {
     enum theme theme;
     bool mouse;
     const char *python; /* NULL to search */
+    const char *tasks;  /* absolute: where to look for a task that a run lacks, or NULL */
     struct replay_options replay;
 };
 

@@ -2,10 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "core/query/address.h"
+#include "cli/replay/resolve.h"
 #include "core/system/files.h"
-#include "import/import.h"
+#include "import/references.h"
 #include "tui/browser.h"
 #include "tui/views/views.h"
 
@@ -23,16 +22,20 @@ static bool read_theme(const struct invocation *invocation, enum theme *theme)
     return false;
 }
 
-static bool read_options(const struct invocation *invocation, struct browser_options *options)
+static bool read_options(const struct invocation *invocation, struct replay_settings *settings,
+                         struct browser_options *options)
 {
+    if (!replay_settings_read(settings, invocation))
+        return false;
+    if (settings->task.layout && !invocation->args.len)
+        return !complain("--ref needs a file or a run to open; --tasks serves all runs");
     *options = (struct browser_options){
         .mouse = !flag_given(invocation, "no-mouse"),
         .python = flag_value(invocation, "python"),
-        .replay.device = flag_value(invocation, "device"),
-        .replay.no_sandbox = flag_given(invocation, "no-sandbox"),
+        .replay = settings->options,
+        .tasks = settings->tasks,
     };
-    return read_theme(invocation, &options->theme) &&
-           flag_number(invocation, "timeout", 0.001, 1e6, &options->replay.limits.timeout_s);
+    return read_theme(invocation, &options->theme);
 }
 
 static bool shows_progress;
@@ -78,17 +81,38 @@ static enum exit_status follow_paths(struct browser *browser, const struct invoc
     return EXIT_OK;
 }
 
-static enum exit_status open_paths(struct browser *browser, const struct invocation *invocation)
+/* So that the runs show their task, and keep it, as after a replay. */
+static void attach_tasks(struct browser *browser, const struct invocation *invocation,
+                         const int64_t *keys, size_t count)
+{
+    const struct browser_options *options = &browser->options;
+    struct attach_outcome outcome = {0};
+    struct error error;
+    bool ok = !options->tasks || reference_attach_checkout(browser->store, keys, count,
+                                                           options->tasks, &outcome, &error);
+    for (size_t i = 0; ok && options->replay.reference.data && i < count; i++) {
+        struct run *run = store_load_run(browser->store, keys[i]);
+        ok = !run || replay_supply_reference(invocation, &options->replay, run, &error);
+        run_free(run);
+    }
+    if (!ok || outcome.missing)
+        report(browser, error.message);
+    key_set_add(&browser->opened, keys, count);
+}
+
+static enum exit_status open_paths(struct browser *browser, const struct invocation *invocation,
+                                   const struct replay_settings *settings)
 {
     struct import_options options = {.report = report,
                                      .progress = isatty(STDERR_FILENO) ? show_progress : NULL,
                                      .context = browser,
+                                     .has_reference = settings->task.layout != TASK_NONE,
                                      .python = browser->options.python};
     struct import_summary summary = {0};
-    import_paths(browser->store, invocation->args.items, invocation->args.len, &options, &summary);
+    import_with_tasks(invocation, settings, &options, &summary);
     erase_progress();
     bool failed = summary.refused || !summary.run_keys.len;
-    key_set_add(&browser->opened, summary.run_keys.items, summary.run_keys.len);
+    attach_tasks(browser, invocation, summary.run_keys.items, summary.run_keys.len);
     if (summary.run_keys.len)
         list_runs(browser, true, SIZE_MAX);
     else if (!summary.refused && !summary.failed)
@@ -108,14 +132,21 @@ static void show_target(struct view *view, const struct run *run, const struct t
             run_view_show(view, TAB_TURNS, i);
 }
 
-static enum exit_status open_address(struct browser *browser, const char *address)
+static enum exit_status open_address(struct browser *browser, const struct invocation *invocation)
 {
+    const char *address = invocation->args.items[0];
     struct target target;
     struct error error;
     if (!address_resolve(browser->store, address, &target, &error)) {
         if (strstr(error.message, "no run matches"))
             return complain("'%s' is no file, run or command; see 'warpback --help'", address);
         return complain("%s", error.message);
+    }
+    if (browser->options.tasks || browser->options.replay.reference.data) {
+        attach_tasks(browser, invocation, &target.run->summary.key, 1);
+        target_release(&target);
+        if (!address_resolve(browser->store, address, &target, &error))
+            return complain("%s", error.message);
     }
     struct open_run *run = open_run_new(browser->store, target.run);
     list_runs(browser, false, SIZE_MAX);
@@ -131,31 +162,40 @@ static bool is_path(const char *word)
     return strcmp(word, "-") == 0 || strchr(word, '/') || access(word, F_OK) == 0;
 }
 
-static enum exit_status open_arguments(struct browser *browser, const struct invocation *invocation)
+static enum exit_status open_arguments(struct browser *browser, const struct invocation *invocation,
+                                       const struct replay_settings *settings)
 {
     if (flag_given(invocation, "follow"))
         return follow_paths(browser, invocation);
     if (invocation->args.len == 1 && !is_path(invocation->args.items[0]))
-        return open_address(browser, invocation->args.items[0]);
+        return open_address(browser, invocation);
     if (invocation->args.len)
-        return open_paths(browser, invocation);
+        return open_paths(browser, invocation, settings);
     list_runs(browser, false, SCREENFUL);
     return EXIT_OK;
 }
 
-static enum exit_status run_browse(struct invocation *invocation)
+static enum exit_status browse(struct invocation *invocation, struct replay_settings *settings)
 {
     struct browser_options options;
-    if (!read_options(invocation, &options) || !invocation_store(invocation))
+    if (!read_options(invocation, settings, &options) || !invocation_store(invocation))
         return EXIT_TROUBLE;
     struct browser browser;
     struct error error;
     browser_init(&browser, invocation->store, &options);
-    enum exit_status status = open_arguments(&browser, invocation);
+    enum exit_status status = open_arguments(&browser, invocation, settings);
     if (browser.stack.len && !browser_run(&browser, &error))
         status = complain("%s", error.message);
     browser_release(&browser);
     terminal_pass_on_signal();
+    return status;
+}
+
+static enum exit_status run_browse(struct invocation *invocation)
+{
+    struct replay_settings settings;
+    enum exit_status status = browse(invocation, &settings);
+    replay_settings_release(&settings);
     return status;
 }
 
@@ -175,9 +215,10 @@ const struct command browse_command = {
     .arguments = "[PATH... | ADDRESS]",
     .summary = "browse runs; paths are imported first",
     .details = "In the browser, ? lists the keys and q goes back.",
-    .examples =
-        "warpback\nwarpback runs/last-night/\nwarpback --follow runs/tonight/\nwarpback softmax:k3",
-    .flags = {flags},
+    .examples = "warpback\nwarpback runs/last-night/\nwarpback --follow runs/tonight/\nwarpback "
+                "softmax:k3\n"
+                "warpback submission.py --ref problems/pmpp_v2/histogram_py",
+    .flags = {flags, task_flags},
     .max_args = ANY_NUMBER,
     .run = run_browse,
 };

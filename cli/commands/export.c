@@ -1,11 +1,10 @@
 /* warpback export: a folder that reruns one kernel without warpback. */
 #include "gpu/export/export.h"
 #include "cli/output/output.h"
-#include "cli/replay/flags.h"
-#include "core/query/address.h"
+#include "cli/replay/resolve.h"
 
 static const struct flag flags[] = {
-    {"ref", 0, "FILE", "the reference, in place of the run's own"},
+    {"case", 0, "N", "only this shape or workload of the task, from 1"},
     {"profile", 0, "NAME", "a harness's rules, in place of the run's own"},
     {"tolerance", 0, "X", "atol and rtol, in place of the profile's"},
     {"precision", 0, "NAME", "fp32, fp16 or bf16, in place of the run's"},
@@ -25,24 +24,19 @@ static void report(struct output *out, const struct target *target, const struct
 }
 
 static enum exit_status export_target(struct invocation *invocation, struct output *out,
-                                      const struct replay_options *options)
+                                      const struct replay_settings *settings)
 {
     const char *folder = invocation->args.items[1];
     struct target target;
     struct error error;
-    if (!address_resolve_source(invocation->store, invocation->args.items[0], &target, &error))
-        return complain("%s", error.message);
-    struct job *job = NULL;
-    if (target.kernel)
-        job = job_new(invocation->store, target.run, target.kernel, options, &error);
-    else
-        error_set(&error, "%s is the reference, not a kernel", target.name);
-    bool ok = job && export_job(job, folder, &error);
+    struct job *job =
+        replay_job_for(invocation, settings, invocation->args.items[0], false, &target);
+    bool ok = job && (export_job(job, folder, &error) || !complain("%s", error.message));
     if (ok)
         report(out, &target, job, folder);
     job_free(job);
     target_release(&target);
-    return ok ? EXIT_OK : complain("%s", error.message);
+    return ok ? EXIT_OK : EXIT_TROUBLE;
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -52,7 +46,7 @@ static enum exit_status run(struct invocation *invocation)
     enum exit_status status = EXIT_TROUBLE;
     if (replay_settings_read(&settings, invocation) && output_init(&out, invocation) &&
         invocation_store(invocation))
-        status = export_target(invocation, &out, &settings.options);
+        status = export_target(invocation, &out, &settings);
     output_release(&out);
     replay_settings_release(&settings);
     return status;
@@ -69,7 +63,7 @@ const struct command export_command = {
     .examples = "warpback export softmax:best softmax-best\n"
                 "python softmax-best/rerun.py\n"
                 "ncu --profile-from-start off python softmax-best/rerun.py --once",
-    .flags = {flags},
+    .flags = {task_flags, flags},
     .min_args = 2,
     .max_args = 2,
     .run = run,

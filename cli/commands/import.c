@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/output/output.h"
+#include "cli/replay/resolve.h"
 #include "core/base/json.h"
 #include "core/base/units.h"
 #include "import/import.h"
@@ -51,24 +52,26 @@ static void draw_bar(void *context, const struct import_progress *progress)
 }
 
 /* With no runs, this only checks the flags. */
-static bool attach_references(struct invocation *invocation, const struct import_summary *summary,
-                              size_t *attached)
+static bool attach_references(struct invocation *invocation, const struct replay_settings *settings,
+                              const struct import_summary *summary, size_t *attached)
 {
-    const char *file = flag_value(invocation, "ref"), *folder = flag_value(invocation, "tasks");
     const int64_t *keys = summary->run_keys.items;
     size_t count = summary->run_keys.len;
     struct attach_outcome outcome = {0};
     struct error error;
     bool ok = true;
-    if (file && folder) {
+    if (flag_given(invocation, "ref") && flag_given(invocation, "tasks"))
         ok = error_set(&error, "give --ref or --tasks, not both");
-    } else if (file) {
-        ok = reference_attach_file(invocation->store, keys, count, file, count == 1, attached,
-                                   &error);
-    } else if (folder) {
-        ok = reference_attach_checkout(invocation->store, keys, count, folder, &outcome, &error);
-        *attached = outcome.attached;
-    }
+    else if (settings->task.layout == TASK_FOLDER)
+        ok = error_set(&error, "'%s' is no task of a known layout; give it to replay, with --check",
+                       flag_value(invocation, "ref"));
+    else if (settings->task.layout)
+        ok = reference_attach_task(invocation->store, keys, count, &settings->task, count == 1,
+                                   &outcome.attached, &error);
+    else if (settings->tasks)
+        ok = reference_attach_checkout(invocation->store, keys, count, settings->tasks, &outcome,
+                                       &error);
+    *attached = outcome.attached;
     if (!ok || outcome.missing == 1)
         complain("%s", error.message);
     else if (outcome.missing)
@@ -100,25 +103,25 @@ static void print_summary(const struct import_summary *summary, size_t attached)
         complain("no log found; to import plain kernel files, name them or give --ref");
 }
 
-static enum exit_status run_import(struct invocation *invocation)
+static enum exit_status import_all(struct invocation *invocation,
+                                   const struct replay_settings *settings)
 {
     struct progress_bar screen = {0};
     struct import_summary summary = {0};
     size_t attached = 0;
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
-    if (!invocation_store(invocation) || !attach_references(invocation, &summary, &attached))
+    if (!attach_references(invocation, settings, &summary, &attached))
         return EXIT_TROUBLE;
     bool can_draw = isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
     struct import_options options = {.report = report,
                                      .progress = can_draw ? draw_bar : NULL,
                                      .context = &screen,
                                      .all_files = flag_given(invocation, "all-files"),
-                                     .has_reference = flag_given(invocation, "ref"),
+                                     .has_reference = settings->task.layout != TASK_NONE,
                                      .python = flag_value(invocation, "python")};
-    import_paths(invocation->store, invocation->args.items, invocation->args.len, &options,
-                 &summary);
+    import_with_tasks(invocation, settings, &options, &summary);
     erase_bar(&screen);
-    bool ok = !summary.failed && attach_references(invocation, &summary, &attached);
+    bool ok = !summary.failed && attach_references(invocation, settings, &summary, &attached);
     bool refusal_says_all =
         summary.refused == 1 && !summary.run_keys.len && invocation->args.len == 1;
     if (flag_given(invocation, "json"))
@@ -129,8 +132,20 @@ static enum exit_status run_import(struct invocation *invocation)
     return !ok ? EXIT_TROUBLE : summary.refused ? EXIT_NO : EXIT_OK;
 }
 
+static enum exit_status run_import(struct invocation *invocation)
+{
+    struct replay_settings settings;
+    if (!invocation_store(invocation))
+        return EXIT_TROUBLE;
+    enum exit_status status = replay_settings_read(&settings, invocation)
+                                  ? import_all(invocation, &settings)
+                                  : EXIT_TROUBLE;
+    replay_settings_release(&settings);
+    return status;
+}
+
 static const struct flag flags[] = {
-    {"ref", 0, "FILE", "the reference, for a single run or for those whose log has none"},
+    {"ref", 0, "PATH", "a reference or a task's folder, for a single run or those that have none"},
     {"tasks", 0, "DIR", "find missing references in this checkout of the benchmark"},
     {"all-files", 0, NULL, "version every file that an agent edits, not only kernel files"},
     {"python", 0, "EXE", "a Python with pyarrow, for Parquet files"},

@@ -1,7 +1,6 @@
 #include "cli/replay/batch.h"
-#include "cli/replay/flags.h"
 #include "cli/replay/output.h"
-#include "core/query/address.h"
+#include "cli/replay/resolve.h"
 #include "core/query/filter.h"
 #include "core/store/replays.h"
 
@@ -14,36 +13,9 @@ struct replaying {
     struct replay_watcher watcher;
 };
 
-static bool resolve(struct replaying *command, const char *address, struct target *target,
-                    struct error *error)
-{
-    if (!address_resolve_source(command->store, address, target, error))
-        return false;
-    if (target->is_file || !flag_given(command->invocation, "tasks"))
-        return true;
-    const struct run_summary *run = &target->run->summary;
-    if (!replay_attach_tasks(command->invocation, &(struct run_selection){&run, 1, 1}, error))
-        return false;
-    target_release(target);
-    return address_resolve_source(command->store, address, target, error);
-}
-
-/* Complains and is NULL on failure. Release the target either way. */
 static struct job *job_for(struct replaying *command, const char *address, struct target *target)
 {
-    struct error error;
-    struct job *job = NULL;
-    bool found = resolve(command, address, target, &error);
-    if (found && !target->kernel)
-        error_set(&error, "%s is the reference, not a kernel", target->name);
-    else if (found && (target->is_file ||
-                       replay_supply_reference(command->invocation, &command->settings.options,
-                                               target->run, &error)))
-        job = job_new(command->store, target->run, target->kernel, &command->settings.options,
-                      &error);
-    if (!job)
-        complain("%s", error.message);
-    return job;
+    return replay_job_for(command->invocation, &command->settings, address, true, target);
 }
 
 /* `target` is where to store the result, or NULL. */
@@ -143,6 +115,8 @@ const struct command replay_command = {
         "Each runs in a sandbox, under the rules of the harness that made the log. The result is\n"
         "stored beside the logged one. Exit status: 0 it passed, 1 it failed, 2 it could not be "
         "run.\n\n"
+        "An ADDRESS may be a kernel's file or a solution's JSON. With no --ref, it takes the task\n"
+        "in whose folder it lies. A run that lacks a reference keeps the one that it is given.\n\n"
         "--all builds on every core, runs one kernel at a time on each GPU, does identical work\n"
         "once and skips what has a stored result, so it goes on where it stopped. Exit status:\n"
         "0 all passed, 1 some did not, 2 it stopped early. 'warpback report' gives the "
@@ -151,9 +125,12 @@ const struct command replay_command = {
                 "warpback replay distance:final --strict\n"
                 "warpback replay distance:k2 distance:k4 --race\n"
                 "warpback replay my_kernel.py --ref task.py\n"
+                "warpback replay submission.py --ref problems/pmpp_v2/histogram_py\n"
+                "warpback replay solution.json --case 3\n"
+                "warpback replay kernel.py --ref my_task --check 'python test.py'\n"
                 "warpback replay --all level=1 --device 0,1\n"
                 "warpback replay --all --slurm -- --partition=gpu --time=1:00:00",
-    .flags = {flags, replay_flags, batch_flags, colour_flags},
+    .flags = {flags, task_flags, replay_flags, batch_flags, colour_flags},
     .max_args = ANY_NUMBER,
     .run = run,
 };

@@ -2,12 +2,20 @@
 
 #include "core/system/files.h"
 #include "import/references.h"
+#include "import/tasks/tree.h"
 
-enum { REFERENCE_LIMIT = 16 << 20 };
+enum { MOST_CASES = 1000000 };
+
+const struct flag task_flags[] = {
+    {"ref", 0, "PATH", "the task: a reference file, or a task's folder"},
+    {"tasks", 0, "DIR", "a benchmark's checkout, for runs that lack a reference"},
+    {"check", 0, "COMMAND", "with --ref DIR: judge by this command's exit status"},
+    {"include", 0, "DIR", "headers that a kernel expects, such as CUTLASS; may be repeated"},
+    {0},
+};
 
 const struct flag replay_flags[] = {
-    {"ref", 0, "FILE", "the reference; a run that lacks one keeps it"},
-    {"tasks", 0, "DIR", "a benchmark's checkout, for runs that lack a reference"},
+    {"case", 0, "N", "only this shape or workload of the task, from 1"},
     {"strict", 0, NULL, "also check whether the log's rules were fooled"},
     {"sanitize", 0, NULL, "--strict, and run compute-sanitizer"},
     {"precise", 0, NULL, "add the gated timer and the list of launches"},
@@ -48,6 +56,69 @@ static bool read_overrides(const struct invocation *invocation, struct overrides
            flag_number(invocation, "trials", 1, 1000, &overrides->trials);
 }
 
+/* That of --tasks, or of a --ref that holds many tasks. NULL if there is neither. */
+static const char *tasks_folder(const struct invocation *invocation, struct arena *arena)
+{
+    const char *folder = flag_value(invocation, "tasks"), *path = flag_value(invocation, "ref");
+    if (path && !flag_given(invocation, "check") && reference_is_checkout(path))
+        folder = path;
+    return folder ? path_absolute(arena, folder) : NULL;
+}
+
+static bool read_task(const struct invocation *invocation, struct replay_settings *settings)
+{
+    struct replay_options *options = &settings->options;
+    struct task *task = &settings->task;
+    const char *path = flag_value(invocation, "ref"), *folder = flag_value(invocation, "tasks");
+    struct error error;
+    if (folder && !folder_exists(folder))
+        return !complain("--tasks: '%s' is not a folder", folder);
+    if (options->check && !str_trim(str_of(options->check)).len)
+        return !complain("--check needs a command, such as 'python test.py'");
+    if (options->check && (!path || file_exists(path)))
+        return !complain("--check needs --ref DIR, the folder in which the command runs");
+    settings->tasks = tasks_folder(invocation, &settings->arena);
+    if (!path || (settings->tasks &&
+                  str_is(str_of(settings->tasks), path_absolute(&settings->arena, path)) &&
+                  !options->check && task_layout_of(path) == TASK_FOLDER))
+        return true;
+    if (!task_read(task, path, options->check, &error))
+        return !complain("%s", error.message);
+    if (task->left_out.len)
+        complain("left out of the task: %zu with a space or a special character in the name; the "
+                 "first is '%s'",
+                 task->left_out.len, task->left_out.items[0]);
+    options->reference = task->text;
+    options->task_path = task->path;
+    return true;
+}
+
+static bool read_includes(const struct invocation *invocation, struct replay_settings *settings)
+{
+    VEC_EACH (given, &invocation->flags) {
+        if (!str_is(str_of(given->flag->name), "include"))
+            continue;
+        if (!folder_exists(given->value))
+            return !complain("--include: '%s' is not a folder", given->value);
+        ARENA_PUSH(&settings->arena, &settings->options.includes,
+                   path_absolute(&settings->arena, given->value));
+    }
+    return true;
+}
+
+static bool read_case(const struct invocation *invocation, int64_t *only_case)
+{
+    double number = 0;
+    if (!flag_number(invocation, "case", 1, MOST_CASES, &number))
+        return false;
+    *only_case = (int64_t)number;
+    if ((double)*only_case != number)
+        return !complain("--case takes a whole number, not '%s'", flag_value(invocation, "case"));
+    if (*only_case && flag_given(invocation, "all"))
+        return !complain("--case is for kernels that you name, not for --all");
+    return true;
+}
+
 bool replay_settings_read(struct replay_settings *settings, const struct invocation *invocation)
 {
     *settings = (struct replay_settings){.options = {
@@ -62,26 +133,21 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
                                              .sanitize = flag_given(invocation, "sanitize"),
                                              .precise = flag_given(invocation, "precise"),
                                              .host_inputs = flag_given(invocation, "host-inputs"),
+                                             .check = flag_value(invocation, "check"),
                                              .overrides = &settings->overrides,
                                          }};
     struct replay_options *options = &settings->options;
-    const char *path = flag_value(invocation, "ref");
-    struct error error;
-    if (path && !file_read(path, REFERENCE_LIMIT, &settings->reference, &error)) {
-        complain("%s", error.message);
-        return false;
-    }
-    if (path)
-        options->reference = buf_str(&settings->reference);
-    return flag_number(invocation, "timeout", 0.1, 1e7, &options->limits.timeout_s) &&
+    return read_case(invocation, &options->only_case) && read_includes(invocation, settings) &&
+           read_task(invocation, settings) &&
+           flag_number(invocation, "timeout", 0.001, 1e7, &options->limits.timeout_s) &&
            flag_number(invocation, "memory", 0.1, 1e6, &options->limits.memory_gb) &&
            read_overrides(invocation, &settings->overrides);
 }
 
 void replay_settings_release(struct replay_settings *settings)
 {
-
-    buf_release(&settings->reference);
+    task_release(&settings->task);
+    arena_release(&settings->arena);
 }
 
 bool replay_supply_reference(const struct invocation *invocation,
@@ -91,16 +157,20 @@ bool replay_supply_reference(const struct invocation *invocation,
     if (!options->reference.data || (text_exists(&run->reference.text) &&
                                      !str_starts_with(str_of(run->reference.note), "attached")))
         return true;
+    /* It would take the place of a task that can be replayed. */
+    if (!options->check && task_layout_of(flag_value(invocation, "ref")) == TASK_FOLDER)
+        return true;
     store_begin(invocation->store);
     store_attach_reference(invocation->store, run->summary.key, options->reference,
-                           flag_value(invocation, "ref"));
+                           options->task_path);
     return store_commit(invocation->store, error);
 }
 
 bool replay_attach_tasks(const struct invocation *invocation, const struct run_selection *runs,
                          struct error *error)
 {
-    const char *folder = flag_value(invocation, "tasks");
+    struct arena arena = {0};
+    const char *folder = tasks_folder(invocation, &arena);
     if (!folder)
         return true;
     struct attach_outcome outcome = {0};
@@ -112,5 +182,6 @@ bool replay_attach_tasks(const struct invocation *invocation, const struct run_s
     if (ok && outcome.missing)
         complain("runs still without a reference: %zu; %s", outcome.missing, error->message);
     free(keys);
+    arena_release(&arena);
     return ok;
 }

@@ -5,13 +5,16 @@
 #include "cli/command.h"
 #include "core/query/filter.h"
 #include "gpu/job.h"
+#include "import/tasks/task.h"
 
-extern const struct flag replay_flags[];
+extern const struct flag task_flags[], replay_flags[];
 
 struct replay_settings {
     struct replay_options options;
+    const char *tasks; /* absolute: the folder of --tasks, or of a --ref that holds many */
     /* The options point to these. */
-    struct buf reference; /* the text of --ref */
+    struct task task; /* of --ref */
+    struct arena arena;
     struct overrides overrides;
 };
 

@@ -3,7 +3,8 @@
 
 extern const struct format popcorn_json_format, popcorn_html_format, popcorn_text_format,
     archive_page_format, archive_rows_format, robust_kbench_format, cuda_l1_format,
-    gen_results_format, kernelbench_kernel_format, kernelbench_results_format, kernel_file_format;
+    gen_results_format, kernelbench_kernel_format, kernelbench_results_format,
+    solution_records_format, gpumode_task_format, kernel_file_format;
 
 const struct format *const benchmark_formats[] = {
     &kernelbench_kernel_format,  /* a kernel in a KernelBench run folder */
@@ -16,6 +17,8 @@ const struct format *const benchmark_formats[] = {
     &robust_kbench_format,       /* robust-kbench's results.csv */
     &cuda_l1_format,             /* CUDA-L1's published kernels */
     &gen_results_format,         /* gen_results.json */
+    &solution_records_format,    /* SOL-ExecBench's and FlashInfer's records */
+    &gpumode_task_format,        /* GPU MODE's task.yml */
     &kernel_file_format,         /* a source file by itself */
     NULL,
 };

@@ -4,9 +4,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <string.h>
 
 #include "import/limits.h"
 #include "import/text/text.h"
+
+enum { LARGEST_KEPT_SOURCE = MEGABYTE, MOST_KEPT_BYTES = 64 * MEGABYTE };
 
 struct archive_reader {
     struct unpacking *unpacking;
@@ -15,6 +18,7 @@ struct archive_reader {
     struct archive *archive;
     size_t lent;       /* bytes of the input that libarchive is looking at */
     size_t held_bytes; /* of members that need their companions, and so are read at the end */
+    size_t kept_bytes; /* of source files, which a solution may name */
     bool broken;       /* and that has been said */
 };
 
@@ -81,7 +85,24 @@ static void hold_member(struct archive_reader *reader, const char *member, struc
         return;
     }
     char *path = xasprintf("%s/%s", reader->outer.path, member);
-    companions_hold(reader->outer.companions, path, bytes);
+    companions_hold(reader->outer.companions, (struct archive_member){path, bytes, false});
+    free(path);
+}
+
+/* Past the limits it is only not kept, since most archives need none of them. */
+static void keep_source(struct archive_reader *reader, const char *member, struct input *input)
+{
+    static const char *const endings[] = {"py",  "cu",  "cuh", "c",   "cc",
+                                          "cpp", "cxx", "h",   "hpp", NULL};
+    const char *dot = strrchr(member, '.');
+    if (!dot || !str_is_any(str_of(dot + 1), endings) || reader->kept_bytes > MOST_KEPT_BYTES)
+        return;
+    struct str bytes = input_peek(input, LARGEST_KEPT_SOURCE);
+    if (!input->ended || input->failed)
+        return;
+    char *path = xasprintf("%s/%s", reader->outer.path, member);
+    reader->kept_bytes += bytes.len + strlen(path);
+    companions_hold(reader->outer.companions, (struct archive_member){path, bytes, true});
     free(path);
 }
 
@@ -94,16 +115,20 @@ static void read_entry(struct archive_reader *reader, struct archive_entry *entr
         return;
     }
     struct input input = {.fill = fill_from_member, .source = reader};
-    if (log_is_companion(path_part(member, 0)))
+    if (log_is_companion(path_part(member, 0))) {
         hold_member(reader, member, &input);
-    else
+    } else {
+        keep_source(reader, member, &input);
         unpack_member(reader, member, &input);
+    }
     input_release(&input);
 }
 
 static void read_held_members(struct archive_reader *reader)
 {
     VEC_EACH (member, &reader->outer.companions->members) {
+        if (member->is_read)
+            continue;
         struct str bytes = member->bytes;
         struct input input = input_of_bytes(&bytes);
         unpack_member(reader, member->path + str_of(reader->outer.path).len + 1, &input);

@@ -40,8 +40,9 @@ static bool read_text(const struct companions *companions, const char *path, str
     return found;
 }
 
-void companions_hold(struct companions *companions, const char *path, struct str bytes)
+void companions_hold(struct companions *companions, struct archive_member member)
 {
+    const char *path = member.path;
     int64_t index = map_get(&companions->members_by_path, str_of(path));
     if (index < 0) {
         index = (int64_t)companions->members.len;
@@ -49,7 +50,8 @@ void companions_hold(struct companions *companions, const char *path, struct str
         VEC_PUSH(&companions->members,
                  (struct archive_member){.path = arena_strdup(&companions->arena, path)});
     }
-    companions->members.items[index].bytes = arena_copy(&companions->arena, bytes);
+    companions->members.items[index].bytes = arena_copy(&companions->arena, member.bytes);
+    companions->members.items[index].is_read = member.is_read;
 }
 
 struct str companion_text(struct companions *companions, const char *beside, const char *name)

@@ -9,6 +9,7 @@
 struct archive_member {
     const char *path;
     struct str bytes;
+    bool is_read; /* so it is held only for others to ask for */
 };
 
 struct companions {
@@ -24,7 +25,7 @@ struct companions {
 };
 
 /* Copies a member of the archive. It replaces an earlier one with the same path. */
-void companions_hold(struct companions *companions, const char *path, struct str bytes);
+void companions_hold(struct companions *companions, struct archive_member member);
 /* Both are borrowed until their next call. `companions` may be NULL, and then there are none. */
 struct str companion_text(struct companions *companions, const char *beside, const char *name);
 const json_t *companion_json(struct companions *companions, const char *beside, const char *name);

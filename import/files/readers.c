@@ -10,6 +10,7 @@
 #include "core/system/thread.h"
 #include "import/decode/unpack.h"
 #include "import/limits.h"
+#include "import/tasks/parts.h"
 
 enum {
     BYTES_AHEAD = 64 * MEGABYTE,    /* of the files that are started but not yet taken */
@@ -52,6 +53,9 @@ static void drop_runs(struct file_result *result)
     VEC_EACH (run, &result->runs)
         run_free(*run);
     VEC_RELEASE(&result->runs);
+    VEC_EACH (parts, &result->parts)
+        parts_free(*parts);
+    VEC_RELEASE(&result->parts);
 }
 
 void file_result_release(struct file_result *result)
@@ -96,6 +100,12 @@ static void add_run(void *context, struct run *run)
     }
 }
 
+static void add_parts(void *context, struct parts *parts)
+{
+    struct reading *reading = context;
+    VEC_PUSH(&reading->result.parts, parts);
+}
+
 static void add_message(void *context, const char *message)
 {
     struct reading *reading = context;
@@ -135,6 +145,7 @@ static void read_file(struct readers *readers, size_t index, struct companions *
                                               .has_reference = readers->options->has_reference,
                                               .companions = companions,
                                               .add_run = add_run,
+                                              .add_parts = add_parts,
                                               .report = add_message,
                                               .context = &reading};
     unpacking->fd = file->error ? -1

@@ -9,6 +9,7 @@
 /* What came out of a file: all of it, or the next part of a large one. */
 struct file_result {
     VEC(struct run *) runs;
+    VEC(struct parts *) parts;
     VEC(char *) messages;
     bool is_last;
     /* These are set only in a file's last result. */

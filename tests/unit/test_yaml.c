@@ -51,8 +51,9 @@ TEST(reads_blocks_flows_and_aliases)
 TEST(keeps_scalars_as_text_if_asked)
 {
     struct error error;
-    assert_json(yaml_parse_as_text(str_of("{a: 010, b: no, c: null, d: !!python/tuple [1]}"), &error),
-                "{\"a\": \"010\", \"b\": \"no\", \"c\": null, \"d\": [\"1\"]}");
+    assert_json(
+        yaml_parse_as_text(str_of("{a: 010, b: no, c: null, d: !!python/tuple [1]}"), &error),
+        "{\"a\": \"010\", \"b\": \"no\", \"c\": null, \"d\": [\"1\"]}");
 }
 
 TEST(a_refusal_names_the_line)

@@ -38,7 +38,7 @@ static int compare_keys(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static bool key_set_has(const struct key_set *set, int64_t key)
+bool key_set_has(const struct key_set *set, int64_t key)
 {
     return set->len && bsearch(&key, set->items, set->len, sizeof key, compare_keys);
 }

@@ -30,6 +30,7 @@ struct key_set {
 
 /* True if any was new. */
 bool key_set_add(struct key_set *set, const int64_t *keys, size_t count);
+bool key_set_has(const struct key_set *set, int64_t key);
 
 /* The runs that a rule chooses. It chooses every run when zeroed. */
 struct run_set {

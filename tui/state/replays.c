@@ -4,6 +4,7 @@
 
 #include "core/store/replays.h"
 #include "gpu/replay_thread.h"
+#include "import/references.h"
 #include "tui/browser.h"
 #include "tui/state/background.h"
 #include "tui/state/slice.h"
@@ -78,8 +79,26 @@ static struct job *job_for(struct browser *browser, struct version version, bool
                            struct error *error)
 {
     struct replay_options options = browser->options.replay;
+    struct run *run = version.run->run;
+    struct task task = {0};
+    struct job *job = NULL;
     options.strict = strict;
-    return job_new(browser->store, version.run->run, version_kernel(version), &options, error);
+    /* --ref is for the runs that were opened with it; the others have tasks of their own. */
+    if (!key_set_has(&browser->opened, run->summary.key)) {
+        options.reference = (struct str){0};
+        options.task_path = options.check = NULL;
+    }
+    browser->replays.finder.folder = browser->options.tasks;
+    if (!browser->options.tasks || options.reference.data ||
+        run_has_own_reference(browser->store, run) ||
+        reference_find(&browser->replays.finder, &run->summary, version_text(version), &task,
+                       error)) {
+        options.reference = task.layout ? task.text : options.reference;
+        options.task_path = task.layout ? task.path : options.task_path;
+        job = job_new(browser->store, run, version_kernel(version), &options, error);
+    }
+    task_release(&task);
+    return job;
 }
 
 struct job *replay_make_job(struct browser *browser, const struct replay_order *order,
@@ -230,6 +249,7 @@ void replay_queue_release(struct replay_queue *queue)
         replay_drop(*replay);
     }
     VEC_RELEASE(&queue->unfinished);
+    task_finder_release(&queue->finder);
     if (queue->replayer)
         replayer_free(queue->replayer);
 }

@@ -3,6 +3,7 @@
 #define TUI_STATE_REPLAYS_H
 
 #include "gpu/replay.h"
+#include "import/tasks/finder.h"
 #include "tui/state/open_run.h"
 
 struct browser;
@@ -30,6 +31,7 @@ struct replay {
 /* Empty when zeroed. */
 struct replay_queue {
     struct replayer *replayer; /* made for the first replay */
+    struct task_finder finder; /* for --tasks */
     VEC(struct replay *) unfinished;
     unsigned ended; /* how many have */
 };
