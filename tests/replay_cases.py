@@ -112,7 +112,13 @@ def check_containment(replayer, cases, *flags):
 
 FAST_BUILDS = [
     f"builds/{name}"
-    for name in ("templates.cu", "runtime_calls.cu", "tensor_cores.py", "two_extensions.py")
+    for name in (
+        "templates.cu",
+        "runtime_calls.cu",
+        "tensor_cores.py",
+        "two_extensions.py",
+        "hopper_calls.py",
+    )
 ]
 
 GOOD_CUDA = """
@@ -165,6 +171,9 @@ MISTAKES = {
     "too_much_constant_memory": with_factor("two[blockIdx.x]", "__constant__ float two[1 << 20];"),
     "missing_header": with_factor("2", "#include <no_such_header.h>\n"),
     "open_brace": inline_candidate(GOOD_CUDA.replace("return y;", "if (x.dim()) { return y;")),
+    "line_break_in_a_string": inline_candidate(
+        GOOD_CUDA.replace("return y;", 'printf("%d\n", 1); return y;')
+    ),
     "old_dispatch": inline_candidate(
         GOOD_CUDA.replace("return y;", 'AT_DISPATCH_FLOATING_TYPES(x.type(), "", [] {}); return y;')
     ),
@@ -181,6 +190,7 @@ SURE_MISTAKES = {
     "second_module": "redefinition",
     "stream_without_header": "getCurrentCUDAStream",
     "open_brace": "has no matching bracket",
+    "line_break_in_a_string": "no closing quote",
     "old_dispatch": "cuda.cu:9:",
     "too_much_shared_memory": "too much shared data",
     "name_from_the_host": '"unpassed" is undefined',

@@ -124,22 +124,36 @@ static bool is_unpaired(const struct token *token, const char *brackets)
            strchr(brackets, token->text.data[0]);
 }
 
-/* Names the first bracket that closes nothing, or else the last that is left open. */
+static bool is_open_string(const struct token *token)
+{
+    return token->kind == CPP_STRING && token->text.data[0] == '"' &&
+           !str_ends_with(str_from(token->text, 1), "\"");
+}
+
+/*
+ * Names the first bracket that closes nothing, or else the last that is left open. A string that
+ * its line cuts off goes before both: Python turns a "\n" in the source into a line break.
+ */
 static void describe_brackets(struct suspect *suspect)
 {
     const struct lexed *lexed = &suspect->unit.lexed;
-    struct str bracket = {lexed->source.data, 0};
+    struct str culprit = {lexed->source.data, 0};
+    bool is_string = false;
     VEC_EACH (token, &lexed->code) {
-        if (is_unpaired(token, "([{)]}"))
-            bracket = token->text;
-        if (is_unpaired(token, ")]}"))
+        is_string = is_open_string(token);
+        if (is_string || is_unpaired(token, "([{)]}"))
+            culprit = token->text;
+        if (is_string || is_unpaired(token, ")]}"))
             break;
     }
     size_t line = 1;
-    for (const char *at = lexed->source.data; at < bracket.data; at++)
+    for (const char *at = lexed->source.data; at < culprit.data; at++)
         line += *at == '\n';
-    buf_printf(&suspect->log, "%s:%zu: error: this '%.*s' has no matching bracket\n", suspect->name,
-               line, STR_ARG(bracket));
+    buf_printf(&suspect->log, "%s:%zu: error: ", suspect->name, line);
+    if (is_string)
+        buf_puts(&suspect->log, "this string has no closing quote on its line\n");
+    else
+        buf_printf(&suspect->log, "this '%.*s' has no matching bracket\n", STR_ARG(culprit));
 }
 
 /* A conditional or a macro may pair them up. */
@@ -200,8 +214,8 @@ struct build_result step_blame(const struct build_request *request, struct arena
     }
     struct error ignored;
     unit_init(&suspect.unit, text, &ignored);
-    bool sure = build_flags_read(&suspect.flags, request, &ignored) && namesakes == 1 &&
-                !includes_own_header(&suspect) &&
+    bool sure = build_flags_read(&suspect.flags, request, &ignored) &&
+                !suspect.flags.asks_for_cxx20 && namesakes == 1 && !includes_own_header(&suspect) &&
                 (str_ends_with(str_of(suspect.name), ".cu") ? cuda_is_rejected(&suspect)
                                                             : cpp_is_rejected(&suspect));
     struct build_result answer = {.log =

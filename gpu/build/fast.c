@@ -112,7 +112,8 @@ static struct words nvrtc_options(const struct fast_build *build)
 {
     struct words options = {0};
 
-    words_addf(&options, "--std=%s", build->toolchain->cxx_standard);
+    words_addf(&options, "--std=%s",
+               build->flags.asks_for_cxx20 ? "c++20" : build->toolchain->cxx_standard);
     words_split(&options, "--device-int128 -w");
     VEC_EACH (folder, &build->toolchain->cuda_includes)
         words_addf(&options, "-I%s", *folder);

@@ -69,8 +69,11 @@ static void add_macro(struct buf *macros, enum action action, const char *value)
                    value[name] ? value + name + 1 : "1");
 }
 
+/* Host code that does need a newer one fails, and goes to the stock build then. */
 static bool read_standard(const struct flag_reader *reader, const char *standard)
 {
+    if (str_is(str_of(reader->standard), "c++17") && strcmp(standard, "c++20") == 0)
+        return reader->flags->asks_for_cxx20 = true;
     return str_is(str_of(reader->standard), standard) ||
            error_set(reader->error, "-std=%s needs the stock build", standard);
 }
@@ -223,7 +226,10 @@ static void add_listed_targets(struct flag_reader *reader, const char *list)
     words_release(&entries);
 }
 
-/* As the driver would choose among them: the newest machine code that runs, else the newest PTX. */
+/*
+ * As the driver would choose among them: the newest machine code that runs, else the newest PTX.
+ * If none runs it takes the first, whose launches fail as the stock build's would.
+ */
 static bool choose_architecture(struct flag_reader *reader, const char *gpu, int oldest)
 {
     long device = strtol(gpu + strlen("sm_"), NULL, 10), best = 0;
@@ -241,14 +247,14 @@ static bool choose_architecture(struct flag_reader *reader, const char *gpu, int
             return error_set(reader->error, "this CUDA may not build for '%s'", *target);
         bool runs = *suffix ? number == device
                             : number <= device && (!is_machine_code || number / 10 == device / 10);
-        long rank = (is_machine_code ? 10000 : 0) + 2 * number + (*suffix != '\0');
-        if (runs && rank > best) {
+        long rank = runs ? (is_machine_code ? 10000 : 0) + 2 * number + (*suffix != '\0') : 1;
+        if (rank > best) {
             best = rank;
             snprintf(reader->flags->architecture, sizeof reader->flags->architecture, "%s",
                      *target);
         }
     }
-    return best || error_set(reader->error, "its flags build no code that runs on %s", gpu);
+    return best;
 }
 
 bool build_flags_read(struct build_flags *flags, const struct build_request *request,

@@ -9,6 +9,7 @@ struct build_flags {
     struct buf cpp_macros, cuda_macros; /* -D and -U, as directives */
     struct words cpp, cuda_host;        /* for the C++ compiler, by kind of source */
     struct words nvrtc;
+    bool asks_for_cxx20; /* NVRTC obeys, but the precompiled headers are C++17 */
 
     char architecture[24]; /* "sm_90a", or "compute_80" for PTX that the driver finishes */
 };

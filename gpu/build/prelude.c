@@ -211,5 +211,8 @@ void prelude_for_device(const struct unit *unit, const struct unit *device_side,
                           "GenericPackedTensorAccessor TensorAccessor"),
         support, "accessors", out);
     include_ours(unit_includes(unit, "ATen/AccumulateType.h"), support, "accumulate", out);
+    include_ours(unit_mentions_any(device_side, "cudaGridDependencySynchronize "
+                                                "cudaTriggerProgrammaticLaunchCompletion"),
+                 support, "dependent_launch", out);
     include_ours(unit_mentions(device_side, "CUtensorMap"), support, "tensor_map", out);
 }

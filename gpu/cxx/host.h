@@ -58,7 +58,7 @@ struct configuration {
 static thread_local configuration pending[32];
 static thread_local unsigned pending_count;
 
-static inline bool configure(dim3 grid, dim3 block, size_t shared_bytes = 0,
+static inline bool configure(dim3 grid, dim3 block = 1, size_t shared_bytes = 0,
                              cudaStream_t stream = 0)
 {
     pending[pending_count++ % 32] = {grid, block, shared_bytes, stream};

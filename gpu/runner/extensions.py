@@ -9,7 +9,8 @@ import importlib.util
 import inspect
 import os
 import shlex
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -58,7 +59,6 @@ def share_pytorch_libraries(with_cuda: bool) -> None:
             "libtorch_cuda.so",
             "libc10_cuda.so",
             f"libcudart.so.{toolchain.CUDA_MAJOR}",
-            "libcuda.so.1",
         ]
     for name in names:
         with contextlib.suppress(OSError):
@@ -71,6 +71,21 @@ def load_globally(path: str) -> None:
     dlopen.restype = ctypes.c_void_p
     if not dlopen(os.fsencode(path), os.RTLD_GLOBAL | os.RTLD_LAZY):
         ctypes.CDLL(path)  # fails too, and says why
+
+
+@contextlib.contextmanager
+def sharing_driver(extension: Message) -> Iterator[None]:
+    """No build links it. Where there is none, calls of it are no reason not to load."""
+    flags = sys.getdlopenflags()
+    try:
+        load_globally(toolchain.DRIVER)
+    except OSError:
+        if toolchain.calls_driver(extension):
+            sys.setdlopenflags(os.RTLD_LAZY)
+    try:
+        yield
+    finally:
+        sys.setdlopenflags(flags)
 
 
 class Extensions:
@@ -103,7 +118,8 @@ class Extensions:
         searched = [f"-I{shlex.quote(folder)}" for folder in folders]
         cflags += searched
         cuda_cflags += searched
-        ldflags = list(given.get("extra_ldflags") or [])
+        # Few containers have the libcuda.so that it looks for.
+        ldflags = [flag for flag in given.get("extra_ldflags") or [] if flag != "-lcuda"]
         has_cuda = any(source["name"].endswith(".cu") for source in files["sources"])
         return {
             "name": given["name"],
@@ -166,7 +182,8 @@ class Extensions:
     def first_load(self, extension: Message, is_python_module: bool) -> Any:
         built = self.request(extension)
         try:
-            return self.load(built, extension, is_python_module)
+            with sharing_driver(extension):
+                return self.load(built, extension, is_python_module)
         except (ImportError, OSError) as error:
             if built["builder"] == "stock" or "failed_to_load" in extension:
                 self.tell({"event": "load_failed", "message": str(error)})

@@ -14,7 +14,6 @@ from pathlib import Path
 from . import toolchain
 from .extensions import Extensions
 
-DRIVER = "libcuda.so.1"
 # How a header's name starts, and the libraries that its user links.
 LIBRARIES = {
     "cublas": ("cublas", "cublasLt"),
@@ -38,7 +37,7 @@ def library_words(name: str) -> list[str]:
 
 def driver_words() -> list[str]:
     try:
-        ctypes.CDLL(DRIVER)
+        ctypes.CDLL(toolchain.DRIVER)
     except OSError:  # it still has to compile on a machine with no GPU
         return ["-Wl,--unresolved-symbols=ignore-all"]
     with open("/proc/self/maps") as maps:
@@ -51,8 +50,6 @@ def link_words(text: str) -> list[str]:
         if re.search(rf'include\s*[<"]{re.escape(header)}', text):
             names += libraries
     words = [word for name in names for word in library_words(name)]
-    if re.search(r"\bcu[A-Z]\w+\s*\(", text):
-        words += driver_words()
     return [*words, "-lpthread", "-ldl", "-lrt"]
 
 
@@ -62,7 +59,8 @@ def build_program(extensions: Extensions, sources: Sequence[Path], include: Sequ
         {"name": "program", "sources": sources, "extra_include_paths": include, "with_cuda": True}
     )
     text = "\n".join(file["text"] for file in extension["sources"] + extension["headers"])
-    extension.update(is_program=True, link_words=link_words(text))
+    driver = driver_words() if toolchain.calls_driver(extension) else []
+    extension.update(is_program=True, link_words=link_words(text) + driver)
     if re.search(r"<omp\.h>", text):
         extension["nvcc_words"].append("-Xcompiler=-fopenmp")
     built = extensions.request(extension)

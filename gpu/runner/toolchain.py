@@ -23,6 +23,7 @@ from .channel import Message
 
 TORCH = os.path.dirname(torch.__file__)
 CUDA_MAJOR = (torch.version.cuda or "0").split(".")[0]
+DRIVER = "libcuda.so.1"
 
 # Set by discover(), for the stock build and for loading modules.
 cuda_libraries: list[str] = []
@@ -36,6 +37,11 @@ def existing(paths: Iterable[str | None]) -> list[str]:
 
 def find_in(folders: Iterable[str], name: str) -> str | None:
     return next(iter(existing(os.path.join(folder, name) for folder in folders)), None)
+
+
+def calls_driver(extension: Message) -> bool:
+    files = extension["sources"] + extension["headers"]
+    return any(re.search(r"\bcu[A-Z]\w+\s*\(", file["text"]) for file in files)
 
 
 def printed_by(command: list[str], pattern: str) -> str | None:

@@ -2,8 +2,11 @@
  * compiler's log. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "gpu/build/diagnostics.h"
+#include "gpu/build/old_kernels.h"
+#include "gpu/build/own_headers.h"
 #include "gpu/build/symbols.h"
 #include "gpu/split/slim.h"
 
@@ -29,6 +32,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(placed_error(buf_str(&source), "cuda.cu"));
     struct named_text file = {"cuda.cu", buf_str(&source)};
     missing_symbol_is_sure(file.text, &(struct extension){.sources = {&file, 1, 1}});
+    struct extension extension = {.sources = {&file, 1, 1}, .headers = {&file, 1, 1}};
+    own_headers_expand(&extension, &file, &out);
+    lacks_header(&extension, file.text, ORIGIN_UNKNOWN, &error);
+    struct arena arena = {0};
+    struct str restored = with_scalar_types(file.text, &arena);
+    if (restored.data && (restored.len <= size || (restored.len - size) % strlen("scalar_")))
+        abort();
+    arena_release(&arena);
     slim_headers(buf_str(&source), "", size % 2, size % 3, &out);
     symbols_release(&symbols);
     unit_release(&unit);

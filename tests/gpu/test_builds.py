@@ -18,7 +18,10 @@ from replay_cases import (
 @pytest.mark.parametrize("builder", ["nvrtc", "stock"])
 def test_each_builder_gives_a_correct_kernel(replayer, kernel, builder):
     (result,) = replay(replayer, [kernel], "double.py", "--builder", builder).values()
-    if kernel.endswith("cores.py") and result["environment"]["arch"] != "sm_90":
+    if (
+        kernel.endswith(("cores.py", "hopper_calls.py"))
+        and result["environment"]["arch"] != "sm_90"
+    ):
         pytest.skip("needs a Hopper GPU")
     assert (result["verdict"], result["builder"]) == ("correct", builder), (
         result["reason"],

@@ -5,7 +5,6 @@ import json
 import pytest
 from replay_cases import (
     BUILD_TIMEOUT,
-
     KERNELS,
     MISTAKES,
     PROGRAM,
@@ -125,6 +124,27 @@ def test_a_missing_header_is_the_kernels_only_if_nobody_had_it(
     files = {"a.cpp": factor_from(f"#include {header}")}
     result = replay_files(replayer, files, f"['a.cpp']{arguments}")
     assert (result["cause"], words in result["reason"]) == (cause, True), result
+
+
+@pytest.mark.parametrize("padding", [0, 300_000])
+def test_include_serves_a_library_and_an_edit_to_it_rebuilds(replayer, padding):
+    library = replayer.folder / "library"
+    headers = {
+        "include/cutlass/cutlass.h": "#include <cutlass/util/value.h>\n" + "\n" * padding,
+        "tools/util/include/cutlass/util/value.h": '#include "top.h"',
+        "top.h": "#define VALUE 2",
+    }
+    for name, text in headers.items():
+        (library / name).parent.mkdir(parents=True, exist_ok=True)
+        (library / name).write_text(text)
+    files = {"a.cpp": factor_from("#include <cutlass/cutlass.h>")}
+    arguments = "['a.cpp'], extra_include_paths=['/home/agent/cutlass/include']"
+    flags = ("--include", f"{library}/")
+    for builder in ("nvrtc", "stock"):
+        result = replay_files(replayer, files, arguments, *flags, "--builder", builder)
+        assert result["verdict"] == "correct", result
+    (library / "top.h").write_text("#define VALUE 3")
+    assert replay_files(replayer, files, arguments, *flags)["verdict"] == "wrong"
 
 
 def replay_logged(replayer, source, compiled):
