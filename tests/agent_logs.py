@@ -18,6 +18,30 @@ def get_inputs():
 """
 
 
+# An entry file that loads a CUDA file, which includes a header.
+LOADER = """from pathlib import Path
+
+from torch.utils.cpp_extension import load
+
+module = load("scale", [str(Path(__file__).parent / "src" / "k.cu")])
+
+
+class ModelNew:
+    pass
+"""
+HEADER = "#pragma once\nconstexpr int tile = 16;\n"
+INCLUDER = '#include "tile.h"\n' + KERNEL
+THREE_FILES = {"solution.py": LOADER, "src/k.cu": INCLUDER, "src/tile.h": HEADER}
+
+
+def packed(files):
+    return "".join(f"=== file {path} ===\n{text}\n" for path, text in files.items())
+
+
+def with_tile(size):
+    return THREE_FILES | {"src/tile.h": HEADER.replace("16", str(size))}
+
+
 def with_block(size):
     return KERNEL.replace("128", str(size))
 
@@ -54,8 +78,11 @@ class Claude:
     def write(self, text=KERNEL, path="/project/k.cu"):
         return self.call("Write", {"file_path": path, "content": text})
 
-    def edit(self, old, new, **options):
-        change = {"file_path": "/project/k.cu", "old_string": str(old), "new_string": str(new)}
+    def write_all(self, files):
+        return self.bash("".join(heredoc(path, text) for path, text in files.items()))
+
+    def edit(self, old, new, path="/project/k.cu", **options):
+        change = {"file_path": path, "old_string": str(old), "new_string": str(new)}
         return self.call("Edit", change, **options)
 
     def bash(self, command, output="", failed=False):

@@ -301,7 +301,7 @@ static void update_file(const struct tool_action *action, struct str folder,
             workspace_write(workspace, action->site, moved, buf_str(&edited), file->doubt);
         else
             workspace_edit(workspace, action->site, moved, NULL, section->body);
-        workspace_remove(file);
+        workspace_remove(action->workspace, file);
     }
     buf_release(&edited);
 }
@@ -317,7 +317,7 @@ void action_apply_patch(const struct tool_action *action, struct str folder, str
         } else if (section.kind == PATCH_UPDATE) {
             update_file(action, folder, &section, false);
         } else if (section.kind == PATCH_DELETE) {
-            workspace_remove(file);
+            workspace_remove(action->workspace, file);
         } else {
             patch_added_text(&text, section.body);
             workspace_write(action->workspace, action->site, file, buf_str(&text), NULL);
@@ -334,7 +334,7 @@ static void apply_change(const struct tool_action *action, struct str path, cons
     struct patch_section update = {PATCH_UPDATE, path, json_get_str(change, "move_path"),
                                    json_get_str(change, "unified_diff")};
     if (str_is(kind, "delete"))
-        workspace_remove(file);
+        workspace_remove(action->workspace, file);
     else if (content.data)
         workspace_write(action->workspace, action->site, file, content, NULL);
     else if (update.body.data)
@@ -352,6 +352,7 @@ void action_apply_changes(const struct tool_action *action, json_t *changes)
         apply_change(action, str_of(path), change);
     json_array_foreach (changes, index, change)
         apply_change(action, json_get_str(change, "path"), change);
+    workspace_settle(action->workspace);
 }
 
 static void follow_command(const struct tool_action *action)
@@ -420,4 +421,5 @@ void action_end(const struct tool_action *action)
         action_apply_changes(action, (json_t *)changes);
     else if (path_of(action).data)
         follow_file_tool(action);
+    workspace_settle(action->workspace);
 }

@@ -139,6 +139,8 @@ static void write_to(struct script_walk *walk, struct shell_word target, struct 
         struct buf text = {0};
         buf_add(&text, buf_str(&file->text));
         buf_add(&text, stream.text);
+        if (doubt)
+            workspace_settle(action->workspace);
         file->doubt = doubt ? doubt : file->doubt;
         workspace_edit(action->workspace, action->site, file, &text, stream.text);
         buf_release(&text);
@@ -171,7 +173,7 @@ static void copy_file(struct script_walk *walk, struct shell_word from, struct s
     if (!stream.text.data && !moves && !walk->unsure && walk->action->outcome.ending == ENDED_WELL)
         workspace_pair(file_of(walk, from), file_of(walk, to));
     if (moves && stream.text.data && !walk->unsure && file_of(walk, from) != file_of(walk, to))
-        workspace_remove(file_of(walk, from));
+        workspace_remove(walk->action->workspace, file_of(walk, from));
 }
 
 static void follow_copy(struct script_walk *walk, bool moves)
@@ -349,7 +351,8 @@ static struct piped_text follow_program(struct script_walk *walk, struct piped_t
         follow_copy(walk, str_is(name, "mv"));
     else if (str_is(name, "rm"))
         for (size_t i = 1; i < walk->count; i++)
-            workspace_remove(walk->unsure ? NULL : file_of(walk, walk->words[i]));
+            workspace_remove(walk->action->workspace,
+                             walk->unsure ? NULL : file_of(walk, walk->words[i]));
     else if (str_is(name, "git"))
         follow_git(walk);
     else if (str_is_any(name, NAMES("apply_patch", "applypatch")))

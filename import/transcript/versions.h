@@ -20,7 +20,7 @@ struct site {
     int64_t call;
 };
 
-/* `doubt` says why the text may not be what the agent had, or is NULL. It must be a literal. */
+/* `doubt` says why the text may not be what the agent had, or is NULL. It is not copied. */
 struct use *versions_add(struct site site, const char *path, struct str text, const char *doubt);
 /* `why` must be a literal. */
 struct use *versions_add_gap(struct site site, const char *path, const char *why);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "import/text/text.h"
+#include "import/transcript/entries.h"
 #include "import/transcript/patch.h"
 
 enum { LONGEST_PATH = 4096 };
@@ -16,7 +17,10 @@ void workspace_release(struct workspace *workspace)
     VEC_EACH (file, &workspace->files) {
         buf_release(&(*file)->text);
         excerpts_clear(&(*file)->excerpts);
+        arena_release(&(*file)->parts_arena);
     }
+    VEC_RELEASE(&workspace->entries);
+    VEC_RELEASE(&workspace->changes);
     VEC_RELEASE(&workspace->files);
     arena_release(&workspace->arena);
     map_release(&workspace->by_name);
@@ -76,18 +80,27 @@ static struct workspace_file *find_file(struct workspace_file *namesakes, const 
     return likely;
 }
 
+static struct workspace_file *namesakes_of(const struct workspace *workspace, const char *path)
+{
+    int64_t newest = map_get(&workspace->by_name, path_part(path, 0));
+    return newest == UNKNOWN ? NULL : workspace->files.items[newest];
+}
+
+struct workspace_file *workspace_find(const struct workspace *workspace, const char *path)
+{
+    return find_file(namesakes_of(workspace, path), path);
+}
+
 static struct workspace_file *file_at(struct workspace *workspace, const char *path)
 {
-    const char *name = path_part(path, 0).data;
-    int64_t newest = map_get(&workspace->by_name, str_of(name));
-    struct workspace_file *namesakes = newest == UNKNOWN ? NULL : workspace->files.items[newest];
+    struct workspace_file *namesakes = namesakes_of(workspace, path);
     struct workspace_file *file = find_file(namesakes, path);
     if (!file) {
         file = arena_alloc(&workspace->arena, sizeof *file);
         file->namesake = namesakes;
         file->version = UNKNOWN;
         file->is_kernel = str_is_any(ending_of(path), cuda_endings);
-        map_put(&workspace->by_name, str_of(name), (int64_t)workspace->files.len);
+        map_put(&workspace->by_name, path_part(path, 0), (int64_t)workspace->files.len);
         VEC_PUSH(&workspace->files, file);
     }
     if (!file->path || (path[0] == '/' && file->path[0] != '/'))
@@ -98,11 +111,12 @@ static struct workspace_file *file_at(struct workspace *workspace, const char *p
 /* Scripts and backup copies are followed too: they may change or restore a kernel file. */
 static bool is_followed(const struct workspace *workspace, const char *path)
 {
+    static const char *const other_endings[] = {".inl", ".inc", ".sh", ".bak", ".orig", NULL};
     struct str name = path_part(path, 0), ending = ending_of(path);
     return name.len && !str_starts_with(str_of(path), "/dev/") &&
            (workspace->all_files || str_is_any(ending, cuda_endings) ||
-            str_is_any(ending, host_endings) || str_is(ending, ".sh") || str_is(ending, ".bak") ||
-            str_is(ending, ".orig") || str_contains(name, ".cu.") || str_contains(name, ".py."));
+            str_is_any(ending, host_endings) || str_is_any(ending, other_endings) ||
+            str_contains(name, ".cu.") || str_contains(name, ".py."));
 }
 
 struct workspace_file *workspace_file(struct workspace *workspace, struct str folder,
@@ -122,33 +136,105 @@ static void classify(struct workspace_file *file, struct str code)
     if (!file->is_kernel && str_is_any(ending_of(file->path), host_endings))
         file->is_kernel = is_kernel_code(code);
     if (file->is_kernel && !file->defines_model)
-        file->defines_model = str_contains(code, "class ModelNew");
+        file->defines_model =
+            str_contains(code, "class ModelNew") || str_contains(code, "def custom_kernel");
 }
 
-static bool has_versions(const struct workspace *workspace, const struct workspace_file *file)
+static bool has_versions(const struct workspace *workspace, const struct workspace_file *entry)
 {
-    return file->is_kernel || workspace->all_files;
+    return entry_has_kernel(entry) || workspace->all_files;
 }
 
-/* The answer is likelier in a file that the prompt asks for than in a scratch file. */
-static void offer_final(struct site site, const struct workspace_file *file, const struct use *use)
+static bool is_changed(const struct workspace_file *entry)
 {
-    int rank = 0;
-    if (file->is_kernel)
-        rank = 1 + file->defines_model + 2 * versions_prompt_names(site.versions, file->path);
-    site.versions->in_calls |= file->is_kernel;
-    versions_offer_final(site.versions, use, rank);
+    VEC_EACH (part, &entry->parts)
+        if (part->file->changed)
+            return true;
+    return entry->changed;
 }
 
-/* The version of the file's present text in the site's run, which gets one now if need be. */
-static int64_t base_version(struct site site, const struct workspace_file *file)
+static void offer_final(struct site site, const struct workspace_file *entry, const struct use *use)
 {
-    bool same_run = file->origin.versions == site.versions;
-    if (!file->known || (same_run && file->version != UNKNOWN))
-        return file->known ? file->version : UNKNOWN;
-    return versions_add(same_run ? file->origin : site, file->path, buf_str(&file->text),
-                        file->doubt)
-        ->kernel;
+    site.versions->in_calls |= entry_has_kernel(entry);
+    versions_offer_final(site.versions, use, entry_rank(site.versions, entry));
+}
+
+static int64_t version_here(struct site site, const struct workspace_file *entry)
+{
+    return entry->versioned_in == site.versions ? entry->version : UNKNOWN;
+}
+
+static void set_version(struct workspace_file *entry, struct site site, int64_t version)
+{
+    entry->version = version;
+    entry->versioned_in = site.versions;
+}
+
+static void record(struct workspace_file *entry, struct site site, int64_t previous)
+{
+    struct use *use = entry_add_version(site, entry);
+    use->previous = previous == use->kernel ? UNKNOWN : previous;
+    set_version(entry, site, use->kernel);
+    offer_final(site, entry, use);
+}
+
+void workspace_settle(struct workspace *workspace)
+{
+    VEC_EACH (change, &workspace->changes) {
+        change->file->is_unsettled = false;
+        change->file = entry_of(workspace, change->site.versions, change->file);
+    }
+    VEC_EACH (change, &workspace->changes)
+        change->file->is_unsettled = has_versions(workspace, change->file);
+    VEC_EACH (change, &workspace->changes) {
+        if (change->file->is_unsettled)
+            record(change->file, change->site, change->previous);
+        change->file->is_unsettled = false;
+    }
+    workspace->changes.len = 0;
+}
+
+/* The version that a change to the file starts from, which the site's run gets now if need be. */
+static int64_t base_version(const struct workspace *workspace, struct site site,
+                            struct workspace_file *file)
+{
+    struct workspace_file *entry = entry_of(workspace, site.versions, file);
+    bool is_half_changed = entry->is_unsettled;
+    VEC_EACH (part, &entry->parts)
+        is_half_changed |= part->file->is_unsettled;
+    if (version_here(site, entry) == UNKNOWN && file->known && !is_half_changed &&
+        has_versions(workspace, entry)) {
+        struct site seen = file->origin.versions == site.versions ? file->origin : site;
+        set_version(entry, site, entry_add_version(seen, entry)->kernel);
+    }
+    return version_here(site, entry);
+}
+
+/* A file that a call changes twice has two versions. */
+static void settle_file(struct workspace *workspace, const struct workspace_file *file)
+{
+    if (file->is_unsettled)
+        workspace_settle(workspace);
+}
+
+static void note_change(struct workspace *workspace, struct site site, struct workspace_file *file,
+                        int64_t previous)
+{
+    file->changed = file->is_unsettled = true;
+    VEC_PUSH(&workspace->changes, (struct change){file, site, previous});
+}
+
+/* A bundle gets one gap for a call, however many of its files the call may have changed. */
+static void add_gap(struct site site, const struct workspace_file *entry, const char *why)
+{
+    for (size_t i = site.turn->uses.len; entry->parts.len && i-- > 0;) {
+        const struct use *use = site.turn->uses.items[i];
+        if (use->call != site.call || use->kernel != UNKNOWN)
+            break;
+        if (str_is(str_of(use->path), entry->path))
+            return;
+    }
+    offer_final(site, entry, versions_add_gap(site, entry->path, why));
 }
 
 /* Forgets the excerpts seen of the file, and its link to a twin, since it has changed. */
@@ -169,33 +255,21 @@ void workspace_pair(struct workspace_file *original, struct workspace_file *copy
     copy->twin = original;
 }
 
-static void set_text(struct workspace_file *file, struct site site, struct str text,
-                     const char *doubt)
+static void set_text(struct workspace *workspace, struct workspace_file *file, struct site site,
+                     struct str text, const char *doubt)
 {
     struct buf copy = {0}; /* `text` may be the file's own */
     buf_add(&copy, text);
     buf_release(&file->text);
     file->text = copy;
     file->known = true;
+    file->is_lost = false;
     file->doubt = doubt;
     file->origin = site;
     file->version = UNKNOWN;
     forget_clues(file);
-}
-
-static void record(struct workspace *workspace, struct workspace_file *file, int64_t previous)
-{
-    if (!has_versions(workspace, file))
-        return;
-    struct use *use = versions_add(file->origin, file->path, buf_str(&file->text), file->doubt);
-    use->previous = previous == use->kernel ? UNKNOWN : previous;
-    file->version = use->kernel;
-    offer_final(file->origin, file, use);
-}
-
-static int64_t version_here(struct site site, const struct workspace_file *file)
-{
-    return file->origin.versions == site.versions ? file->version : UNKNOWN;
+    classify(file, buf_str(&copy));
+    entries_update(workspace, file);
 }
 
 void workspace_write(struct workspace *workspace, struct site site, struct workspace_file *file,
@@ -203,35 +277,32 @@ void workspace_write(struct workspace *workspace, struct site site, struct works
 {
     if (!file)
         return;
-    if (file->known && !file->changed)
-        classify(file, buf_str(&file->text));
+    settle_file(workspace, file);
     /* A kernel that was read and is now rewritten is where the run started from. */
-    if (file->is_kernel && !file->changed && file->origin.versions == site.versions)
-        base_version(site, file);
-    classify(file, text);
-    set_text(file, site, text, doubt);
-    file->changed = true;
-    record(workspace, file, UNKNOWN);
+    if (entry_has_kernel(entry_of(workspace, site.versions, file)) && !file->changed &&
+        file->origin.versions == site.versions)
+        base_version(workspace, site, file);
+    set_text(workspace, file, site, text, doubt);
+    note_change(workspace, site, file, UNKNOWN);
 }
 
-static bool is_named_like_kernel(const struct workspace_file *file)
+static void forget_text(struct workspace *workspace, struct workspace_file *file, bool is_lost)
 {
-    static const char *const words[] = {"kernel", "solution", "submission", "model_new", "triton"};
-    struct str name = path_part(file->path, 0);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (str_starts_with(name, words[i]) && str_ends_with(name, ".py"))
-            return true;
-    return false;
-}
-
-void workspace_remove(struct workspace_file *file)
-{
-    if (!file)
-        return;
     file->known = false;
+    file->is_lost = is_lost;
     file->version = UNKNOWN;
     buf_release(&file->text);
     forget_clues(file);
+    entries_update(workspace, file);
+}
+
+void workspace_remove(struct workspace *workspace, struct workspace_file *file)
+{
+    if (!file)
+        return;
+    /* What was written before, such as a scratch kernel that has run, was whole with it. */
+    workspace_settle(workspace);
+    forget_text(workspace, file, false);
 }
 
 void workspace_edit(struct workspace *workspace, struct site site, struct workspace_file *file,
@@ -239,22 +310,30 @@ void workspace_edit(struct workspace *workspace, struct site site, struct worksp
 {
     if (!file)
         return;
-    file->changed = true;
     if (edited && file->known && edited->len <= LARGEST_FILE) {
+        settle_file(workspace, file);
         classify(file, buf_str(edited));
-        int64_t previous = has_versions(workspace, file) ? base_version(site, file) : UNKNOWN;
-        set_text(file, site, buf_str(edited), file->doubt);
-        record(workspace, file, previous);
+        int64_t previous = base_version(workspace, site, file);
+        set_text(workspace, file, site, buf_str(edited), file->doubt);
+        note_change(workspace, site, file, previous);
         return;
     }
-    classify(file, file->known ? buf_str(&file->text) : fragment);
-    const char *why = !fragment.data          ? "the log does not hold this change's text"
-                      : edited && file->known ? "the file is too large to follow"
-                      : file->known ? "this edit does not fit the file as the log last showed it"
-                                    : "the log does not show the whole file before this edit";
-    if (has_versions(workspace, file) || (!file->known && is_named_like_kernel(file)))
-        offer_final(site, file, versions_add_gap(site, file->path, why));
-    workspace_remove(file);
+    workspace_settle(workspace);
+    bool was_known = file->known;
+    if (!was_known)
+        classify(file, fragment);
+    const char *why = !fragment.data        ? "the log does not hold this change's text"
+                      : edited && was_known ? "the file is too large to follow"
+                      : was_known ? "this edit does not fit the file as the log last showed it"
+                                  : "the log does not show the whole file before this edit";
+    if (!was_known)
+        forget_text(workspace, file, true);
+    const struct workspace_file *entry = entry_of(workspace, site.versions, file);
+    if (has_versions(workspace, entry) || (!was_known && is_named_like_kernel(file)))
+        add_gap(site, entry, why);
+    if (was_known)
+        forget_text(workspace, file, true);
+    file->changed = true;
 }
 
 static struct str last_line(struct str text)
@@ -278,23 +357,25 @@ static bool restore_ends(struct buf *out, struct str shown, struct str known)
     return true;
 }
 
-static void take_shown_text(struct site site, struct workspace_file *file, struct excerpt whole,
-                            bool same)
+static void take_shown_text(struct workspace *workspace, struct site site,
+                            struct workspace_file *file, struct excerpt whole, bool same)
 {
     struct buf restored = {0};
     struct workspace_file *twin = file->twin;
     if (same)
-        set_text(file, site, buf_str(&file->text), NULL);
+        set_text(workspace, file, site, buf_str(&file->text), NULL);
     else if (whole.on_screen)
-        set_text(file, site, whole.text, "a terminal showed it, and may have changed its layout");
+        set_text(workspace, file, site, whole.text,
+                 "a terminal showed it, and may have changed its layout");
     else if (!whole.trimmed)
-        set_text(file, site, whole.text, NULL);
+        set_text(workspace, file, site, whole.text, NULL);
     else if (restore_ends(&restored, whole.text, buf_str(&file->text)))
-        set_text(file, site, buf_str(&restored), NULL);
+        set_text(workspace, file, site, buf_str(&restored), NULL);
     else
-        set_text(file, site, whole.text, "the tool that showed it drops blanks at a file's ends");
+        set_text(workspace, file, site, whole.text,
+                 "the tool that showed it drops blanks at a file's ends");
     if (twin)
-        set_text(twin, site, buf_str(&file->text), file->doubt);
+        set_text(workspace, twin, site, buf_str(&file->text), file->doubt);
     buf_release(&restored);
 }
 
@@ -304,15 +385,13 @@ static void show_whole(struct workspace *workspace, struct site site, struct wor
     bool same = file->known && excerpt_agrees(whole, buf_str(&file->text));
     if (file->known && !file->doubt && (same || whole.on_screen))
         return;
-    int64_t previous = version_here(site, file);
-    take_shown_text(site, file, whole, same);
-    if (!file->changed) {
-        if (!whole.on_screen)
-            versions_read_file(site.versions, file->path, buf_str(&file->text));
-        return;
-    }
-    classify(file, buf_str(&file->text));
-    record(workspace, file, previous);
+    int64_t previous = version_here(site, entry_of(workspace, site.versions, file));
+    take_shown_text(workspace, site, file, whole, same);
+    if (!file->changed && !whole.on_screen)
+        versions_read_file(site.versions, file->path, buf_str(&file->text));
+    struct workspace_file *entry = entry_of(workspace, site.versions, file);
+    if (is_changed(entry) && has_versions(workspace, entry))
+        record(entry, site, previous == UNKNOWN ? version_here(site, entry) : previous);
 }
 
 void workspace_show(struct workspace *workspace, struct site site, struct workspace_file *file,
@@ -321,6 +400,7 @@ void workspace_show(struct workspace *workspace, struct site site, struct worksp
     struct excerpt whole;
     if (!file || !excerpt.first_line)
         return;
+    workspace_settle(workspace);
     if (excerpts_add(&file->excerpts, excerpt, &whole)) {
         show_whole(workspace, site, file, whole);
         excerpts_clear(&file->excerpts);
@@ -334,10 +414,12 @@ void workspace_doubt(struct workspace *workspace, struct site site, struct works
 {
     if (!file)
         return;
+    workspace_settle(workspace);
     forget_clues(file);
     file->doubt = why;
-    if (file->changed && has_versions(workspace, file))
-        offer_final(site, file, versions_add_gap(site, file->path, why));
+    const struct workspace_file *entry = entry_of(workspace, site.versions, file);
+    if (is_changed(entry) && has_versions(workspace, entry))
+        add_gap(site, entry, why);
 }
 
 static bool path_matches(const char *pattern, const char *path)
@@ -368,6 +450,7 @@ void workspace_doubt_named(struct workspace *workspace, struct site site, struct
 
 void workspace_doubt_all(struct workspace *workspace, const char *why)
 {
+    workspace_settle(workspace);
     VEC_EACH (file, &workspace->files) {
         forget_clues(*file);
         (*file)->doubt = why;

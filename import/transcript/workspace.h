@@ -1,6 +1,7 @@
 /*
- * An agent's files, as far as its log shows them. Each state of a kernel file becomes a version
- * or a gap at the site that made it. No real file is touched. Reasons must be literals.
+ * An agent's files, as far as its log shows them. Each state of a kernel file and those it uses
+ * becomes a version or a gap at the site that made it. No real file is touched. Reasons must be
+ * literals.
  */
 #ifndef IMPORT_TRANSCRIPT_WORKSPACE_H
 #define IMPORT_TRANSCRIPT_WORKSPACE_H
@@ -10,18 +11,45 @@
 #include "import/transcript/excerpts.h"
 #include "import/transcript/versions.h"
 
+/* A file that an entry file uses, and its path from the entry's folder. */
+struct part {
+    struct workspace_file *file;
+    const char *path;
+};
+
+struct parts {
+    struct part *items;
+    size_t len, capacity;
+};
+
 struct workspace_file {
     const char *path;
     struct buf text;
     bool known;        /* `text` is its text, or is thought to be */
+    bool is_lost;      /* an edit that could not be followed made its text unknown */
     const char *doubt; /* why `text` may be wrong, or NULL */
     bool is_kernel, defines_model;
-    bool changed;                /* by the agent: a file that is only read has no versions */
-    struct site origin;          /* where `text` was made or seen */
-    int64_t version;             /* of `text` in the origin's run, or UNKNOWN */
+    bool is_unsettled;  /* it is among the workspace's `changes` */
+    bool changed;       /* by the agent: a file that is only read has no versions */
+    struct site origin; /* where `text` was made or seen */
+    int64_t version;    /* its last in the run of `versioned_in`, or UNKNOWN */
+    const struct versions *versioned_in;
     struct excerpts excerpts;    /* parts seen since it last changed */
     struct workspace_file *twin; /* a copy or original with the same unknown text */
     struct workspace_file *namesake;
+
+    /* For an entry file. */
+    struct arena parts_arena;
+    struct parts parts;
+    const char *name; /* in its bundle */
+    const char *lack; /* why `parts` are not all there, or NULL */
+};
+
+/* A change that has no version yet, since the same call may change more files of the bundle. */
+struct change {
+    struct workspace_file *file;
+    struct site site;
+    int64_t previous;
 };
 
 /* Empty when zeroed. The runs that share one must all outlast its last use. */
@@ -30,6 +58,8 @@ struct workspace {
     struct arena arena;
     VEC(struct workspace_file *) files;
     struct map by_name;
+    VEC(struct workspace_file *) entries; /* the latest last */
+    VEC(struct change) changes;
 };
 
 void workspace_release(struct workspace *workspace);
@@ -41,6 +71,12 @@ char *path_resolve(struct str folder, struct str path);
 struct workspace_file *workspace_file(struct workspace *workspace, struct str folder,
                                       struct str path);
 
+/* The file at a resolved path, if the log has named it. */
+struct workspace_file *workspace_find(const struct workspace *workspace, const char *path);
+
+/* Makes the versions for the writes and edits so far. Each call ends with it. */
+void workspace_settle(struct workspace *workspace);
+
 void workspace_write(struct workspace *workspace, struct site site, struct workspace_file *file,
                      struct str text, const char *doubt);
 /*
@@ -49,7 +85,7 @@ void workspace_write(struct workspace *workspace, struct site site, struct works
  */
 void workspace_edit(struct workspace *workspace, struct site site, struct workspace_file *file,
                     const struct buf *edited, struct str fragment);
-void workspace_remove(struct workspace_file *file);
+void workspace_remove(struct workspace *workspace, struct workspace_file *file);
 /* After a copy of a file whose text is unknown: a later look at either shows both. */
 void workspace_pair(struct workspace_file *original, struct workspace_file *copy);
 void workspace_show(struct workspace *workspace, struct site site, struct workspace_file *file,
