@@ -32,6 +32,31 @@ def test_opens_whole(warpback, dump):
     assert migrated == query(warpback, SCHEMA)
 
 
-def test_a_released_script_never_changes():
-    digest = hashlib.sha256((ROOT / "core/schema/1.sql").read_bytes()).hexdigest()
-    assert digest == "502eaaeb12c74e6b1a46d7cfa87779713eae69e8eabb52088524753757dfb8ca"
+def test_a_version_1_database_opens_with_its_replays_attached(warpback):
+    with closing(sqlite3.connect(warpback.db)) as database:
+        database.executescript((FIXTURES / "releases/1da6a83/database.sql").read_text())
+    assert query(warpback, "PRAGMA user_version") == [(1,)]
+    stored = query(
+        warpback,
+        """SELECT runs.id, lower(hex(sha256)), replays.verdict FROM replays
+           JOIN runs ON run = key JOIN texts ON texts.id = kernel_text""",
+    )
+    shown = {
+        (run["id"], kernel["sha256"], kernel["replayed_verdict"])
+        for run in warpback.json("ls")
+        for kernel in warpback.json("kernels", run["id"])
+        if kernel["replayed_verdict"]
+    }
+    assert stored and shown <= set(stored)
+    assert {row[:2] for row in shown} == {row[:2] for row in stored}
+
+
+@pytest.mark.parametrize(
+    "name, digest",
+    [
+        ("1.sql", "502eaaeb12c74e6b1a46d7cfa87779713eae69e8eabb52088524753757dfb8ca"),
+        ("2.sql", "ab8cb4ed5a67668c7295577f4fc6b6a7fa19b6f7755aa470214848c59f5e2a04"),
+    ],
+)
+def test_a_released_script_never_changes(name, digest):
+    assert hashlib.sha256((ROOT / "core/schema" / name).read_bytes()).hexdigest() == digest
