@@ -57,6 +57,9 @@ static bool read_flags(struct comparison *comparison, const struct invocation *i
 
 static enum style patch_style(struct str line)
 {
+    if (str_starts_with(line, "diff ") || str_starts_with(line, "--- ") ||
+        str_starts_with(line, "+++ "))
+        return STYLE_HEADING;
     return line.data[0] == '+'   ? STYLE_GOOD
            : line.data[0] == '-' ? STYLE_BAD
            : line.data[0] == '@' ? STYLE_NAME
@@ -66,7 +69,7 @@ static enum style patch_style(struct str line)
 static void print_patch(struct comparison *comparison, const struct diff *diff)
 {
     struct output *out = &comparison->out;
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < 2 && !diff->files.len; side++) {
         output_printf(out, STYLE_HEADING, "%s %s", side == DIFF_LEFT ? "---" : "+++",
                       comparison->sides[side].name);
         output_newline(out);
@@ -113,7 +116,7 @@ static enum exit_status compare(struct comparison *comparison)
         print_patch(comparison, &diff);
     else if (differ)
         print_columns(comparison, &diff);
-    else if (comparison->options.cuda_only && !diff.rows.len)
+    else if (comparison->options.cuda_only && diff.rows.len == diff.files.len)
         complain("neither side holds C++ or CUDA");
     diff_release(&diff);
     for (int side = 0; side < 2; side++)
@@ -157,7 +160,8 @@ const struct command diff_command = {
     .arguments = "A B",
     .summary = "compare two kernel versions, references or files",
     .details = "B may be a bare part, such as k5, of A's run. The exit status is 0 if nothing\n"
-               "differs and 1 if something does.",
+               "differs and 1 if something does. Versions of several files are compared file by\n"
+               "file, and their patch is for patch -p1.",
     .examples = "warpback diff softmax:k4 k5\n"
                 "warpback diff -u softmax:best mine.py > change.patch\n"
                 "warpback diff -y --cuda-only --ignore-comments 3fa2:final 91bc:final",

@@ -71,8 +71,9 @@ static json_t *record_of(const struct run_summary *run, const struct hit *hit, s
     json_put_string(record, "in", scope_names[hit->scope]);
     json_put_string(record, "place", hit->what);
     json_put_count(record, "turn", hit->turn_number);
-    json_put_count(record, "line", (int64_t)hit->line_number);
+    json_put_count(record, "line", (int64_t)hit->line_in_file);
     json_put_str(record, "text", hit->line);
+    json_put_str(record, "file", hit->file);
     return record;
 }
 
@@ -117,7 +118,8 @@ static void print_hit(struct listing *listing, const struct run_summary *run, co
         output_newline(out);
     } else {
         output_str(out, STYLE_NAME, buf_str(&address));
-        output_printf(out, STYLE_FAINT, " %s:%zu: ", hit->what, hit->line_number);
+        output_printf(out, STYLE_FAINT, " %s%s%.*s:%zu: ", hit->what, hit->file.len ? " " : "",
+                      STR_ARG(hit->file), hit->line_in_file);
         print_excerpt(out, hit);
         output_newline(out);
     }

@@ -44,14 +44,6 @@ static struct counts turns_using(struct run *run, const struct kernel *kernel)
     return turns;
 }
 
-static int64_t count_lines(struct str text)
-{
-    int64_t count = 0;
-    for (struct str line; str_next_line(&text, &line);)
-        count++;
-    return count;
-}
-
 static void add_note(struct buf *notes, const char *note)
 {
     if (note)
@@ -71,12 +63,15 @@ static void add_row(struct listing *listing, const struct listed_version *versio
         describe_verdict(&replayed, replay);
     add_note(&notes, kernel->number == summary->final_kernel ? "final" : NULL);
     add_note(&notes, kernel->number == summary->best_kernel ? "best" : NULL);
+    size_t files = source_files(version->run, kernel, version->text).len;
+    add_note(&notes, files > 1 ? arena_printf(&listing->arena, "%zu files", files) : NULL);
     add_note(&notes, kernel->path);
     add_note(&notes, logged->error);
 
     listing_cell(listing, STYLE_NAME, arena_printf(&listing->arena, "k%" PRId64, kernel->number));
     listing_cell(listing, STYLE_PLAIN, turns.data);
-    listing_cell(listing, STYLE_PLAIN, format_count(count_lines(version->text)).text);
+    listing_cell(listing, STYLE_PLAIN,
+                 format_count((int64_t)count_source_lines(version->text)).text);
     listing_cell(listing, kernel->source.fidelity ? STYLE_WARNING : STYLE_PLAIN,
                  fidelity_names[kernel->source.fidelity]);
     listing_cell(listing, STYLE_PLAIN, lineage.data);
@@ -107,6 +102,15 @@ static void put_lineage(json_t *record, const struct lineage *lineage)
     buf_release(&words);
 }
 
+static json_t *paths_of(const struct listed_version *version)
+{
+    struct bundle files = source_files(version->run, version->kernel, version->text);
+    struct strings paths = {0};
+    VEC_EACH (file, &files)
+        ARENA_PUSH(&version->run->arena, &paths, file->path);
+    return codec_write(&strings_codec, &paths);
+}
+
 static json_t *record_of(const struct listed_version *version)
 {
     const struct kernel *kernel = version->kernel;
@@ -127,12 +131,13 @@ static json_t *record_of(const struct listed_version *version)
     json_put_number(record, "replayed_us", version->replay->time_us);
     json_put_number(record, "replayed_speedup", version->replay->speedup);
     json_put_string(record, "note", kernel->source.note);
-    json_put_count(record, "lines", count_lines(version->text));
+    json_put_count(record, "lines", (int64_t)count_source_lines(version->text));
     json_object_set_new(record, "final", json_boolean(kernel->number == run->summary.final_kernel));
     json_object_set_new(record, "best", json_boolean(kernel->number == run->summary.best_kernel));
     put_lineage(record, version->lineage);
     json_put_string(record, "replayed_strict_verdict",
                     verdict_names[version->replay->strict_verdict]);
+    json_object_set_new(record, "files", paths_of(version));
     return record;
 }
 

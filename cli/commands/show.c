@@ -288,6 +288,20 @@ static void show_version(struct printer *printer, const char *name, struct kerne
     buf_release(&results);
 }
 
+/* A task's other files may be a whole harness, so they are only named. */
+static void show_reference(struct printer *printer)
+{
+    struct run *run = printer->run;
+    struct bundle files = source_files(run, NULL, body_of(printer, &run->reference.text));
+    struct source first = run->reference;
+    first.text = (struct text){.body = files.items[0].text};
+    show_title(printer, "reference");
+    if (files.len > 1)
+        output_printf(&printer->out, STYLE_FAINT, "  %s; %s:ref also has %s", files.items[0].path,
+                      run->summary.id, bundle_names(&run->arena, &files, 1));
+    show_source(printer, &first, NULL);
+}
+
 static void show_task(struct printer *printer)
 {
     struct run *run = printer->run;
@@ -297,10 +311,8 @@ static void show_task(struct printer *printer)
         output_newline(&printer->out);
         output_text(&printer->out, BODY_INDENT, STYLE_PLAIN, body_of(printer, &run->prompt));
     }
-    if (text_exists(&run->reference.text)) {
-        show_title(printer, "reference");
-        show_source(printer, &run->reference, NULL);
-    }
+    if (text_exists(&run->reference.text))
+        show_reference(printer);
 }
 
 static void show_run(struct printer *printer)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/display.h"
+#include "core/lex/bundle.h"
 
 enum { USUAL_WIDTH = 80 };
 
@@ -148,11 +149,13 @@ void output_text(struct output *out, size_t indent, enum style style, struct str
 void output_code(struct output *out, size_t indent, struct str code, enum language language)
 {
     uint8_t *syntax = highlight(code, out->has_colour ? language : LANGUAGE_TEXT);
-    struct str rest = code, line;
-    for (size_t number = 1; next_line(&rest, &line); number++) {
+    for (struct line_reader reader = line_reader_of(code); line_reader_next(&reader);) {
+        struct str line = reader.line;
+        line.len -= str_ends_with(line, "\r");
         const uint8_t *roles = syntax + (line.data - code.data);
-        output_pad(out, indent);
-        output_printf(out, STYLE_FAINT, "%4zu%s", number, line.len ? "  " : "");
+        output_pad(out, reader.number || line.len ? indent : 0);
+        if (reader.number)
+            output_printf(out, STYLE_FAINT, "%4zu%s", reader.number, line.len ? "  " : "");
         for (size_t start = 0, end = 0; start < line.len; start = end) {
             while (end < line.len && roles[end] == roles[start])
                 end++;

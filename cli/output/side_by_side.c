@@ -142,7 +142,7 @@ static struct half half_of(const struct diff *diff, const struct diff_row *row, 
     if (line == DIFF_NO_LINE)
         return (struct half){0};
     return (struct half){.rest = diff->side[side].lines.items[line].text,
-                         .number = line + 1,
+                         .number = diff->side[side].lines.items[line].number,
                          .mark = marks[row->kind],
                          .is_code = true,
                          .differs = diff_row_differs(row),
@@ -161,8 +161,10 @@ void print_side_by_side(struct output *out, const struct diff *diff, const struc
     print_halves(&printer, (struct half){titles[DIFF_LEFT], .style = STYLE_HEADING},
                  (struct half){titles[DIFF_RIGHT], .style = STYLE_HEADING});
     VEC_EACH (hunk, &diff->hunks) {
-        output_printf(out, STYLE_NAME, "@@%s%.*s", hunk->function.len ? " " : "",
-                      STR_ARG(hunk->function));
+        struct buf name = {0};
+        diff_name_hunk(hunk, &name);
+        output_printf(out, STYLE_NAME, "@@%s%s", name.len ? " " : "", buf_cstr(&name));
+        buf_release(&name);
         output_newline(out);
         for (size_t i = hunk->start; i < hunk->end; i++)
             print_halves(&printer, half_of(diff, &diff->rows.items[i], DIFF_LEFT),

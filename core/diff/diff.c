@@ -2,6 +2,7 @@
 
 #include "core/diff/match.h"
 #include "core/diff/parts.h"
+#include "core/lex/bundle.h"
 
 /* The lines of one side that are not ignored, each with the part of it that is compared. */
 struct compared {
@@ -23,7 +24,8 @@ static struct str whole_line(const struct diff *diff, int side, size_t index)
 
 static bool is_left_out(const struct diff *diff, int side, size_t index)
 {
-    return diff->options.cuda_only && !diff->side[side].lines.items[index].has_cpp;
+    const struct diff_line *line = &diff->side[side].lines.items[index];
+    return diff->options.cuda_only && !line->has_cpp && line->number;
 }
 
 /* Copies what is not ignored to `room`. Absent if that makes the whole line one to ignore. */
@@ -64,28 +66,66 @@ static struct diff_row unchanged_row(const struct diff *diff, size_t left, size_
     return (struct diff_row){same ? DIFF_SAME : DIFF_IGNORED, {left, right}};
 }
 
-static struct line_span take_changed(const struct compared *side, size_t *at)
+static struct line_span take_changed(const struct compared *side, size_t *at, size_t end)
 {
     size_t start = *at;
-    while (*at < side->items.len && side->items.items[*at].changed)
+    while (*at < end && side->items.items[*at].changed)
         ++*at;
     return (struct line_span){*at > start ? side->lines.items + start : NULL, *at - start};
+}
+
+/* Appends rows for each side's compared lines from `start` to `end`. */
+static void compare_lines(struct diff *diff, const struct compared sides[2], const size_t start[2],
+                          const size_t end[2], struct diff_rows *rows)
+{
+    size_t i = start[DIFF_LEFT], j = start[DIFF_RIGHT];
+    match_sequences(
+        i ? sides[DIFF_LEFT].items.items + i : sides[DIFF_LEFT].items.items, end[DIFF_LEFT] - i,
+        j ? sides[DIFF_RIGHT].items.items + j : sides[DIFF_RIGHT].items.items, end[DIFF_RIGHT] - j);
+    for (;; i++, j++) {
+        struct line_span removed = take_changed(&sides[DIFF_LEFT], &i, end[DIFF_LEFT]);
+        struct line_span added = take_changed(&sides[DIFF_RIGHT], &j, end[DIFF_RIGHT]);
+        diff->removed += removed.len;
+        diff->added += added.len;
+        diff_align(diff, removed, added, rows);
+        if (i >= end[DIFF_LEFT] || j >= end[DIFF_RIGHT])
+            return;
+        VEC_PUSH(rows, unchanged_row(diff, sides[DIFF_LEFT].lines.items[i],
+                                     sides[DIFF_RIGHT].lines.items[j]));
+    }
+}
+
+/* The same for a bundle's next file, which starts with its marker at `next`. */
+static void compare_file(struct diff *diff, const struct compared sides[2],
+                         const struct diff_file *file, size_t next[2], struct diff_rows *rows)
+{
+    size_t marker[2], start[2], lines = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct compared *own = &sides[side];
+        marker[side] = file->side[side].text.data ? own->lines.items[next[side]++] : DIFF_NO_LINE;
+        start[side] = next[side];
+        while (next[side] < own->lines.len &&
+               diff->side[side].lines.items[own->lines.items[next[side]]].number)
+            next[side]++, lines++;
+    }
+    struct diff_row row = unchanged_row(diff, marker[DIFF_LEFT], marker[DIFF_RIGHT]);
+    if (lines || !ignores_anything(diff->options))
+        row.kind = marker[DIFF_LEFT] == DIFF_NO_LINE    ? DIFF_ADDED
+                   : marker[DIFF_RIGHT] == DIFF_NO_LINE ? DIFF_REMOVED
+                                                        : row.kind;
+    VEC_PUSH(rows, row);
+    compare_lines(diff, sides, start, next, rows);
 }
 
 static struct diff_rows rows_of_compared(struct diff *diff, const struct compared sides[2])
 {
     struct diff_rows rows = {0};
-    for (size_t i = 0, j = 0;; i++, j++) {
-        struct line_span removed = take_changed(&sides[DIFF_LEFT], &i);
-        struct line_span added = take_changed(&sides[DIFF_RIGHT], &j);
-        diff->removed += removed.len;
-        diff->added += added.len;
-        diff_align(diff, removed, added, &rows);
-        if (i >= sides[DIFF_LEFT].lines.len || j >= sides[DIFF_RIGHT].lines.len)
-            return rows;
-        VEC_PUSH(&rows, unchanged_row(diff, sides[DIFF_LEFT].lines.items[i],
-                                      sides[DIFF_RIGHT].lines.items[j]));
-    }
+    size_t next[2] = {0}, end[2] = {sides[DIFF_LEFT].lines.len, sides[DIFF_RIGHT].lines.len};
+    if (!diff->files.len)
+        compare_lines(diff, sides, next, end, &rows);
+    VEC_EACH (file, &diff->files)
+        compare_file(diff, sides, file, next, &rows);
+    return rows;
 }
 
 /* How far rows have been made of one side: all its lines, and the compared ones among them. */
@@ -124,38 +164,42 @@ static void add_rows(struct diff *diff, const struct compared sides[2], struct d
     }
 }
 
-static struct str function_of(const struct diff *diff, const struct diff_row *row)
+static const struct diff_line *line_of(const struct diff *diff, const struct diff_row *row)
 {
     int side = row->line[DIFF_RIGHT] != DIFF_NO_LINE ? DIFF_RIGHT : DIFF_LEFT;
-    return diff->side[side].lines.items[row->line[side]].function;
+    return &diff->side[side].lines.items[row->line[side]];
 }
 
 static void find_hunks(struct diff *diff)
 {
     size_t context = MIN(diff->options.context, diff->rows.len);
-    for (size_t i = 0; i < diff->rows.len; i++) {
+    struct diff_hunk *hunk = NULL; /* the last one in this file */
+    for (size_t i = 0, file_start = 0; i < diff->rows.len; i++) {
+        const struct diff_line *line = line_of(diff, &diff->rows.items[i]);
+        if (!line->number) {
+            if (hunk)
+                hunk->end = MIN(hunk->end, i);
+            hunk = NULL;
+            file_start = i;
+        }
         if (!diff_row_differs(&diff->rows.items[i]))
             continue;
-        size_t start = i - MIN(i, context);
-        if (!diff->hunks.len || diff->hunks.items[diff->hunks.len - 1].end < start)
-            VEC_PUSH(&diff->hunks, (struct diff_hunk){.start = start});
-        struct diff_hunk *hunk = &diff->hunks.items[diff->hunks.len - 1];
+        size_t start = MAX(i - MIN(i, context), file_start);
+        if (!hunk || hunk->end < start)
+            VEC_PUSH(&diff->hunks, (struct diff_hunk){.start = start, .file = line->file});
+        hunk = &diff->hunks.items[diff->hunks.len - 1];
         hunk->end = MIN(i + 1 + context, diff->rows.len);
         if (!hunk->function.data)
-            hunk->function = function_of(diff, &diff->rows.items[i]);
+            hunk->function = line->function;
     }
 }
 
-void diff_init(struct diff *diff, struct diff_source left, struct diff_source right,
-               struct diff_options options)
+static void compare(struct diff *diff, const struct diff_source sources[2])
 {
-    *diff = (struct diff){.options = options};
-    diff_side_init(&diff->side[DIFF_LEFT], left);
-    diff_side_init(&diff->side[DIFF_RIGHT], right);
+    for (int side = 0; side < 2; side++)
+        diff_side_init(&diff->side[side], sources[side], diff->files.len);
     struct compared sides[2] = {lines_to_compare(diff, DIFF_LEFT),
                                 lines_to_compare(diff, DIFF_RIGHT)};
-    match_sequences(sides[DIFF_LEFT].items.items, sides[DIFF_LEFT].items.len,
-                    sides[DIFF_RIGHT].items.items, sides[DIFF_RIGHT].items.len);
     struct diff_rows rows = rows_of_compared(diff, sides);
     add_rows(diff, sides, rows);
     find_hunks(diff);
@@ -168,8 +212,26 @@ void diff_init(struct diff *diff, struct diff_source left, struct diff_source ri
     }
 }
 
+void diff_init(struct diff *diff, struct diff_source left, struct diff_source right,
+               struct diff_options options)
+{
+    struct diff_source sources[2] = {left, right};
+    *diff = (struct diff){.options = options};
+    if (is_bundle(left.text) || is_bundle(right.text))
+        diff_pair_files(diff, sources);
+    compare(diff, sources);
+}
+
+void diff_name_hunk(const struct diff_hunk *hunk, struct buf *out)
+{
+    buf_add(out, hunk->file);
+    buf_puts(out, hunk->file.len && hunk->function.len ? ": " : "");
+    buf_add(out, hunk->function);
+}
+
 void diff_release(struct diff *diff)
 {
+    arena_release(&diff->arena);
     for (int side = 0; side < 2; side++) {
         VEC_RELEASE(&diff->side[side].lines);
         free(diff->side[side].syntax);
@@ -265,7 +327,7 @@ static void apply_changes(const struct diff *diff, struct buf *text)
         add_line(text, whole_line(diff, DIFF_LEFT, next));
 }
 
-void diff_patch(const struct diff *diff, struct buf *out)
+static void patch_text(const struct diff *diff, struct buf *out)
 {
     if (!ignores_anything(diff->options)) {
         VEC_EACH (hunk, &diff->hunks)
@@ -275,12 +337,53 @@ void diff_patch(const struct diff *diff, struct buf *out)
     /* Ignored rows would spoil the context and the line numbers, so compare afresh without them. */
     const struct diff_side *left = &diff->side[DIFF_LEFT];
     struct buf result = {0};
-    struct diff exact;
+    struct diff exact = {.options.context = diff->options.context};
     apply_changes(diff, &result);
-    diff_init(&exact, (struct diff_source){left->text, left->path},
-              (struct diff_source){buf_str(&result), left->path},
-              (struct diff_options){.context = diff->options.context});
-    diff_patch(&exact, out);
+    compare(&exact,
+            (struct diff_source[]){{left->text, left->path}, {buf_str(&result), left->path}});
+    patch_text(&exact, out);
     diff_release(&exact);
     buf_release(&result);
+}
+
+/* As git does, since no other form can make or remove an empty file. */
+static void name_file(const char *path, const bool has[2], bool has_hunks, struct buf *out)
+{
+    buf_printf(out, "diff --git a/%s b/%s\n", path, path);
+    if (has[DIFF_LEFT] != has[DIFF_RIGHT])
+        buf_printf(out, "%s file mode 100644\n", has[DIFF_LEFT] ? "deleted" : "new");
+    if (!has_hunks && !has[DIFF_RIGHT])
+        buf_puts(out, "index e69de29..0000000\n"); /* the hash of no bytes */
+    for (int side = 0; side < 2 && has_hunks; side++) {
+        buf_puts(out, side == DIFF_LEFT ? "--- " : "+++ ");
+        if (has[side])
+            buf_printf(out, "%s/%s\n", side == DIFF_LEFT ? "a" : "b", path);
+        else
+            buf_puts(out, "/dev/null\n");
+    }
+}
+
+static void patch_file(const struct diff_file *file, struct diff_options options, struct buf *out)
+{
+    struct diff diff = {.options = options};
+    struct diff_source sides[2] = {file->side[DIFF_LEFT], file->side[DIFF_RIGHT]};
+    bool has[2] = {sides[DIFF_LEFT].text.data, sides[DIFF_RIGHT].text.data};
+    for (int side = 0; side < 2; side++)
+        sides[side].text = has[side] ? sides[side].text : str_of("");
+    compare(&diff, sides);
+    if (diff.hunks.len || (has[DIFF_LEFT] != has[DIFF_RIGHT] && !ignores_anything(options))) {
+        /* What is ignored stays, so the file does too. */
+        has[DIFF_RIGHT] |= ignores_anything(options);
+        name_file(sides[DIFF_LEFT].path, has, diff.hunks.len, out);
+        patch_text(&diff, out);
+    }
+    diff_release(&diff);
+}
+
+void diff_patch(const struct diff *diff, struct buf *out)
+{
+    if (!diff->files.len)
+        patch_text(diff, out);
+    VEC_EACH (file, &diff->files)
+        patch_file(file, diff->options, out);
 }

@@ -4,8 +4,11 @@
 
 #include "core/diff/diff.h"
 
+/* Fills in diff->files, and makes both sources bundles that have their files in that order. */
+void diff_pair_files(struct diff *diff, struct diff_source sources[2]);
+
 /* Splits the source into lines, and finds their syntax and functions. */
-void diff_side_init(struct diff_side *side, struct diff_source source);
+void diff_side_init(struct diff_side *side, struct diff_source source, bool has_files);
 
 static inline bool is_blank_byte(char c)
 {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/diff/parts.h"
+#include "core/lex/bundle.h"
 
 struct python_scope {
     size_t indent;
@@ -78,6 +79,10 @@ static struct str follow(struct outliner *outliner, struct lexeme lexeme,
         outliner->cpp.in_directive = false;
         outliner->python.in_statement &= lexeme.is_cpp || outliner->python.brackets;
     }
+    if (lexeme.syntax == SYNTAX_FILE) {
+        outliner->python.scopes.len = outliner->python.brackets = 0;
+        outliner->python.in_statement = false;
+    }
     if (!lexeme.is_cpp)
         outliner->cpp = (struct cpp_outline){0};
     bool is_code = lexeme.kind >= LEXEME_WORD && lexeme.syntax != SYNTAX_COMMENT;
@@ -112,17 +117,27 @@ static void take_lexeme(void *context, struct lexeme lexeme)
     }
 }
 
-void diff_side_init(struct diff_side *side, struct diff_source source)
+static void add_lines(struct diff_side *side, struct str whole, struct str file, size_t number)
 {
-    *side = (struct diff_side){.text = source.text, .path = source.path};
-    struct str rest = source.text, text;
-    while (str_next_line(&rest, &text)) {
+    for (struct str rest = whole, text; str_next_line(&rest, &text); number++) {
         const char *end = text.data + text.len;
-        struct str ending = {end, end < source.text.data + source.text.len};
+        struct str ending = {end, end < whole.data + whole.len};
         if (ending.len && str_ends_with(text, "\r"))
             text.len--, ending = (struct str){end - 1, 2};
-        VEC_PUSH(&side->lines, (struct diff_line){.text = text, .ending = ending});
+        VEC_PUSH(&side->lines, (struct diff_line){
+                                   .text = text, .ending = ending, .file = file, .number = number});
     }
+}
+
+void diff_side_init(struct diff_side *side, struct diff_source source, bool has_files)
+{
+    *side = (struct diff_side){.text = source.text, .path = source.path};
+    const char *marker = source.text.data;
+    if (!has_files)
+        add_lines(side, source.text, (struct str){0}, 1);
+    for (struct str rest = source.text, path, file;
+         has_files && bundle_next_file(&rest, &path, &file); marker = rest.data)
+        add_lines(side, (struct str){marker, (size_t)(file.data + file.len - marker)}, path, 0);
     side->syntax = xcalloc(source.text.len + 1, 1);
     side->changed = xcalloc(source.text.len + 1, 1);
     struct outliner outliner = {.side = side};

@@ -101,7 +101,7 @@ bool bundle_next_file(struct str *rest, struct str *path, struct str *text)
     str_consume(rest, BYTE_ORDER_MARK);
     if (!str_next_line(rest, &marker) || !bundle_marker(marker, path))
         return false;
-    *text = rest->len ? *rest : str_of("");
+    *text = *rest;
     for (struct str ahead = *rest;
          str_next_line(&ahead, &line) && !bundle_marker(line, &next_path);)
         *rest = ahead;
@@ -144,4 +144,48 @@ struct str bundle_entry(struct str text)
 {
     struct str path, entry;
     return is_bundle(text) && bundle_next_file(&text, &path, &entry) ? entry : text;
+}
+
+const char *bundle_names(struct arena *arena, const struct bundle *bundle, size_t first)
+{
+    enum { MOST_NAMED = 12 };
+    struct buf names = {0};
+    size_t end = MIN(bundle->len, first + MOST_NAMED);
+    for (size_t i = first; i < end; i++)
+        buf_printf(&names, "%s%s", i > first ? ", " : "", bundle->items[i].path);
+    if (end < bundle->len)
+        buf_printf(&names, " and %zu more", bundle->len - end);
+    const char *copy = arena_strdup(arena, buf_cstr(&names));
+    buf_release(&names);
+    return copy;
+}
+
+struct line_reader line_reader_of(struct str text)
+{
+    return (struct line_reader){.rest = text, .in_bundle = is_bundle(text)};
+}
+
+bool line_reader_next(struct line_reader *reader)
+{
+    if (!str_next_line(&reader->rest, &reader->line))
+        return false;
+    reader->number++;
+    if (!reader->in_bundle)
+        return true;
+    struct str line = reader->line, ahead = reader->rest, path;
+    if (!reader->file.data)
+        str_consume(&line, BYTE_ORDER_MARK);
+    if (bundle_marker(line, &path))
+        reader->file = path, reader->number = 0;
+    else if (!line.len && (!str_next_line(&ahead, &line) || bundle_marker(line, &path)))
+        reader->number = 0;
+    return true;
+}
+
+size_t count_source_lines(struct str text)
+{
+    size_t count = 0;
+    for (struct line_reader reader = line_reader_of(text); line_reader_next(&reader);)
+        count += reader.number > 0;
+    return count;
 }

@@ -48,4 +48,21 @@ bool bundle_next_file(struct str *rest, struct str *path, struct str *text);
 /* The first file as it is packed, or all of a text that is no bundle. */
 struct str bundle_entry(struct str text);
 
+/* "a.py, b.h and 20 more": the paths from index `first` on, for a message. */
+const char *bundle_names(struct arena *arena, const struct bundle *bundle, size_t first);
+
+/* Goes through the lines of any text, and numbers those of a bundle file by file. */
+struct line_reader {
+    struct str rest;
+    bool in_bundle;
+    struct str line; /* without its "\n" */
+    struct str file; /* its path; absent in a plain text */
+    size_t number;   /* from 1; 0 for a marker, and for an empty line that packing added */
+};
+
+struct line_reader line_reader_of(struct str text);
+bool line_reader_next(struct line_reader *reader);
+/* The lines that have a number. */
+size_t count_source_lines(struct str text);
+
 #endif

@@ -204,7 +204,7 @@ static void bring_neighbours_of(struct gatherer *gatherer, struct bundle_file fi
         bring_definitions(gatherer, file);
 }
 
-static const char *entry_name(struct arena *arena, const char *path, struct str text)
+const char *entry_name(struct arena *arena, const char *path, struct str text)
 {
     struct str name = str_from(str_of(path), folder_of(path).len);
     name.len -= str_ends_with(name, ".txt") ? strlen(".txt") : 0;

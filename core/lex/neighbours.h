@@ -18,11 +18,14 @@ struct neighbourhood {
 };
 
 /*
- * Fills the empty `bundle` with the entry, under a safe form of its name, and its neighbours.
+ * Fills the empty `bundle` with the entry, under its entry_name, and its neighbours.
  * False if they are more than BUNDLE_MOST_FILES or NEIGHBOURS_MOST_MEGABYTES.
  */
 bool neighbours_gather(struct arena *arena, const struct neighbourhood *around, struct str entry,
                        struct bundle *bundle);
+
+/* The last name of the path, made safe, and with the ending of the text's language. */
+const char *entry_name(struct arena *arena, const char *path, struct str text);
 
 /* Whether a harness owns the file at this path in a task's folder, which holds the file `sign`. */
 bool is_task_file(const char *path, const char *sign);

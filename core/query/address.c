@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/lex/neighbours.h"
 #include "core/query/source_file.h"
 #include "core/store/sql.h"
 #include "core/system/files.h"
@@ -193,6 +194,14 @@ bool address_resolve_source(struct store *store, const char *address, struct tar
         return true;
     target_release(target);
     return false;
+}
+
+struct bundle source_files(struct run *run, const struct kernel *kernel, struct str text)
+{
+    const char *path = !kernel ? "reference.py" : kernel->path ? kernel->path : "kernel";
+    text = text.data ? text : str_of("");
+    return bundle_unpack(&run->arena, text,
+                         is_bundle(text) ? path : entry_name(&run->arena, path, text));
 }
 
 void target_release(struct target *target)

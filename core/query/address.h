@@ -2,6 +2,7 @@
 #ifndef CORE_QUERY_ADDRESS_H
 #define CORE_QUERY_ADDRESS_H
 
+#include "core/lex/bundle.h"
 #include "core/store/store.h"
 
 enum target_kind { TARGET_RUN, TARGET_TURN, TARGET_KERNEL, TARGET_REFERENCE };
@@ -26,6 +27,9 @@ bool address_resolve(struct store *store, const char *address, struct target *ta
  */
 bool address_resolve_source(struct store *store, const char *address, struct target *target,
                             struct error *error);
+
+/* The files of `text`, in the run's arena. `kernel` is NULL for the run's reference. */
+struct bundle source_files(struct run *run, const struct kernel *kernel, struct str text);
 
 void target_release(struct target *target);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/diff/match.h"
+#include "core/lex/bundle.h"
 #include "core/lex/fingerprint.h"
 
 struct lexed_version {
@@ -82,8 +83,11 @@ static struct pieces comments_of(const struct lexed_version *version)
 static struct pieces lines_of(const struct lexed_version *version)
 {
     struct pieces lines = {0};
-    for (struct str rest = version->text, line; str_next_line(&rest, &line);)
-        VEC_PUSH(&lines, (struct match_item){.key = {line.data, (size_t)(rest.data - line.data)}});
+    for (struct line_reader reader = line_reader_of(version->text); line_reader_next(&reader);) {
+        struct str whole = {reader.line.data, (size_t)(reader.rest.data - reader.line.data)};
+        if (reader.number)
+            VEC_PUSH(&lines, (struct match_item){.key = whole});
+    }
     return lines;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/lex/bundle.h"
 #include "core/query/arguments.h"
 #include "core/search/pattern.h"
 #include "core/search/plan.h"
@@ -37,7 +38,7 @@ struct search {
     struct buf body;
     struct arguments arguments;
     size_t arguments_done;
-    struct str rest;
+    struct line_reader lines;
     uint8_t *syntax; /* of `body`, if its comments are to be ignored */
     struct hit hit;
 };
@@ -290,9 +291,9 @@ static void start_spot(struct search *search)
     if (spot->place == PLACE_ARGUMENT)
         start_arguments(search);
     else
-        search->rest = buf_str(&search->body);
+        search->lines = line_reader_of(buf_str(&search->body));
     if (search->ignore_comments && (spot->place == PLACE_KERNEL || spot->place == PLACE_REFERENCE))
-        search->syntax = highlight(search->rest, language_guess(NULL, search->rest));
+        search->syntax = highlight(search->lines.rest, language_guess(NULL, search->lines.rest));
 }
 
 static void start_argument(struct search *search)
@@ -301,7 +302,7 @@ static void start_argument(struct search *search)
     search->hit.argument = (int64_t)search->arguments_done++;
     search->hit.line_number = 0;
     if (pattern_find(&search->pattern, value).data && !is_version(search, value))
-        search->rest = value;
+        search->lines = line_reader_of(value);
 }
 
 static void find_turn(struct search *search, struct hit *hit)
@@ -320,7 +321,7 @@ static void find_turn(struct search *search, struct hit *hit)
 
 static struct str find_match(struct search *search)
 {
-    struct str rest = search->rest, match;
+    struct str rest = search->lines.rest, match;
     while ((match = pattern_find(&search->pattern, rest)).data && search->syntax) {
         size_t at = (size_t)(match.data - search->body.data);
         if (search->syntax[at] != SYNTAX_COMMENT)
@@ -335,15 +336,20 @@ static struct str find_match(struct search *search)
 static bool find_line(struct search *search)
 {
     struct hit *hit = &search->hit;
-    hit->match = find_match(search);
-    if (!hit->match.data) {
-        search->rest.len = 0;
-        return false;
-    }
-    do
-        hit->line_number++;
-    while (str_next_line(&search->rest, &hit->line) &&
-           hit->line.data + hit->line.len < hit->match.data);
+    struct line_reader *lines = &search->lines;
+    do {
+        hit->match = lines->rest.len ? find_match(search) : (struct str){0};
+        if (!hit->match.data) {
+            lines->rest.len = 0;
+            return false;
+        }
+        do
+            hit->line_number++;
+        while (line_reader_next(lines) && lines->line.data + lines->line.len < hit->match.data);
+    } while (!lines->number);
+    hit->line = lines->line;
+    hit->file = lines->file;
+    hit->line_in_file = lines->number;
     const char *line_end = hit->line.data + hit->line.len;
     hit->match.len = MIN(hit->match.len, (size_t)(line_end - hit->match.data));
     hit->line.len -= str_ends_with(hit->line, "\r") && hit->match.data + hit->match.len < line_end;
@@ -353,7 +359,7 @@ static bool find_line(struct search *search)
 
 static void skip_rest_of_run(struct search *search)
 {
-    search->rest.len = 0;
+    search->lines.rest.len = 0;
     search->arguments_done = search->arguments.len;
     search->spots_done = search->spots.len;
 }
@@ -361,7 +367,7 @@ static void skip_rest_of_run(struct search *search)
 static enum search_step step(struct search *search)
 {
     for (search->work = 0; search->work < STEP_BYTES && !search->store->failed;) {
-        if (search->rest.len && find_line(search))
+        if (search->lines.rest.len && find_line(search))
             return SEARCH_HIT;
         if (search->arguments_done < search->arguments.len)
             start_argument(search);

@@ -47,6 +47,8 @@ struct hit {
     int64_t position;    /* the block's or call's index in the turn; for a kernel, its number */
     int64_t argument;    /* index in what arguments_read gives, or UNKNOWN */
     size_t line_number;  /* from 1, in that text */
+    struct str file;     /* of a bundle; else absent */
+    size_t line_in_file; /* the same as `line_number` outside bundles */
     struct str line;     /* whole, so it may be huge */
     struct str match;    /* the first one, inside `line` */
 };

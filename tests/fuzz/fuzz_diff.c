@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
               (struct diff_source){str_from(text, split + 1), path}, options);
     check_order(&diff, DIFF_LEFT);
     check_order(&diff, DIFF_RIGHT);
-    if (!(data[0] & 7))
+    if (!(data[0] & 7) && !diff.files.len)
         check_result(&diff);
     diff_patch(&diff, &patch);
     buf_release(&patch);

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/lex/highlight.h"
+#include "core/lex/bundle.h"
+#include "core/lex/source.h"
 #include "core/system/files.h"
 #include "tui/screen/terminal.h"
 
@@ -15,8 +16,7 @@ enum { LARGEST_COPY = 256 << 20 };
 static char *write_copy(struct version version, struct error *error)
 {
     struct str text = version_text(version);
-    const char *ending =
-        language_guess(version_path(version), text) == LANGUAGE_CPP ? ".cu" : ".py";
+    const char *ending = source_is_cuda(version_path(version), text) ? ".cu" : ".py";
     char *name = xasprintf("edits/k%" PRId64 "-XXXXXX%s", version.kernel, ending);
     char *path = data_path(name);
     free(name);
@@ -58,6 +58,9 @@ struct version edit_copy(struct version version, struct error *error)
                       changed ? "; the copy is " : "", changed ? path : "");
         else if (!changed)
             error_set(error, "the copy was not changed");
+        else if (is_bundle(version_text(version)) && !is_bundle(buf_str(&text)))
+            error_set(error, "the copy must still start with its \"=== file\" line; it is %s",
+                      path);
         else
             edited = version_of_file(version, path, buf_str(&text));
     }

@@ -40,6 +40,7 @@ static void status(struct view *base, struct line *out)
     line_printf(out, ROLE_WARNING, "%s%s%s", view->options.ignore_space ? "no space  " : "",
                 view->options.ignore_comments ? "no comments  " : "",
                 view->options.cuda_only ? "CUDA only  " : "");
+    say_file(out, diff_pane_file(&view->rows));
     if (!diff->hunks.len) {
         line_puts(out, ROLE_GOOD, "no differences");
         return;

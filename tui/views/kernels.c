@@ -98,7 +98,10 @@ static struct version version(struct view *view)
 
 static void status(struct view *view, struct line *out)
 {
-    const struct list *list = &((struct split *)view)->list;
+    struct split *split = (struct split *)view;
+    const struct list *list = &split->list;
+    if (split->in_details)
+        say_file(out, document_current_file(split_details(split)));
     if (list->count)
         line_printf(out, ROLE_FAINT, "k%zu of %zu", list_current(list) + 1, list->count);
 }

@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "core/base/units.h"
+#include "core/lex/bundle.h"
 #include "core/model/ending.h"
 #include "core/model/faults.h"
 #include "tui/state/slice.h"
+#include "tui/widgets/document_view.h"
 
 struct label format_rate(double rate)
 {
@@ -262,6 +264,18 @@ void say_version_summary(struct line *line, struct version version)
         say_lineage(line, version);
 }
 
+void say_file(struct line *line, struct str path)
+{
+    if (path.len)
+        line_printf(line, ROLE_ACCENT, "%.*s  ", STR_ARG(path));
+}
+
+void say_file_in_document(struct view *document_view, struct line *line)
+{
+    say_file(line,
+             document_current_file(document_view_document((struct document_view *)document_view)));
+}
+
 void section_set_version(struct section *section, struct version version, size_t fold_over)
 {
     struct str text = version_text(version);
@@ -269,6 +283,11 @@ void section_set_version(struct section *section, struct version version, size_t
     section->language = language_guess(version_path(version), text);
     section->kernel = version.kernel;
     section->origin.place = version.kernel == REFERENCE ? PLACE_REFERENCE : PLACE_KERNEL;
+    size_t files = 0;
+    for (struct str path, file; bundle_next_file(&text, &path, &file);)
+        files++;
+    if (files > 1)
+        line_printf(&section->title, ROLE_FAINT, " in %zu files", files);
     enum fidelity fidelity = version_source(version)->fidelity;
     if (fidelity != FIDELITY_EXACT)
         line_printf(&section->title, fidelity == FIDELITY_DOUBTFUL ? ROLE_WARNING : ROLE_FAINT,

@@ -4,6 +4,7 @@
 
 #include "core/base/units.h"
 #include "tui/state/open_run.h"
+#include "tui/view.h"
 #include "tui/widgets/document.h"
 
 /* A share as a percentage. */
@@ -49,6 +50,10 @@ void say_lineage(struct line *line, struct version version);
 void say_version_results(struct line *line, struct version version);
 /* The same, with its tags and its twin. */
 void say_version_summary(struct line *line, struct version version);
+
+/* For a status line: the bundle's file under the cursor, if there is one. */
+void say_file(struct line *line, struct str path);
+void say_file_in_document(struct view *document_view, struct line *line);
 
 /* Makes the section show the version's code. */
 void section_set_version(struct section *section, struct version version, size_t fold_over);

@@ -84,7 +84,7 @@ static void hit_cell(void *owner, size_t row, int column, struct line *out)
             line_printf(out, ROLE_VERSION, "k%" PRId64 " ", hit->position);
         else if (hit->turn != UNKNOWN)
             line_printf(out, ROLE_FAINT, "t%" PRId64 " ", hit->turn_number);
-        line_puts(out, ROLE_FAINT, hit->what);
+        line_add(out, ROLE_FAINT, hit->file.len ? hit->file : str_of(hit->what));
     }
 }
 
@@ -122,6 +122,7 @@ static void keep(struct search_view *view, struct hit hit)
     struct str part = excerpt(&hit, BYTES_BEFORE);
     hit.line = arena_copy(&view->arena, part);
     hit.match.data = hit.line.data + (hit.match.data - part.data);
+    hit.file = arena_copy(&view->arena, hit.file);
     hit.what = arena_strdup(&view->arena, hit.what);
     view->runs_found +=
         !view->found.len || view->found.items[view->found.len - 1].hit.run != hit.run;
@@ -193,8 +194,9 @@ static void draw_preview(const struct search_view *view, struct area area)
     const struct run_summary *run = run_of(view, hit);
     area_fill(area_take_top(&area, 1), L'─', ROLE_RULE);
     area_take_left(&area, PANE_LEFT_MARGIN);
-    area_printf(area_take_top(&area, 1), ROLE_FAINT, "%s  %s  line %zu", run_title(run),
-                run->model ? run->model : run->id, hit->line_number);
+    area_printf(area_take_top(&area, 1), ROLE_FAINT, "%s  %s  %.*s%sline %zu", run_title(run),
+                run->model ? run->model : run->id, STR_ARG(hit->file), hit->file.len ? ", " : "",
+                hit->line_in_file);
     struct line line = {0};
     line_add(&line, ROLE_PLAIN, hit->line);
     area_wrap(area, &line, 0);

@@ -1,6 +1,7 @@
 /* One version: what is known of it, and its code. */
 #include <inttypes.h>
 
+#include "core/lex/bundle.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
 #include "tui/views/labels.h"
@@ -30,6 +31,9 @@ void describe_version(struct document *document, struct version version)
                     "k%" PRId64 ", +%zu -%zu lines", lineage->parent, lineage->added,
                     lineage->removed);
     add_remark(document, "file", ROLE_PLAIN, version_path(version));
+    struct bundle files = bundle_unpack(&document->arena, version_text(version), NULL);
+    add_remark(document, "uses", ROLE_PLAIN,
+               files.len > 1 ? bundle_names(&document->arena, &files, 1) : NULL);
     add_remark(document, "logged error", ROLE_BAD, kernel ? kernel->logged.error : NULL);
     add_remark(document, source->fidelity ? fidelity_names[source->fidelity] : "note",
                source->fidelity == FIDELITY_DOUBTFUL ? ROLE_WARNING : ROLE_FAINT, source->note);
@@ -102,6 +106,7 @@ static const struct view_ops source_ops = {
                                        DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .title = title,
+    .status = say_file_in_document,
     .draw = document_view_draw,
     .pane = document_view_pane,
     .handle = handle,

@@ -73,6 +73,7 @@ static const struct view_ops task_ops = {
     .name = "Task",
     .requests =
         (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, REQUEST_NONE},
+    .status = say_file_in_document,
     .draw = document_view_draw,
     .pane = document_view_pane,
     .version = reference,

@@ -40,7 +40,7 @@ static void list_items(struct diff_pane *pane)
     for (size_t hunk = 0; hunk <= diff->hunks.len; hunk++) {
         struct span gap = rows_before(diff, hunk);
         bool is_last = hunk == diff->hunks.len;
-        bool is_named = !is_last && diff->hunks.items[hunk].function.len;
+        bool is_named = !is_last && (diff->hunks.items[hunk].function.len || diff->files.len);
         pane->unfolded[hunk] |= !is_foldable(gap);
         if (is_foldable(gap) || is_named)
             VEC_PUSH(&pane->items,
@@ -66,14 +66,18 @@ static void layout_fold(const struct diff_pane *pane, size_t hunk, struct area s
         line_printf(&line, ROLE_FAINT, "%s unchanged lines ",
                     format_count((int64_t)(gap.end - gap.start)).text);
     }
-    if (hunk < pane->diff.hunks.len && pane->diff.hunks.items[hunk].function.len) {
+    struct buf name = {0};
+    if (hunk < pane->diff.hunks.len)
+        diff_name_hunk(&pane->diff.hunks.items[hunk], &name);
+    if (name.len) {
         line_puts(&line, ROLE_RULE, "── ");
-        line_add(&line, ROLE_HEADING, pane->diff.hunks.items[hunk].function);
+        line_add(&line, ROLE_HEADING, buf_str(&name));
         line_puts(&line, ROLE_PLAIN, " ");
     }
     area_take_left(&sheet, area_put(sheet, &line));
     area_fill(area_row(sheet, 0), L'─', ROLE_RULE);
     line_release(&line);
+    buf_release(&name);
 }
 
 static int number_width(const struct diff *diff)
@@ -88,8 +92,9 @@ static void put_number(const struct diff *diff, const struct diff_row *row, int 
     int digits = number_width(diff);
     struct area gutter = area_take_left(area, digits + 1);
     enum role role = !diff_row_differs(row) ? ROLE_RULE : side == DIFF_LEFT ? ROLE_BAD : ROLE_GOOD;
-    if (row->line[side] != DIFF_NO_LINE)
-        area_printf(gutter, role, "%*zu", digits, row->line[side] + 1);
+    size_t line = row->line[side];
+    if (line != DIFF_NO_LINE && diff->side[side].lines.items[line].number)
+        area_printf(gutter, role, "%*zu", digits, diff->side[side].lines.items[line].number);
 }
 
 static bool has_changed_words(const struct diff *diff, const struct diff_row *row)
@@ -313,6 +318,16 @@ void diff_pane_set_unified(struct diff_pane *pane, bool unified)
         if (pane->items.items[i].hunk == was.hunk &&
             pane->items.items[i].row.line[side] == was.row.line[side])
             pane_jump(&pane->pane, i);
+}
+
+struct str diff_pane_file(const struct diff_pane *pane)
+{
+    const struct diff *diff = &pane->diff;
+    for (size_t i = pane->pane.cursor.item; i < pane->items.len; i++)
+        for (int side = DIFF_RIGHT; side >= DIFF_LEFT; side--)
+            if (pane->items.items[i].row.line[side] != DIFF_NO_LINE)
+                return diff->side[side].lines.items[pane->items.items[i].row.line[side]].file;
+    return (struct str){0};
 }
 
 size_t diff_pane_hunk(const struct diff_pane *pane)

@@ -26,6 +26,8 @@ void diff_pane_compare(struct diff_pane *pane, struct diff_source left, struct d
 void diff_pane_set_unified(struct diff_pane *pane, bool unified);
 /* The hunk at the cursor, from 0. There must be one. */
 size_t diff_pane_hunk(const struct diff_pane *pane);
+/* The bundle's file at the cursor, or an absent one. */
+struct str diff_pane_file(const struct diff_pane *pane);
 void diff_pane_release(struct diff_pane *pane);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/units.h"
+#include "core/lex/bundle.h"
 #include "tui/screen/paint.h"
 
 enum { INDENT = 2, LABEL_WIDTH = 13, LONGEST_PIECE = 4096, FAR_INTO_A_LINE = 160 };
@@ -16,10 +17,10 @@ static void split_text(struct section *section)
 {
     if (section->pieces.len)
         return;
-    size_t number = 0;
-    for (struct str rest = section->text, line; str_next_line(&rest, &line);) {
+    for (struct line_reader reader = line_reader_of(section->text); line_reader_next(&reader);) {
+        struct str line = reader.line;
         line.len -= str_ends_with(line, "\r");
-        size_t shown_number = ++number;
+        size_t shown_number = reader.number;
         do {
             size_t len = MIN(line.len, LONGEST_PIECE);
             for (int back = 0; back < 3 && len < line.len && (line.data[len] & 0xc0) == 0x80;
@@ -29,7 +30,7 @@ static void split_text(struct section *section)
             /* Some logs have lost their line breaks; the decisive words still get a row. */
             if (section->decisive > start + FAR_INTO_A_LINE && section->decisive < start + len)
                 len = section->decisive - start;
-            VEC_PUSH(&section->pieces, (struct piece){start, len, shown_number});
+            VEC_PUSH(&section->pieces, (struct piece){start, len, shown_number, reader.file});
             line = str_from(line, len);
             shown_number = 0;
         } while (line.len);
@@ -216,8 +217,25 @@ static void toggle_fold(struct document *document, size_t index)
         document_go_to(document, section, section->decisive);
 }
 
+/* Within a bundle, each file is a block. */
+static bool step_to_file(struct document *document, struct section_part spot, int step)
+{
+    const struct section *section = document->sections.items[spot.section];
+    for (size_t part = spot.part + (size_t)step;
+         !section->folded && part > 1 && part <= section->pieces.len; part += (size_t)step) {
+        if (section->pieces.items[part - 1].file.data !=
+            section->pieces.items[part - 2].file.data) {
+            pane_jump(&document->pane, section->first + part);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void step_to_block(struct document *document, struct section_part spot, int step)
 {
+    if (step_to_file(document, (struct section_part){spot.section, MAX(spot.part, 1)}, step))
+        return;
     size_t index = spot.section + (step < 0 && spot.part ? 0 : (size_t)step);
     for (; index < document->sections.len; index += (size_t)step) {
         const struct section *section = document->sections.items[index];
@@ -346,9 +364,7 @@ void section_set_text(struct section *section, struct str text, enum text_format
                       size_t fold_over)
 {
     enum { BYTES_IN_A_ROW = 160 };
-    size_t lines = 0;
-    for (struct str rest = text, line; str_next_line(&rest, &line);)
-        lines++;
+    size_t lines = count_source_lines(text);
     section->text = text;
     section->format = format;
     section->foldable = true;
@@ -363,6 +379,15 @@ struct section *document_current(struct document *document)
     return document->sections.len
                ? document->sections.items[locate(document, document->pane.cursor.item).section]
                : NULL;
+}
+
+struct str document_current_file(struct document *document)
+{
+    if (!document->sections.len)
+        return (struct str){0};
+    struct section_part spot = locate(document, document->pane.cursor.item);
+    return spot.part ? document->sections.items[spot.section]->pieces.items[spot.part - 1].file
+                     : (struct str){0};
 }
 
 void document_go_to(struct document *document, struct section *section, size_t offset)

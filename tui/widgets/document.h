@@ -14,7 +14,8 @@ enum text_format { FORMAT_MARKDOWN, FORMAT_OUTPUT, FORMAT_CODE };
 /* A line, or a part of a very long one. */
 struct piece {
     size_t start, len;
-    size_t number; /* 0 in a later part */
+    size_t number;   /* in its file; 0 in a later part */
+    struct str file; /* of a bundle; else absent */
 };
 
 /* Which of a run's texts a section shows, in the terms of a search hit. */
@@ -74,6 +75,8 @@ void section_set_text(struct section *section, struct str text, enum text_format
 
 /* The section under the cursor; NULL in an empty document. */
 struct section *document_current(struct document *document);
+/* The bundle's file under the cursor, or an absent one. */
+struct str document_current_file(struct document *document);
 /* Unfolds the section and puts the cursor on the line at `offset`, or on the title. */
 void document_go_to(struct document *document, struct section *section, size_t offset);
 /* Goes to a search hit: `offset` bytes into the line with that number, if the text is here. */
