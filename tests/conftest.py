@@ -24,6 +24,15 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def more_corpus(corpus):
+    """The real solutions and tasks, which lie beside the real logs."""
+    folder = corpus.resolve().parent / "more-corpus"
+    if not folder.is_dir():
+        pytest.skip("there is no more-corpus beside WARPBACK_CORPUS")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def pytorch():
     """A Python that has PyTorch, found as warpback finds it."""
     private = subprocess.check_output([ROOT / "scripts/make-python", "--where"], text=True).strip()

@@ -33,7 +33,7 @@ static bool read_options(const struct invocation *invocation, struct replay_sett
         .mouse = !flag_given(invocation, "no-mouse"),
         .python = flag_value(invocation, "python"),
         .replay = settings->options,
-        .tasks = settings->tasks,
+        .tasks = settings->tasks ? settings->tasks->folder : NULL,
     };
     return read_theme(invocation, &options->theme);
 }

@@ -69,8 +69,8 @@ static bool attach_references(struct invocation *invocation, const struct replay
         ok = reference_attach_task(invocation->store, keys, count, &settings->task, count == 1,
                                    &outcome.attached, &error);
     else if (settings->tasks)
-        ok = reference_attach_checkout(invocation->store, keys, count, settings->tasks, &outcome,
-                                       &error);
+        ok = reference_attach_checkout(invocation->store, keys, count, settings->tasks->folder,
+                                       &outcome, &error);
     *attached = outcome.attached;
     if (!ok || outcome.missing == 1)
         complain("%s", error.message);

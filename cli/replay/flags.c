@@ -56,13 +56,10 @@ static bool read_overrides(const struct invocation *invocation, struct overrides
            flag_number(invocation, "trials", 1, 1000, &overrides->trials);
 }
 
-/* That of --tasks, or of a --ref that holds many tasks. NULL if there is neither. */
-static const char *tasks_folder(const struct invocation *invocation, struct arena *arena)
+static bool ref_holds_many(const struct invocation *invocation)
 {
-    const char *folder = flag_value(invocation, "tasks"), *path = flag_value(invocation, "ref");
-    if (path && !flag_given(invocation, "check") && reference_is_checkout(path))
-        folder = path;
-    return folder ? path_absolute(arena, folder) : NULL;
+    const char *path = flag_value(invocation, "ref");
+    return path && !flag_given(invocation, "check") && reference_is_checkout(path);
 }
 
 static bool read_task(const struct invocation *invocation, struct replay_settings *settings)
@@ -77,10 +74,15 @@ static bool read_task(const struct invocation *invocation, struct replay_setting
         return !complain("--check needs a command, such as 'python test.py'");
     if (options->check && (!path || file_exists(path)))
         return !complain("--check needs --ref DIR, the folder in which the command runs");
-    settings->tasks = tasks_folder(invocation, &settings->arena);
-    if (!path || (settings->tasks &&
-                  str_is(str_of(settings->tasks), path_absolute(&settings->arena, path)) &&
-                  !options->check && task_layout_of(path) == TASK_FOLDER))
+    if (ref_holds_many(invocation)) {
+        folder = path;
+        path = NULL;
+    }
+    if (folder) {
+        settings->tasks = arena_alloc(&settings->arena, sizeof *settings->tasks);
+        settings->tasks->folder = path_absolute(&settings->arena, folder);
+    }
+    if (!path)
         return true;
     if (!task_read(task, path, options->check, &error))
         return !complain("%s", error.message);
@@ -146,6 +148,8 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
 
 void replay_settings_release(struct replay_settings *settings)
 {
+    if (settings->tasks)
+        task_finder_release(settings->tasks);
     task_release(&settings->task);
     arena_release(&settings->arena);
 }
@@ -170,9 +174,10 @@ bool replay_attach_tasks(const struct invocation *invocation, const struct run_s
                          struct error *error)
 {
     struct arena arena = {0};
-    const char *folder = tasks_folder(invocation, &arena);
+    const char *folder = flag_value(invocation, ref_holds_many(invocation) ? "ref" : "tasks");
     if (!folder)
         return true;
+    folder = path_absolute(&arena, folder);
     struct attach_outcome outcome = {0};
     int64_t *keys = xcalloc(runs->len + 1, sizeof *keys);
     for (size_t i = 0; i < runs->len; i++)

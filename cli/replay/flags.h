@@ -5,13 +5,13 @@
 #include "cli/command.h"
 #include "core/query/filter.h"
 #include "gpu/job.h"
-#include "import/tasks/task.h"
+#include "import/tasks/finder.h"
 
 extern const struct flag task_flags[], replay_flags[];
 
 struct replay_settings {
     struct replay_options options;
-    const char *tasks; /* absolute: the folder of --tasks, or of a --ref that holds many */
+    struct task_finder *tasks; /* in --tasks, or in a --ref that holds many; or NULL */
     /* The options point to these. */
     struct task task; /* of --ref */
     struct arena arena;

@@ -45,9 +45,8 @@ static bool find_task(const struct replay_settings *settings, const struct targe
     if (settings->options.reference.data || text_exists(&run->reference.text))
         return true;
     if (settings->tasks) {
-        struct task_finder finder = {.folder = settings->tasks};
-        bool ok = reference_find(&finder, &run->summary, target->source->text.body, task, error);
-        task_finder_release(&finder);
+        bool ok =
+            reference_find(settings->tasks, &run->summary, target->source->text.body, task, error);
         if (!ok || task->layout)
             return ok;
         *missing = *error;
@@ -137,7 +136,7 @@ static bool save_file(struct store *store, struct run *run, const struct task *t
     }
     store_begin(store);
     enum save_outcome outcome = store_save_run(store, run);
-    if (task->layout)
+    if (task)
         store_attach_reference(store, run->summary.key, task->text, task->path);
     if (!store_commit(store, error))
         return false;
@@ -150,24 +149,30 @@ static bool save_file(struct store *store, struct run *run, const struct task *t
 
 /* False for a file that is left to the formats, which may know more of it. */
 static bool import_file(const struct invocation *invocation, const struct replay_settings *settings,
-                        const char *path, struct import_summary *summary)
+                        const char *path, const struct import_options *options,
+                        struct import_summary *summary)
 {
     struct target target = {0};
     struct task found = {0};
     struct error missing, error;
     const struct task *task = settings->task.layout ? &settings->task : &found;
-    bool ok = read_file(invocation->store, path, &target, &error) &&
-              find_task(settings, &target, &found, &missing, &error);
-    bool is_ours =
-        ok && (target.run->summary.id || (is_bundle(task->text) && task->layout != TASK_ROBUST));
-    if (is_ours && !save_file(invocation->store, target.run, task, summary, &error))
+    if (!read_file(invocation->store, path, &target, &error))
+        return false;
+    bool is_faulty = !find_task(settings, &target, &found, &missing, &error);
+    bool is_ours = is_faulty || target.run->summary.id ||
+                   (is_bundle(task->text) && task->layout != TASK_ROBUST);
+    bool is_kept =
+        !is_faulty && task->layout && (task->layout != TASK_FOLDER || settings->options.check);
+    if (is_faulty && !settings->tasks) /* else it is said with the other runs that lack a task */
+        options->report(options->context, error.message);
+    if (is_ours &&
+        !save_file(invocation->store, target.run, is_kept ? task : NULL, summary, &error)) {
         summary->failed = true;
-    summary->refused += !ok;
-    if (!ok || summary->failed)
-        complain("%s", error.message);
+        options->report(options->context, error.message);
+    }
     task_release(&found);
     target_release(&target);
-    return !ok || is_ours;
+    return is_ours;
 }
 
 void import_with_tasks(const struct invocation *invocation, const struct replay_settings *settings,
@@ -176,7 +181,7 @@ void import_with_tasks(const struct invocation *invocation, const struct replay_
     struct strings rest = {0};
     VEC_EACH (path, &invocation->args)
         if (summary->failed || !is_source_file(*path) ||
-            !import_file(invocation, settings, *path, summary))
+            !import_file(invocation, settings, *path, options, summary))
             VEC_PUSH(&rest, *path);
     import_paths(invocation->store, rest.items, rest.len, options, summary);
     VEC_RELEASE(&rest);

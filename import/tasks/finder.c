@@ -74,7 +74,9 @@ static void add_file(struct task_finder *finder, const char *path, struct map *s
         return;
     const char *folder = path_folder(&finder->arena, path);
     enum task_layout layout = task_layout_of(folder);
-    if (layout != TASK_FOLDER)
+    if (layout == TASK_ROBUST || layout == TASK_FILE)
+        add_name(finder, NAMED_BY_ITS_LOG, path_part(folder, 0), folder);
+    else if (layout != TASK_FOLDER)
         add_name(finder, NAMED_AS_FOLDER, path_part(folder, 0), folder);
     if (layout == TASK_HARD)
         add_name(finder, NAMED_WITHIN, path_part(folder, 0), folder);
@@ -161,6 +163,8 @@ bool task_finder_read(struct task_finder *finder, const struct run_summary *run,
     const struct query by_name[] = {{NAMED_AS_DEFINITION, name}, {NAMED_AS_FOLDER, name},
                                     {NAMED_WITHIN, problem},     {NAMED_AS_DEFINITION, folder},
                                     {NAMED_AS_FOLDER, folder},   {NAMED_WITHIN, folder}};
+    if (run->harness && !is_solution_harness(run->harness))
+        return true;
     index_folder(finder);
     if (*finder->fault.message)
         return error_set(error, "%s", finder->fault.message);

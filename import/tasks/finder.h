@@ -5,7 +5,13 @@
 #include "core/model/model.h"
 #include "import/tasks/task.h"
 
-enum task_name_kind { NAMED_AS_BOARD, NAMED_AS_DEFINITION, NAMED_AS_FOLDER, NAMED_WITHIN };
+enum task_name_kind {
+    NAMED_AS_BOARD,
+    NAMED_AS_DEFINITION,
+    NAMED_AS_FOLDER,
+    NAMED_WITHIN,     /* a longer name, as KernelBench-Hard's published files have */
+    NAMED_BY_ITS_LOG, /* robust-kbench: a name alone does not tell forward from backward */
+};
 
 struct task_name {
     enum task_name_kind kind;

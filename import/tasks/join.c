@@ -118,10 +118,9 @@ static void add_imported(struct join *join, const struct parts *file)
 
 static void add_stored(struct join *join, const struct run_summary *summary)
 {
-    static const char *const harnesses[] = {"sol-execbench", "flashinfer", NULL};
     struct store *store = join->request->store;
     int64_t known = map_get(&join->by_id, str_of(summary->id));
-    if (!str_is_any(str_of(summary->harness), harnesses) ||
+    if (!is_solution_harness(summary->harness) ||
         (known < 0 && !map_has(&join->imported, str_of(summary->problem))))
         return;
     struct run *run = store_load_run(store, summary->key);

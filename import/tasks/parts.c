@@ -98,6 +98,11 @@ static struct strings list_once(struct part_files *files, const char *folder, in
     return files->listings.items[map_get(&files->listed, key)];
 }
 
+bool is_solution_harness(const char *harness)
+{
+    return str_is(str_of(harness), "sol-execbench") || str_is(str_of(harness), "flashinfer");
+}
+
 bool is_solution_name(struct str file_name)
 {
     return str_starts_with(file_name, "solution") && str_ends_with(file_name, ".json");

@@ -74,6 +74,7 @@ void part_files_read_near(struct part_files *files, const char *path, const char
                           bool with_traces);
 void part_files_release(struct part_files *files);
 
+bool is_solution_harness(const char *harness);
 bool is_solution_name(struct str file_name);
 /* The folder above `path` that holds definitions/, or NULL. */
 const char *flashinfer_root(struct arena *arena, const char *path);

@@ -1,6 +1,7 @@
 #include "import/tasks/solution_file.h"
 
 #include "core/lex/bundle.h"
+#include "core/system/files.h"
 #include "import/tasks/join.h"
 #include "import/tasks/tree.h"
 #include "import/text/text.h"
@@ -48,7 +49,11 @@ static const char *solution_beside(struct arena *arena, const char *path)
     struct strings beside = {0};
     struct error too_many;
     const char *found = NULL;
-    tree_list(arena, path_folder(arena, path), 0, &beside, &too_many);
+    const char *folder = path_folder(arena, path);
+    /* A folder of thousands of kernels must not be listed for each. */
+    if (file_exists(path_in(arena, folder, "definition.json")) ||
+        file_exists(path_in(arena, folder, "solution.json")))
+        tree_list(arena, folder, 0, &beside, &too_many);
     VEC_EACH (other, &beside)
         if (!found && is_solution_name(path_part(*other, 0)) &&
             lists(arena, part_files_read(&files, *other), path_part(path, 0).data))

@@ -88,7 +88,7 @@ def test_the_tarball_needs_only_glibc_and_carries_its_licences(tmp_path, use):
     assert {"c"} <= set(needed) <= {"c", "m", "dl", "pthread"}
     docs = root / "share/doc/warpback"
     sources = re.findall(r"apt-get source (\S+)=", (docs / "licenses/README").read_text())
-    assert {"nettle", "libseccomp", "ncurses", "jansson"} <= set(sources)
+    assert {"nettle", "libseccomp", "ncurses", "jansson", "libyaml"} <= set(sources)
     assert files_below(docs / "licenses") >= {*sources, "LGPL-2.1", "LGPL-3", "GPL-3"}
     output_of("tar", "-xzf", docs / "source.tar.gz", "-C", tmp_path)
     (source,) = tmp_path.glob("warpback-*/Makefile")

@@ -1,6 +1,7 @@
 /* Every format, through every layer: the bytes are a file that the user named. */
 #include "import/decode/unpack.h"
 #include "import/limits.h"
+#include "import/tasks/join.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -25,6 +26,20 @@ static void count_message(void *count, const char *message)
     *(size_t *)count += message[0] != '\0';
 }
 
+static bool check_joined(void *context, struct run *run)
+{
+    check_run(context, run);
+    return true;
+}
+
+static struct part_files parts;
+
+static void keep_parts(void *context, struct parts *more)
+{
+    (void)context;
+    part_files_add(&parts, more);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     size_t messages = 0;
@@ -35,6 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                               .named = true,
                                               .all_files = size % 2,
                                               .add_run = check_run,
+                                              .add_parts = keep_parts,
                                               .report = count_message,
                                               .context = &messages},
                                   .python = "/no/python",
@@ -43,6 +59,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                   .unpacked = FREE_EXPANSION_BYTES - 4 * MEGABYTE};
     unpack(&unpacking, &input);
     input_release(&input);
+    join_parts(&parts, &(struct join_request){NULL, check_joined, count_message, &messages});
+    part_files_release(&parts);
+    parts = (struct part_files){0};
     if (unpacking.refused && !messages)
         abort();
     return 0;
