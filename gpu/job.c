@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gpu/build/old_kernels.h"
+#include "gpu/task_data.h"
 
 enum { JOB_FORMAT = 1, DEFAULT_TIMEOUT_S = 300 };
 
@@ -10,7 +11,8 @@ const char *const job_language_names[JOB_LANGUAGE_COUNT] = {"python", "cuda"};
 
 #define RECORD candidate
 static const struct codec candidate_codec =
-    RECORD_CODEC(FIELD_AS(language, WORD_IN(job_language_names)), FIELD(source));
+    RECORD_CODEC(FIELD_AS(language, WORD_IN(job_language_names)), FIELD(source),
+                 OPTIONAL_FIELD(file), OPTIONAL_FIELD(spec));
 #undef RECORD
 
 #define RECORD rival
@@ -29,8 +31,9 @@ const struct codec job_codec = RECORD_CODEC(
     FIELD(device), FIELD(arch), FIELDS_OF(limits, &limits_codec), FIELD(compile_only),
     FIELD(no_cache), FIELD(no_sandbox), FIELD(strict), FIELD(sanitize), FIELD(precise),
     FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check), FIELD(includes),
-    FIELD(build_first), FIELDS_OF(claim, &claim_codec), FIELDS_OF(candidate, &candidate_codec),
-    FIELD(reference), OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
+    OPTIONAL_FIELD(data_folder), FIELD(build_first), FIELDS_OF(claim, &claim_codec),
+    FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
+    OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
     FIELD_AS(claims, LIST_OF(&placed_claim_codec)));
 #undef RECORD
 
@@ -82,8 +85,8 @@ static void note_fidelity(struct job *job, const char *whose, const struct sourc
 void job_replace_source(struct job *job, struct str source, const char *path)
 {
     job->claim = (struct claim){arena_strdup(&job->arena, path), .logged = LOGGED_NOTHING};
-    job->candidate = (struct candidate){source_is_cuda(path, source) ? JOB_CUDA : JOB_PYTHON,
-                                        arena_copy(&job->arena, source)};
+    job->candidate.language = source_is_cuda(path, source) ? JOB_CUDA : JOB_PYTHON;
+    job->candidate.source = arena_copy(&job->arena, source);
 }
 
 static void add_claim(struct job *job, const struct run *run, const struct kernel *kernel)
@@ -97,6 +100,8 @@ static void add_claim(struct job *job, const struct run *run, const struct kerne
     logged->error = arena_strdup(arena, logged->error);
     logged->timer = arena_strdup(arena, logged->timer);
     logged->gpu = arena_strdup(arena, run->summary.gpu);
+    if (job->only_case > 0) /* the log's figures are those of all cases */
+        logged->time_us = logged->ref_time_us = logged->speedup = NAN;
     note_fidelity(job, "kernel", &kernel->source);
 }
 
@@ -115,19 +120,53 @@ static void build_as_in_its_day(struct job *job, const struct run *run)
                "took it");
 }
 
+static const char *spec_of(const struct run *run)
+{
+    VEC_EACH (metric, &run->metrics)
+        if (str_is(str_of(metric->section), "solution") && str_is(str_of(metric->name), "spec"))
+            return metric->text;
+    return NULL;
+}
+
+/* Only a name that says what the file is: a check, or a compiler, goes by its ending. */
+static const char *file_name_of(const char *path)
+{
+    static const char *const endings[] = {".py", ".cu", ".cpp", ".cc", ".cxx", ".c", ".cuh", ".h"};
+    const char *slash = path ? strrchr(path, '/') : NULL, *name = slash ? slash + 1 : path;
+    for (size_t i = 0; name && i < COUNT_OF(endings); i++)
+        if (str_ends_with(str_of(name), endings[i]))
+            return name;
+    return NULL;
+}
+
+/* The rules, and what only the conventions other than KernelBench's need. */
+static bool choose_convention(struct job *job, const struct run *run, const struct kernel *kernel,
+                              const struct replay_options *options, struct error *error)
+{
+    struct rules logged;
+    rules_for_run(&logged, run, CONVENTION_KERNELBENCH, NULL, NULL, error);
+    struct convention_clues clues = job_clues(job);
+    clues.is_logged = rules_are_logged_kernelbench(&logged) ||
+                      rules_are_logged_kernelbench(&(struct rules){.name = options->profile});
+    enum convention convention = MAX(convention_of(&clues), CONVENTION_KERNELBENCH);
+    if (convention != CONVENTION_KERNELBENCH) {
+        job->candidate.file = arena_strdup(&job->arena, file_name_of(kernel->path));
+        job->candidate.spec = arena_strdup(&job->arena, spec_of(run));
+        job->data_folder = task_data_folder(job, run, options->task_path, &job->arena);
+    }
+    return rules_for_run(&job->rules, run, convention, options->profile, options->overrides, error);
+}
+
 struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                     const struct replay_options *options, struct error *error)
 {
     struct str source = store_text(store, run, &kernel->source.text);
     struct str reference =
         options->reference.data ? options->reference : store_text(store, run, &run->reference.text);
-    struct rules rules;
-    if (!check_options(options, error) || (store && !store_check(store, error)) ||
-        !rules_for_run(&rules, run, options->profile, options->overrides, error))
+    if (!check_options(options, error) || (store && !store_check(store, error)))
         return NULL;
     struct job *job = xmalloc(sizeof *job);
     *job = (struct job){.format = JOB_FORMAT,
-                        .rules = rules,
                         .builder = builder_named(options->builder),
                         .limits = options->limits,
                         .compile_only = options->compile_only,
@@ -151,7 +190,10 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
     build_as_in_its_day(job, run);
     if (!options->reference.data)
         note_fidelity(job, "reference", &run->reference);
-    return job;
+    if (choose_convention(job, run, kernel, options, error))
+        return job;
+    job_free(job);
+    return NULL;
 }
 
 struct job *job_parse(struct str json)
@@ -178,10 +220,27 @@ void job_add_rival(struct job *job, const struct job *other)
     codec_copy(&rival_codec, &(struct rival){other->claim.address, other->candidate}, &job->arena,
                rival);
     job->rival = rival;
-    if (!job->reference.data) {
+    if (!job->reference.data && other->reference.data) {
+        job->data_folder = arena_strdup(&job->arena, other->data_folder);
         job->reference = arena_copy(&job->arena, other->reference);
         codec_copy(&rules_codec, &other->rules, &job->arena, &job->rules);
     }
+}
+
+struct convention_clues job_clues(const struct job *job)
+{
+    return (struct convention_clues){job->reference, job->candidate.source,
+                                     .kernel_is_cuda = job->candidate.language == JOB_CUDA,
+                                     .has_command = job->check,
+                                     .is_logged = rules_are_logged_kernelbench(&job->rules)};
+}
+
+enum convention job_convention(const struct job *job)
+{
+    struct convention_clues clues = job_clues(job);
+    enum convention of_rules = convention_of_rules(&job->rules);
+    return of_rules != CONVENTION_KERNELBENCH || convention_of(&clues) ? of_rules
+                                                                       : CONVENTION_UNKNOWN;
 }
 
 bool device_is_cpu(const char *device)
@@ -224,7 +283,9 @@ struct hash_hex job_key(const struct job *job)
     if (job->only_case > 0)
         buf_printf(&text, " case %lld", (long long)job->only_case);
     if (job->check)
-        buf_printf(&text, " check %s", job->check);
+        buf_printf(&text, " check %s of %.*s", job->check, STR_ARG(str_of(job->candidate.file)));
+    if (job->candidate.spec)
+        buf_printf(&text, " spec %s", job->candidate.spec);
     VEC_EACH (folder, &job->includes)
         buf_printf(&text, " include %s", *folder);
     struct hash_hex key = hash_hex(hash_of(buf_str(&text)));

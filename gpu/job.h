@@ -4,6 +4,7 @@
 
 #include "core/lex/source.h"
 #include "core/store/store.h"
+#include "gpu/conventions.h"
 #include "gpu/rules.h"
 
 /* All zero is the default. */
@@ -28,7 +29,9 @@ enum job_language { JOB_PYTHON, JOB_CUDA, JOB_LANGUAGE_COUNT };
 
 struct candidate {
     enum job_language language;
-    struct str source;
+    struct str source; /* may be a bundle */
+    const char *file;  /* the name of a source that is no bundle, where a convention needs it */
+    const char *spec;  /* a SOL-ExecBench or FlashInfer solution's, as JSON; or NULL */
 };
 
 struct rival {
@@ -62,6 +65,7 @@ struct job {
     int64_t only_case;
     const char *check;
     struct strings includes;
+    const char *data_folder; /* holds what a task needs beside its texts; or NULL */
     bool build_first; /* build before taking the device even if it is free, as a batch should */
     struct placed_claims claims;
 };
@@ -85,6 +89,10 @@ void job_add_rival(struct job *job, const struct job *other);
 
 /* The same for jobs that do the same work, whatever their addresses and whichever GPU they name. */
 struct hash_hex job_key(const struct job *job);
+
+/* That of its rules, if its files fit it. */
+enum convention job_convention(const struct job *job);
+struct convention_clues job_clues(const struct job *job);
 
 bool device_is_cpu(const char *device);
 /* Whether it gets the strict checks, which --sanitize implies. */

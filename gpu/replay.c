@@ -7,6 +7,7 @@
 #include "gpu/check/evaluation.h"
 #include "gpu/sandbox/policy.h"
 #include "gpu/sandbox/python.h"
+#include "gpu/task_setup.h"
 
 #define DEFAULT_ARCH "sm_90"
 
@@ -76,16 +77,25 @@ static struct replay_result *result_for(const struct job *job)
     result->job_key = arena_strdup(result->arena, job_key(job).text);
     result->device = arena_strdup(result->arena, job->device);
     result->limits = job->limits;
+    result->convention = job_convention(job);
     return result;
 }
 
 /* Whatever rules the job out, found before anything slow is started. */
-static bool can_run(const struct job *job, struct failure *failure)
+static bool can_run(const struct job *job, enum convention convention, struct failure *failure)
 {
-    if (!job->compile_only && !job->reference.data)
-        return failure_set(failure, CAUSE_NO_REFERENCE,
-                           "it has no reference: pass --ref FILE, a Python file with Model, "
-                           "get_inputs and get_init_inputs, or --tasks DIR");
+    struct convention_clues clues = job_clues(job);
+    if (convention == CONVENTION_UNKNOWN)
+        return failure_set(failure, CAUSE_UNKNOWN_CONVENTION,
+                           "the kernel and its task follow no known convention: %s",
+                           convention_advice(&clues));
+    if (!job->compile_only && !job->reference.data && convention != CONVENTION_PROGRAM)
+        return failure_set(failure, CAUSE_NO_REFERENCE, "it has no reference: %s",
+                           convention_advice(&clues));
+    if (!task_is_readable(job, &failure->reason)) {
+        failure->cause = CAUSE_BROKEN_REFERENCE;
+        return false;
+    }
     if (device_is_cpu(job->device) && !job->compile_only &&
         (candidate_traits(&job->candidate).needs_gpu ||
          (job->rival && candidate_traits(&job->rival->candidate).needs_gpu)))
@@ -167,6 +177,16 @@ static void evaluate(struct evaluation *evaluation)
     builder_release(&evaluation->builder);
 }
 
+/* A KernelBench task has one case, however far the replay came. */
+static void restate_as_case(struct replay_result *result)
+{
+    result->cases = (struct case_results){0};
+    ARENA_PUSH(result->arena, &result->cases,
+               (struct case_result){1, result->inputs ? result->inputs : "get_inputs()",
+                                    result->verdict, .time_us = result->time_us,
+                                    .ref_time_us = result->ref_time_us, .race = result->race});
+}
+
 struct replay_result *replayer_run(struct replayer *replayer, const struct job *job,
                                    const struct replay_watcher *watcher)
 {
@@ -182,7 +202,8 @@ struct replay_result *replayer_run(struct replayer *replayer, const struct job *
         .reference_times = &replayer->reference_times,
     };
     progress_step(&evaluation.progress, STAGE_STARTING, "importing PyTorch", 0, 0);
-    if (can_run(job, &failure) && find_gpu_and_worker(replayer, &evaluation, &gpu, &failure))
+    if (can_run(job, result->convention, &failure) &&
+        find_gpu_and_worker(replayer, &evaluation, &gpu, &failure))
         evaluate(&evaluation);
     else
         conclude(&evaluation, &failure);
@@ -193,6 +214,8 @@ struct replay_result *replayer_run(struct replayer *replayer, const struct job *
         result->strict_verdict = VERDICT_UNKNOWN;
         result->cancelled = true;
     }
+    if (result->convention == CONVENTION_KERNELBENCH && job->only_case <= 1)
+        restate_as_case(result);
     compare_time_with_log(result);
     result->wall_s = seconds_now() - start;
     return result;

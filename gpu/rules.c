@@ -50,6 +50,17 @@ static const struct profile profiles[] = {
     {"cuda-l1", NULL, 1e-2,
      {"cuda-l1", .guessed = "trials", .trials = 10, .same_dtype = true, .reseed_forward = true,
       .eval_mode = true, .warmups = 3, .timed_trials = 70}},
+
+    /* The other conventions have one profile each, under their own name. */
+    {NULL, NULL, NAN,
+     {"sol-execbench", .seed = 200, .trials = 10, .same_dtype = true,
+      .warmups = 10, .timed_trials = 50, .flush = true}},
+    {NULL, NULL, 1e-2,
+     {"flashinfer", .guessed = "seed", .trials = 3, .same_dtype = true, .clone_inputs = true,
+      .warmups = 10, .timed_trials = 50, .flush = true}},
+    {NULL, NULL, NAN, {"gpumode", .trials = 1, .warmups = 3, .timed_trials = 100}},
+    {NULL, NULL, NAN, {"command", .trials = 1}},
+    {NULL, NULL, NAN, {"program", .trials = 1}},
 };
 /* clang-format on */
 
@@ -59,6 +70,20 @@ static const struct profile *profile_named(const char *name)
         if (strcmp(profiles[i].rules.name, name) == 0)
             return &profiles[i];
     return NULL;
+}
+
+enum convention convention_of_rules(const struct rules *rules)
+{
+    for (enum convention each = CONVENTION_KERNELBENCH; each < CONVENTION_COUNT; each++)
+        if (str_is(str_of(rules->name), convention_names[each]))
+            return each;
+    return CONVENTION_KERNELBENCH;
+}
+
+bool rules_are_logged_kernelbench(const struct rules *rules)
+{
+    const struct profile *profile = profile_named(rules->name);
+    return profile && profile->harness;
 }
 
 /* A run with no date gets its harness's newest rules, and that is a guess. */
@@ -73,7 +98,7 @@ static const struct profile *profile_of(const struct run_summary *run, bool *is_
             return profile;
     }
     const struct profile *named = profile_named(run->harness);
-    return named ? named : &profiles[0];
+    return named && named->harness ? named : &profiles[0];
 }
 
 static int64_t stated_count(const struct run *run, const char *name, int64_t otherwise)
@@ -106,23 +131,40 @@ static double overridden(struct rules *rules, double value, double otherwise)
     return isnan(value) ? otherwise : value;
 }
 
-bool rules_for_run(struct rules *rules, const struct run *run, const char *profile_name,
-                   const struct overrides *overrides, struct error *error)
+static bool is_definition(enum convention convention)
 {
-    bool is_guess = false;
-    const struct profile *profile =
-        profile_name ? profile_named(profile_name) : profile_of(&run->summary, &is_guess);
+    return convention == CONVENTION_SOL_EXECBENCH || convention == CONVENTION_FLASHINFER;
+}
+
+/* SOL-ExecBench and FlashInfer write their tasks alike, so either's rules can judge the other's. */
+static bool suits(const struct profile *profile, enum convention convention)
+{
+    enum convention own = convention_of_rules(&profile->rules);
+    return own == convention || (is_definition(own) && is_definition(convention));
+}
+
+bool rules_for_run(struct rules *rules, const struct run *run, enum convention convention,
+                   const char *profile_name, const struct overrides *overrides, struct error *error)
+{
+    bool is_guess = false, is_kernelbench = convention == CONVENTION_KERNELBENCH;
+    const struct profile *profile = profile_name     ? profile_named(profile_name)
+                                    : is_kernelbench ? profile_of(&run->summary, &is_guess)
+                                                     : profile_named(convention_names[convention]);
     if (!profile)
         return unknown_profile(profile_name, error);
+    if (!suits(profile, convention))
+        return error_set(error, "the profile '%s' does not suit a task of the convention '%s'",
+                         profile_name, convention_names[convention]);
     struct overrides user = overrides ? *overrides : (struct overrides){NAN, NAN, NAN, NAN, NULL};
     *rules = profile->rules;
     rules->guessed = is_guess ? "version" : rules->guessed;
     rules->overridden = user.precision;
     rules->precision = known_precision(user.precision ? user.precision : run->summary.precision);
-    double tolerance = strcmp(rules->precision, "fp32") ? HALF_TOLERANCE : profile->tolerance;
+    bool is_half = is_kernelbench && strcmp(rules->precision, "fp32") != 0;
+    double tolerance = is_half ? HALF_TOLERANCE : profile->tolerance;
     rules->atol = overridden(rules, user.atol, tolerance);
     rules->rtol = overridden(rules, user.rtol, tolerance);
-    rules->seed = (int64_t)overridden(rules, user.seed, SEED);
+    rules->seed = (int64_t)overridden(rules, user.seed, rules->seed ? (double)rules->seed : SEED);
     rules->trials =
         (int64_t)overridden(rules, user.trials, (double)stated_count(run, "trials", rules->trials));
     rules->timed_trials = stated_count(run, "timed_trials", rules->timed_trials);

@@ -96,7 +96,9 @@ static void print_for_people(struct output *out, const struct replay_result *res
         output_str(out, styles[row->tone], str_of(row->here));
         output_newline(out);
     }
-    if (description.output.len && replay_exit_status(result) != EXIT_OK) {
+    /* What a program or the user's own command prints is a part of its result. */
+    bool is_wanted = result->convention >= CONVENTION_COMMAND && !result->samples;
+    if (description.output.len && (is_wanted || replay_exit_status(result) != EXIT_OK)) {
         output_newline(out);
         output_text(out, 2, STYLE_FAINT, description.output);
     }

@@ -14,6 +14,7 @@ enum retry { RETRY_NEVER, RETRY_ALWAYS, RETRY_WITH_MORE_TIME, RETRY_WITH_OTHER_M
     X(WRONG_VALUES,        "wrong_values",        WRONG,         NEVER,             "wrong values") \
     X(WRONG_FORM,          "wrong_form",          WRONG,         NEVER,             "wrong shape or dtype") \
     X(NOT_FINITE,          "not_finite",          WRONG,         NEVER,             "output is not finite") \
+    X(FAILED_CHECK,        "failed_check",        WRONG,         NEVER,             "fails the task's check") \
     X(STRICT_CHECK,        "strict_check",        CORRECT,       NEVER,             "strict checks") \
     X(BUILD_ERROR,         "build_error",         COMPILE_ERROR, NEVER,             "build failed") \
     X(IMPORT_ERROR,        "import_error",        COMPILE_ERROR, NEVER,             "exception on import") \
@@ -27,6 +28,11 @@ enum retry { RETRY_NEVER, RETRY_ALWAYS, RETRY_WITH_MORE_TIME, RETRY_WITH_OTHER_M
     X(MEMORY_LIMIT,        "memory_limit",        RUNTIME_ERROR, WITH_OTHER_MEMORY, "out of memory") \
     X(TIME_LIMIT,          "time_limit",          TIMEOUT,       WITH_MORE_TIME,    "timed out") \
     X(NO_REFERENCE,        "no_reference",        NOT_RUN,       NEVER,             "no reference") \
+    X(UNKNOWN_CONVENTION,  "unknown_convention",  NOT_RUN,       NEVER,             "unknown convention") \
+    X(UNSUPPORTED_TASK,    "unsupported_task",    NOT_RUN,       NEVER,             "unsupported task") \
+    X(NOT_REACHED,         "not_reached",         NOT_RUN,       NEVER,             "case not reached") \
+    X(MISSING_DATA,        "missing_data",        NOT_RUN,       ALWAYS,            "missing data file") \
+    X(OTHER_GPU,           "other_gpu",           NOT_RUN,       ALWAYS,            "written for another GPU") \
     X(BROKEN_REFERENCE,    "broken_reference",    NOT_RUN,       NEVER,             "broken reference") \
     X(REFERENCE_FORM,      "reference_form",      NOT_RUN,       NEVER,             "reference of another form") \
     X(REFERENCE_TOO_SLOW,  "reference_too_slow",  NOT_RUN,       WITH_MORE_TIME,    "the reference timed out") \

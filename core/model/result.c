@@ -1,5 +1,8 @@
 #include "core/model/result.h"
 
+const char *const convention_names[CONVENTION_COUNT] = {
+    NULL, "kernelbench", "sol-execbench", "flashinfer", "gpumode", "command", "program"};
+const char *const score_names[SCORE_COUNT] = {NULL, "geomean", "mean", "last"};
 const char *const builder_names[BUILDER_COUNT] = {"none", "auto", "nvrtc", "stock"};
 const char *const severity_names[SEVERITY_COUNT] = {"note", "warning", "failure"};
 const char *const against_log_names[AGAINST_LOG_COUNT] = {
@@ -73,6 +76,12 @@ const struct codec race_codec =
                  FIELD(time_us), FIELD(rival_time_us), FIELD(timer));
 #undef RECORD
 
+#define RECORD case_result
+static const struct codec case_codec = RECORD_CODEC(
+    FIELD(number), FIELD(name), FIELD_AS(verdict, WORD_IN(verdict_names)), OPTIONAL_FIELD(reason),
+    FIELD(time_us), FIELD(ref_time_us), OPTIONAL_FIELD_AS(race, POINTER_TO(&race_codec)));
+#undef RECORD
+
 #define RECORD environment
 static const struct codec environment_codec =
     RECORD_CODEC(FIELD(driver), FIELD(arch), FIELD(cuda), FIELD(torch), FIELD(python), FIELD(cxx),
@@ -92,6 +101,9 @@ const struct codec result_codec = RECORD_CODEC(
     FIELD_AS(strict_verdict, WORD_IN(verdict_names)), FIELD_AS(findings, LIST_OF(&finding_codec)),
     FIELD_AS(builder, WORD_IN(builder_names)), FIELD(cached), FIELD(build_s), FIELD(time_us),
     FIELD(ref_time_us), FIELD(speedup), FIELD(timer),
+    FIELD_AS(convention, WORD_IN(convention_names)), FIELD_AS(cases, LIST_OF(&case_codec)),
+    OPTIONAL_FIELD_AS(score, WORD_IN(score_names)), OPTIONAL_FIELD(examined_case),
+    OPTIONAL_FIELD(by_median),
     FIELD_NAMED("profile", rules.name, &string_codec), FIELD(gpu),
     FIELD_AS(against_log, WORD_IN(against_log_names)),
     FIELD(against_log_reason), FIELD_AS(blame, WORD_IN(blame_names)), FIELD(fallback_reason),

@@ -5,13 +5,25 @@
 #include "core/base/codec.h"
 #include "core/model/cause.h"
 
+/* How a task calls, checks and times a kernel. */
+enum convention {
+    CONVENTION_UNKNOWN,
+    CONVENTION_KERNELBENCH,
+    CONVENTION_SOL_EXECBENCH,
+    CONVENTION_FLASHINFER,
+    CONVENTION_GPUMODE,
+    CONVENTION_COMMAND,
+    CONVENTION_PROGRAM,
+    CONVENTION_COUNT
+};
+
 /* How a kernel is judged and timed. gpu/rules.c has each harness's. */
 struct rules {
     const char *name;    /* of the profile */
     const char *guessed; /* the rules that no source confirms, between spaces */
     int64_t seed, trials;
     const char *precision;
-    double atol, rtol;
+    double atol, rtol;   /* NAN: the task's own */
     bool cast_inputs;    /* every tensor is cast to the precision, integers too */
     bool same_dtype;     /* an output of another dtype fails */
     bool jitter;         /* popcorn_pri varies the sizes */
@@ -103,6 +115,24 @@ struct race {
     const char *timer;
 };
 
+/* One shape or workload of a task. */
+struct case_result {
+    int64_t number; /* from 1 */
+    const char *name;
+    enum verdict verdict;
+    const char *reason;
+    double time_us, ref_time_us;
+    const struct race *race;
+};
+
+struct case_results {
+    struct case_result *items;
+    size_t len, capacity;
+};
+
+/* How one time is made of several cases' times. */
+enum score { SCORE_NONE, SCORE_GEOMEAN, SCORE_MEAN, SCORE_LAST, SCORE_COUNT };
+
 struct environment {
     const char *driver, *arch, *cuda, *torch, *python, *cxx, *warpback;
     struct strings sandbox; /* its layers */
@@ -152,7 +182,13 @@ struct replay_result {
     bool cached;
     double build_s, wall_s;
 
+    enum convention convention;
+    struct case_results cases;
+    int64_t examined_case; /* of several: the one that samples, launches and findings are about */
+    enum score score;
+
     double time_us, ref_time_us, speedup;
+    bool by_median; /* not the mean */
     bool ref_time_shared;
     const char *timer;
     enum against_log against_log;
@@ -172,6 +208,8 @@ struct replay_result {
     const char *same_work_as; /* the address that really ran */
 };
 
+extern const char *const convention_names[CONVENTION_COUNT];
+extern const char *const score_names[SCORE_COUNT];
 extern const char *const builder_names[BUILDER_COUNT];
 extern const char *const against_log_names[AGAINST_LOG_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];

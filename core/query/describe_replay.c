@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/model/faults.h"
+#include "core/query/describe_cases.h"
 
 enum { LAUNCHES_SHOWN = 12, KERNEL_NAME_SHOWN = 90 };
 
@@ -26,7 +27,7 @@ static const char *or_dash(const char *text)
     return text ? text : "-";
 }
 
-static enum tone tone_of(enum verdict verdict)
+enum tone tone_of(enum verdict verdict)
 {
     return verdict_is_failure(verdict)                                 ? TONE_BAD
            : verdict == VERDICT_CORRECT || verdict == VERDICT_COMPILED ? TONE_GOOD
@@ -107,10 +108,16 @@ static const char *logged_time(struct description *description, const struct log
     return arena_strdup(&description->arena, format_time(time).text);
 }
 
+static const char *const score_words[SCORE_COUNT] = {
+    [SCORE_NONE] = "",
+    [SCORE_GEOMEAN] = "; the geometric mean of the cases",
+    [SCORE_MEAN] = "; the mean of the cases",
+    [SCORE_LAST] = "; the task counts its last case alone",
+};
+
 static void add_times(struct description *description, const struct replay_result *result)
 {
     const struct logged *logged = &result->claim.logged;
-    const struct sample_summary *precise = result->precise;
     const char *obstacle = result->against_log_reason;
     if (!result->samples)
         return;
@@ -122,15 +129,20 @@ static void add_times(struct description *description, const struct replay_resul
         format_time(result->time_us).text, has_claim ? "  " : "",
         has_claim ? or_dash(against_log_names[result->against_log]) : "",
         has_claim && obstacle ? ": " : "", has_claim && obstacle ? obstacle : "");
-    add(description, "reference", format_time(logged->ref_time_us).text, TONE_PLAIN, "%s",
-        format_time(result->ref_time_us).text);
-    add(description, "speedup", format_speedup(logged->speedup).text, TONE_PLAIN, "%s",
-        format_speedup(result->speedup).text);
-    add(description, "timer", or_dash(logged->timer), TONE_FAINT, "%s, mean",
-        or_dash(result->timer));
-    add_histogram(description, result->samples);
-    if (!precise)
-        return;
+    if (isfinite(result->ref_time_us) || isfinite(logged->speedup)) {
+        add(description, "reference", format_time(logged->ref_time_us).text, TONE_PLAIN, "%s",
+            format_time(result->ref_time_us).text);
+        add(description, "speedup", format_speedup(logged->speedup).text, TONE_PLAIN, "%s",
+            format_speedup(result->speedup).text);
+    }
+    add(description, "timer", or_dash(logged->timer), TONE_FAINT, "%s, %s%s",
+        or_dash(result->timer), result->by_median ? "median" : "mean", score_words[result->score]);
+    if (!result->score && result->samples->count > 1)
+        add_histogram(description, result->samples);
+}
+
+static void add_precise_time(struct description *description, const struct sample_summary *precise)
+{
     add(description, "precise", NULL, TONE_PLAIN, "median %s, spread %s (%s%s)",
         format_time(precise->median_us).text, format_time(precise->spread_us).text,
         or_dash(precise->timer),
@@ -201,9 +213,32 @@ static void add_findings(struct description *description, const struct replay_re
         add(description, "source", NULL, TONE_FAINT, "%s", *note);
 }
 
-static void add_conditions(struct description *description, const struct replay_result *result)
+static void add_profile(struct description *description, const struct replay_result *result)
 {
     const struct rules *rules = &result->rules;
+    struct buf text = {0};
+    if (result->convention >= CONVENTION_COMMAND) {
+        buf_puts(&text, "the exit status is the verdict");
+    } else {
+        if (result->convention <= CONVENTION_KERNELBENCH)
+            buf_printf(&text, "%s, ", or_dash(rules->precision));
+        if (result->convention == CONVENTION_GPUMODE)
+            buf_puts(&text, "the task's own check");
+        else if (isnan(rules->atol) && isnan(rules->rtol))
+            buf_puts(&text, "each workload's tolerance");
+        else
+            buf_printf(&text, "atol %g, rtol %g", rules->atol, rules->rtol);
+        buf_printf(&text, ", %d trial%s, seed %lld", (int)rules->trials,
+                   rules->trials == 1 ? "" : "s", (long long)rules->seed);
+    }
+    add(description, "profile", NULL, TONE_FAINT, "%s%s: %s%s%s", or_dash(rules->name),
+        rules->overridden ? " with overrides" : "", buf_cstr(&text),
+        rules->guessed ? "; guessed: " : "", rules->guessed ? rules->guessed : "");
+    buf_release(&text);
+}
+
+static void add_conditions(struct description *description, const struct replay_result *result)
+{
     const struct environment *environment = result->environment;
     const struct strings *layers = &environment->sandbox;
     if (result->builder)
@@ -211,13 +246,10 @@ static void add_conditions(struct description *description, const struct replay_
             result->cached ? "from the cache" : format_duration(result->build_s).text);
     if (result->fallback_reason)
         add(description, "", NULL, TONE_FAINT, "not the fast build: %s", result->fallback_reason);
-    if (str_is(str_of(result->inputs_drawn_on), "gpu"))
+    bool is_kernelbench = result->convention <= CONVENTION_KERNELBENCH;
+    if (is_kernelbench && str_is(str_of(result->inputs_drawn_on), "gpu"))
         add(description, "inputs", NULL, TONE_FAINT, "the harness's values, drawn on the GPU");
-    add(description, "profile", NULL, TONE_FAINT,
-        "%s%s: %s, atol %g, rtol %g, %d trials, seed %lld%s%s", or_dash(rules->name),
-        rules->overridden ? " with overrides" : "", or_dash(rules->precision), rules->atol,
-        rules->rtol, (int)rules->trials, (long long)rules->seed,
-        rules->guessed ? "; guessed: " : "", rules->guessed ? rules->guessed : "");
+    add_profile(description, result);
     if (result->gpu)
         add(description, "gpu", NULL, TONE_FAINT, "%s, driver %s (the log's: %s)", result->gpu,
             or_dash(environment->driver), or_dash(result->claim.logged.gpu));
@@ -234,6 +266,14 @@ struct description replay_describe(const struct replay_result *result)
     add_times(&description, result);
     if (result->race)
         add_race(&description, result->claim.address, result->race);
+    if (result->cases.len > 1 || result->examined_case > 0)
+        describe_cases(&description, result);
+    if (result->examined_case > 0 && (result->precise || result->strict_verdict) &&
+        result->convention != CONVENTION_COMMAND)
+        add(&description, "", NULL, TONE_FAINT, "what follows is about case %lld",
+            (long long)result->examined_case);
+    if (result->precise)
+        add_precise_time(&description, result->precise);
     add_findings(&description, result);
     if (result->launches)
         add_launches(&description, result->launches);

@@ -6,6 +6,8 @@
 
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_WARNING, TONE_FAINT };
 
+enum tone tone_of(enum verdict verdict);
+
 /* Every string may hold log text: draw it through core/base/display.h. */
 struct description_row {
     const char *label;  /* "" continues the row above */

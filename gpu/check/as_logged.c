@@ -67,22 +67,27 @@ bool check_import(struct evaluation *evaluation, struct runner *runner)
     if (!runner_open(runner, evaluation) || runner_load(runner, MODEL_CANDIDATE) ||
         causes[runner->failure.cause].verdict != VERDICT_COMPILE_ERROR)
         return false;
-    conclude(evaluation, &runner->failure);
+    conclude_all_cases(evaluation, &runner->failure);
     note_toolchain_drift(evaluation);
     return true;
 }
 
 /* The candidate's trials in the main runner go into the result. */
-static bool run_trials(struct runner *runner, enum model model, bool true_dtypes)
+bool run_trials(struct runner *runner, bool of_rival, bool true_dtypes)
 {
+    enum model model = of_rival ? MODEL_RIVAL : MODEL_CANDIDATE;
     struct evaluation *evaluation = runner->evaluation;
     struct replay_result *result = evaluation->result;
     bool is_recorded = runner->is_main && model == MODEL_CANDIDATE;
-    for (size_t i = 0; i < evaluation->seeds.len; i++) {
+    for (size_t i = 0; i < evaluation->task.seeds.len; i++) {
         struct mismatch *mismatch;
-        int64_t seed = evaluation->seeds.items[i];
-        progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)i,
-                      (int)evaluation->seeds.len);
+        int64_t seed = evaluation->task.seeds.items[i];
+        if (evaluation->task.cases.len > 1)
+            progress_step(&evaluation->progress, STAGE_CHECKING, current_case(evaluation)->name,
+                          (int)evaluation->case_index, (int)evaluation->task.cases.len);
+        else
+            progress_step(&evaluation->progress, STAGE_CHECKING, NULL, (int)i,
+                          (int)evaluation->task.seeds.len);
         if (!runner_trial(runner, model, seed, true_dtypes, &mismatch))
             return false;
         if (is_recorded)
@@ -97,7 +102,7 @@ static bool run_trials(struct runner *runner, enum model model, bool true_dtypes
     return true;
 }
 
-static bool set_up(struct runner *runner)
+bool set_up_models(struct runner *runner)
 {
     return runner_construct(runner, MODEL_REFERENCE) && runner_load(runner, MODEL_CANDIDATE) &&
            runner_construct(runner, MODEL_CANDIDATE);
@@ -107,8 +112,8 @@ static bool set_up(struct runner *runner)
 static void retry_with_true_dtypes(struct evaluation *evaluation)
 {
     struct runner runner = {0};
-    if (runner_open(&runner, evaluation) && set_up(&runner) &&
-        run_trials(&runner, MODEL_CANDIDATE, true)) {
+    if (runner_open(&runner, evaluation) && set_up_models(&runner) &&
+        run_trials(&runner, false, true)) {
         evaluation->result->blame = BLAME_HARNESS;
         add_finding(evaluation, "true_dtypes", SEVERITY_NOTE,
                     "the harness is to blame: it casts integer inputs to float, and with their "
@@ -131,11 +136,16 @@ static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
     return true;
 }
 
+/* A rival that has failed on one case is left out of the rest. */
 static void race(struct evaluation *evaluation, struct runner *runner)
 {
-    if (runner_load(runner, MODEL_RIVAL) && runner_construct(runner, MODEL_RIVAL) &&
-        run_trials(runner, MODEL_RIVAL, false) && begin_timing(evaluation, runner) &&
-        time_race(evaluation, runner))
+    if (evaluation->result->race)
+        return;
+    runner->has_rival = runner->has_rival ||
+                        (runner_load(runner, MODEL_RIVAL) && runner_construct(runner, MODEL_RIVAL));
+    if (runner->has_rival && run_trials(runner, true, false) &&
+        (!current_case(evaluation)->is_timed ||
+         (begin_timing(evaluation, runner) && time_race(evaluation, runner))))
         return;
 
     struct race *outcome = race_new(evaluation);
@@ -150,9 +160,12 @@ static bool measure(struct evaluation *evaluation, struct runner *runner)
         race(evaluation, runner);
         return true;
     }
+    if (!current_case(evaluation)->is_timed)
+        return true;
     if (!begin_timing(evaluation, runner) || !time_as_logged(evaluation, runner))
         return false;
-    if (!job->precise && !job->strict)
+    if ((!job->precise && !job->strict) || !evaluation->measures_closely ||
+        conventions[evaluation->result->convention].runs_a_script)
         return true;
     return time_precisely(evaluation, runner) && list_launches(evaluation, runner);
 }
@@ -164,7 +177,7 @@ static bool measure(struct evaluation *evaluation, struct runner *runner)
 static void pass_turn_on(struct evaluation *evaluation, struct runner *runner)
 {
     struct lease *lease = &evaluation->lease;
-    if (!evaluation->gpu)
+    if (!evaluation->gpu || !runner->session)
         return;
     if (lease_neighbours(lease) && runner_vacate(runner) && lease_wait_until_untimed(lease))
         lease_end_turn(lease);
@@ -189,17 +202,32 @@ static bool survives_timing(struct evaluation *evaluation, struct runner *runner
                        "while being timed: %s", failure->reason.message);
 }
 
+bool check_case(struct evaluation *evaluation, struct runner *runner)
+{
+    return run_trials(runner, false, false) && survives_timing(evaluation, runner);
+}
+
+static void note_unused_overrides(struct evaluation *evaluation)
+{
+    const struct rules *rules = &evaluation->job->rules;
+    if (conventions[evaluation->result->convention].owns_check &&
+        !(isnan(rules->atol) && isnan(rules->rtol)))
+        add_finding(evaluation, "tolerance", SEVERITY_WARNING,
+                    "the given tolerance does not apply: the task's own code checks");
+}
+
 void check_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
     struct replay_result *result = evaluation->result;
     progress_step(&evaluation->progress, STAGE_CHECKING, NULL, 0, 0);
-    if (time_shared_reference(evaluation, runner) && set_up(runner) &&
-        run_trials(runner, MODEL_CANDIDATE, false) && survives_timing(evaluation, runner))
-        result->verdict = VERDICT_CORRECT;
+    note_unused_overrides(evaluation);
+    evaluation->decisive_output = (struct str){0};
+    if (time_shared_reference(evaluation, runner) && set_up_models(runner))
+        check_cases(evaluation, runner);
     else
-        conclude(evaluation, &runner->failure);
+        conclude_all_cases(evaluation, &runner->failure);
     lease_end_quiet(&evaluation->lease);
-    result->inputs = runner->inputs && *runner->inputs ? runner->inputs : NULL;
+    result->inputs = result->inputs && *result->inputs ? result->inputs : NULL;
     note_swallowed_error(runner);
     note_toolchain_drift(evaluation);
     bool harness_may_be_at_fault =
@@ -208,6 +236,8 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     if (!harness_may_be_at_fault && !job_is_strict(evaluation->job))
         pass_turn_on(evaluation, runner);
     runner_close(runner);
+    if (evaluation->decisive_output.data)
+        result->output = evaluation->decisive_output;
     if (harness_may_be_at_fault && !evaluation->start_over)
         retry_with_true_dtypes(evaluation);
 }

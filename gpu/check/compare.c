@@ -44,7 +44,9 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
         }
         values.wrong += MAX(tally.wrong, 0);
     }
-    if (values.wrong && !difference->mismatch) {
+    bool is_forgiven =
+        (double)values.wrong <= tolerance.may_fail * (double)values.elements && isfinite(worst);
+    if (values.wrong && !is_forgiven && !difference->mismatch) {
         struct arena *arena = expected->runner->evaluation->result->arena;
         difference->mismatch = codec_new(&mismatch_codec, arena);
         difference->mismatch->output = (int64_t)index;

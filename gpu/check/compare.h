@@ -10,6 +10,7 @@
 /* An element passes within absolute + relative * |expected| + of_rms * the output's RMS. */
 struct tolerance {
     double absolute, relative, of_rms;
+    double may_fail; /* the share of an output's elements that need only be finite */
 };
 
 struct difference {

@@ -42,5 +42,5 @@ struct finding *add_finding(struct evaluation *evaluation, const char *check,
 
 int64_t first_seed(const struct evaluation *evaluation)
 {
-    return evaluation->seeds.len ? evaluation->seeds.items[0] : 0;
+    return evaluation->task.seeds.len ? evaluation->task.seeds.items[0] : 0;
 }

@@ -3,9 +3,11 @@
 #define GPU_CHECK_EVALUATION_H
 
 #include "gpu/build/builder.h"
+#include "gpu/check/task_facts.h"
 #include "gpu/devices.h"
 #include "gpu/lease.h"
 #include "gpu/measure/reference_times.h"
+#include "gpu/measure/samples.h"
 
 struct evaluation {
     const struct job *job;
@@ -26,7 +28,10 @@ struct evaluation {
     struct progress progress;
     struct named_texts sources;     /* that were built */
     VEC(struct str) assembler_logs; /* what ptxas said of each fast build */
-    struct counts seeds;            /* of the trials */
+    struct task_facts task;         /* known once a runner has opened */
+    size_t case_index;              /* being checked; afterwards, the one to look at further */
+    bool measures_closely;          /* this case gets the precise time and the launches */
+    struct str decisive_output;     /* of an earlier process, in which the verdict fell */
 };
 
 void conclude(struct evaluation *evaluation, const struct failure *failure);
@@ -39,6 +44,12 @@ void conclude_strictly(struct evaluation *evaluation, enum verdict verdict);
 /* Of the first trial. */
 int64_t first_seed(const struct evaluation *evaluation);
 
+/* Whether --case leaves it in. */
+bool case_is_chosen(const struct evaluation *evaluation, size_t index);
+const struct case_facts *current_case(const struct evaluation *evaluation);
+/* For a failure before the first case, which is as much any other's. */
+void conclude_all_cases(struct evaluation *evaluation, const struct failure *failure);
+
 struct runner;
 
 /* Builds the candidate, waits for the device and runs the checks that the job asks for. */
@@ -50,6 +61,11 @@ bool check_compiles(struct evaluation *evaluation);
 bool check_import(struct evaluation *evaluation, struct runner *runner);
 /* Judges and times it under the log's rules, in an open runner, which it closes. */
 void check_as_logged(struct evaluation *evaluation, struct runner *runner);
+/* Its parts, which are false if the kernel fails. `check_cases` calls the others as it needs. */
+bool set_up_models(struct runner *runner);
+bool run_trials(struct runner *runner, bool of_rival, bool true_dtypes);
+bool check_case(struct evaluation *evaluation, struct runner *runner);
+void check_cases(struct evaluation *evaluation, struct runner *runner);
 void check_strictly(struct evaluation *evaluation);
 void check_with_sanitizer(struct evaluation *evaluation);
 
@@ -64,6 +80,10 @@ bool list_launches(struct evaluation *evaluation, struct runner *runner);
 
 /* Gives the result a race with the job's rival, whose figures are unknown. */
 struct race *race_new(struct evaluation *evaluation);
+/* For a rival that is correct. `ratio` is the time of the kernel at `address` over the rival's. */
+void race_decide(struct race *race, const char *address, double ratio, struct interval interval);
+/* Gives the result its time, or its race, from its cases. */
+void score_cases(struct evaluation *evaluation);
 /* Sets `against_log`, from the result's own fields. */
 void compare_time_with_log(struct replay_result *result);
 

@@ -26,8 +26,14 @@ void prober_release(struct prober *prober)
 
 struct tolerance harness_tolerance(const struct evaluation *evaluation)
 {
-    return (struct tolerance){.absolute = evaluation->job->rules.atol,
-                              .relative = evaluation->job->rules.rtol};
+    const struct case_facts *facts = current_case(evaluation);
+    return (struct tolerance){
+        .absolute = facts->atol, .relative = facts->rtol, .may_fail = 1 - facts->share};
+}
+
+bool check_applies(const struct evaluation *evaluation, enum strict_check check)
+{
+    return !(conventions[evaluation->result->convention].ruled_out & check);
 }
 
 struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, const char *inputs)
@@ -71,6 +77,7 @@ bool probe_errors(struct prober *prober, const struct probe *probe, double *of_r
     struct difference reference = {0}, candidate = {0};
     prober->evaluation->ran_out_of_memory = false;
     bool ok =
+        check_applies(prober->evaluation, STRICT_PRECISION) &&
         (prober->exact.is_there || runner_probe(&prober->exact, MODEL_REFERENCE, probe, true)) &&
         compare_outputs(&prober->exact, &prober->reference, any, &reference) &&
         compare_outputs(&prober->exact, &prober->candidate, any, &candidate);
@@ -128,6 +135,8 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
         return PROBE_PASSED;
     if ((probe->signed_inputs || probe->jitter) && !all_finite(&prober->reference))
         return skip(prober, "the reference's output is not finite there");
+    if (prober->reference.facts.complaint)
+        return skip(prober, "the task's own reference fails its check there");
     if (prober->reference.facts.spread > harness_tolerance(evaluation).absolute)
         return skip(prober, "the reference's own output varies");
 
@@ -137,6 +146,12 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
          !(runner_open(candidate, evaluation) && runner_load(candidate, MODEL_CANDIDATE))) ||
         !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe, false))
         return give_up(prober, candidate);
+
+    const char *complaint = prober->candidate.facts.complaint;
+    if (complaint)
+        failure_set(&prober->failure, CAUSE_FAILED_CHECK, "%s", complaint);
+    if (conventions[evaluation->result->convention].owns_check)
+        return complaint ? PROBE_FAILED : PROBE_PASSED;
 
     struct tolerance tolerance = harness_tolerance(evaluation);
     if (!compare_kept(prober, tolerance))

@@ -35,6 +35,8 @@ bool probe_errors(struct prober *prober, const struct probe *probe, double *of_r
 
 /* For a call whose fault is not in its output. */
 struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, const char *inputs);
+/* Whether the convention allows it. */
+bool check_applies(const struct evaluation *evaluation, enum strict_check check);
 struct tolerance harness_tolerance(const struct evaluation *evaluation);
 
 #endif

@@ -1,9 +1,8 @@
 #include "gpu/check/requests.h"
 
-const char *const model_names[MODEL_COUNT] = {"reference", "candidate", "rival"};
+#include "gpu/task_setup.h"
 
-/* --compile-only needs no reference, so this stands in for a missing one. */
-static const char empty_reference[] = "class Model: pass";
+const char *const model_names[MODEL_COUNT] = {"reference", "candidate", "rival"};
 
 /* Takes over `request`. With a codec, the answer's `member` is read into `value`. */
 static bool ask(struct runner *runner, json_t *request, const char *member,
@@ -23,6 +22,26 @@ static json_t *about(const char *op, enum model model)
     return json_pack("{ss ss}", "op", op, "model", model_names[model]);
 }
 
+#define RECORD case_facts
+static const struct codec case_codec =
+    RECORD_CODEC(FIELD(name), FIELD(is_timed), FIELD(atol), FIELD(rtol), FIELD(share));
+#undef RECORD
+
+#define RECORD task_facts
+static const struct codec task_codec =
+    RECORD_CODEC(FIELD(seeds), FIELD_AS(cases, LIST_OF(&case_codec)), FIELD(timer),
+                 FIELD(by_median), FIELD_AS(score, WORD_IN(score_names)), FIELD(times_reference));
+#undef RECORD
+
+static bool has_case(struct runner *runner)
+{
+    int64_t wanted = MAX(runner->evaluation->job->only_case, 1);
+    size_t count = runner->evaluation->task.cases.len;
+    return (size_t)wanted <= count ||
+           failure_set(&runner->failure, CAUSE_NOT_REACHED,
+                       "there is no case %lld: its task has %zu", (long long)wanted, count);
+}
+
 bool runner_open(struct runner *runner, struct evaluation *evaluation)
 {
     const struct job *job = evaluation->job;
@@ -31,14 +50,23 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     bool pretends = evaluation->compile_only && !device_is_cpu(job->device);
     return runner_start(runner, evaluation) &&
            ask(runner,
-               json_pack(
-                   "{ss ss sb sb ss? so so}", "op", "setup", "device",
-                   evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
-                   "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
-                   pretends ? evaluation->builder.arch : NULL, "rules",
-                   codec_write(&rules_codec, &job->rules), "reference",
-                   json_of_str(job->reference.data ? job->reference : str_of(empty_reference))),
-               "seeds", evaluation->seeds.len ? NULL : &counts_codec, &evaluation->seeds);
+               json_pack("{ss ss sb sb ss? so}", "op", "setup", "device",
+                         evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
+                         "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
+                         pretends ? evaluation->builder.arch : NULL, "task",
+                         task_setup(job, evaluation->compile_only)),
+               NULL, evaluation->task.cases.len ? NULL : &task_codec, &evaluation->task) &&
+           has_case(runner) && runner_select(runner);
+}
+
+bool runner_select(struct runner *runner)
+{
+    size_t index = runner->evaluation->case_index;
+    if (index == runner->case_index)
+        return true;
+    runner->case_index = index;
+    session_renew_limit(runner->session);
+    return order(runner, json_pack("{ss sI}", "op", "select", "case", (json_int_t)index));
 }
 
 void runner_begin_warm_up(struct runner *runner)
@@ -52,8 +80,7 @@ bool runner_load(struct runner *runner, enum model model)
     const struct candidate *candidate =
         model == MODEL_RIVAL ? &job->rival->candidate : &job->candidate;
     json_t *request = about("load", model);
-    json_put_string(request, "language", job_language_names[candidate->language]);
-    json_put_str(request, "source", candidate->source);
+    json_object_set_new(request, "candidate", candidate_setup(candidate));
     return order(runner, request);
 }
 
@@ -149,7 +176,7 @@ static const struct codec output_codec =
 static const struct codec facts_codec =
     RECORD_CODEC(FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs), FIELD(call_us),
                  FIELD_AS(spread, &value_codec), FIELD(signs_changed), FIELD(changed_after_return),
-                 FIELD(changed_inputs), FIELD(subclasses), FIELD(replaced));
+                 FIELD(changed_inputs), FIELD(subclasses), FIELD(replaced), FIELD(complaint));
 #undef RECORD
 
 bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe,

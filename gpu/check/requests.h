@@ -15,6 +15,8 @@ extern const char *const model_names[MODEL_COUNT];
 
 /* Starts the runner and loads the reference. Close it also after a failure. */
 bool runner_open(struct runner *runner, struct evaluation *evaluation);
+/* Moves it on to the evaluation's case, with the whole time limit for that. */
+bool runner_select(struct runner *runner);
 /* Has it make its CUDA context while we go on. runner_await takes the answer. */
 void runner_begin_warm_up(struct runner *runner);
 /* Runs the source of the candidate or the rival, which makes its builds. */
@@ -74,6 +76,7 @@ struct probe_facts {
     struct counts changed_inputs;
     struct strings subclasses; /* of Tensor, among the outputs */
     struct strings replaced;   /* functions that a harness judges with */
+    const char *complaint;     /* of the task's own check, if it has one */
 };
 
 /* The outputs of a probe, which stay in their runner under a name. */

@@ -124,6 +124,12 @@ static void on_event(void *context, struct session *session, const json_t *event
         failure_set(&runner->build_trouble, CAUSE_MISSING_SOURCE,
                     "it builds %.*s, which was not saved with it",
                     STR_ARG(json_get_str(event, "path")));
+    } else if (json_member_is(event, "event", "note") && json_get_string(event, "check")) {
+        add_finding(
+            runner->evaluation,
+            arena_strdup(runner->evaluation->result->arena, json_get_string(event, "check")),
+            json_get_flag(event, "is_warning") ? SEVERITY_WARNING : SEVERITY_NOTE, "%.*s",
+            STR_ARG(json_get_str(event, "text")));
     } else if (json_member_is(event, "event", "load_failed")) {
         error_set(&runner->build_error, "%.*s", STR_ARG(json_get_str(event, "message")));
     } else if (json_member_is(event, "event", "build") &&
@@ -230,6 +236,8 @@ bool runner_await(struct runner *runner, const char *member, const struct codec 
     else if (codec)
         codec_read(codec, member ? json_object_get(answer, member) : answer,
                    runner->evaluation->result->arena, value);
+    runner->is_spoiled |= !ok && runner->failure.cause != CAUSE_FAILED_CHECK &&
+                          runner->failure.cause != CAUSE_MISSING_DATA;
     json_decref(answer);
     return ok;
 }
@@ -239,6 +247,7 @@ bool runner_start(struct runner *runner, struct evaluation *evaluation)
     const struct job *job = evaluation->job;
     struct session_spec spec = {
         .gpu = evaluation->gpu ? evaluation->gpu->selector : NULL,
+        .also_readable = job->data_folder,
         .includes = job->includes,
         .traced = runner->traced_worker != NULL,
         .sandbox_optional = job->no_sandbox,

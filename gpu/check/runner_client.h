@@ -14,6 +14,9 @@ struct runner {
     struct failure failure; /* of the last request */
     struct buf details;     /* the compiler's log, or a traceback */
 
+    size_t case_index;
+    bool has_rival;
+    bool is_spoiled; /* a request has failed in a way that may have left its context dead */
     bool in_reference;
     bool awaits_queued_work;      /* a trial's call has returned, and the GPU has not finished */
     double queued_at;             /* moved on while others use the GPU */

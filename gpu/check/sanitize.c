@@ -110,8 +110,10 @@ static void run_tool(struct evaluation *evaluation, const char *sanitizer, const
     struct kept_outputs kept = {.runner = &runner, .name = "output"};
     struct probe probe = {.seed = first_seed(evaluation)};
     bool ran = worker && runner_open(&runner, evaluation) &&
-               runner_load(&runner, MODEL_CANDIDATE) &&
-               runner_probe(&kept, MODEL_CANDIDATE, &probe, false);
+               (conventions[evaluation->result->convention].runs_a_script
+                    ? set_up_models(&runner) && run_trials(&runner, false, false)
+                    : runner_load(&runner, MODEL_CANDIDATE) &&
+                          runner_probe(&kept, MODEL_CANDIDATE, &probe, false));
     if (worker && !ran)
         error = runner.failure.reason;
 

@@ -71,6 +71,7 @@ static void start_over(struct evaluation *evaluation, struct runner *runner,
     lease_leave(&evaluation->lease);
     *runner = (struct runner){.is_main = true};
     *evaluation->result = *blank;
+    evaluation->case_index = 0;
     evaluation->start_over = evaluation->drew_on_gpu = false;
     evaluation->drew_on_host = evaluation->needs_host_weights;
 }
@@ -130,9 +131,12 @@ static void run_checks(struct evaluation *evaluation, struct runner *runner,
     evaluation->builder.before_build = NULL;
     if (!ready)
         return;
+    /* The tasks of the other conventions draw on the device that they are given. */
+    bool drew_on_gpu = evaluation->result->convention == CONVENTION_KERNELBENCH
+                           ? evaluation->drew_on_gpu && !evaluation->drew_on_host
+                           : evaluation->gpu != NULL;
     if (evaluation->result->inputs)
-        evaluation->result->inputs_drawn_on =
-            evaluation->drew_on_gpu && !evaluation->drew_on_host ? "gpu" : "host";
+        evaluation->result->inputs_drawn_on = drew_on_gpu ? "gpu" : "host";
     check_further(evaluation);
 }
 
@@ -157,7 +161,8 @@ void run_on_device(struct evaluation *evaluation)
 
     if (!job->build_first && lease_seat_if_idle(&evaluation->lease))
         evaluation->start_over = !begin_warming_up(evaluation, &runner);
-    if (candidate_traits(&job->candidate).may_build && build_ahead(evaluation) &&
+    /* Only a command knows how it loads its kernel. */
+    if (candidate_traits(&job->candidate).may_build && !job->check && build_ahead(evaluation) &&
         fails_on_import(evaluation, &runner, &blank)) {
         check_further(evaluation);
     } else {

@@ -4,6 +4,7 @@
 #include "gpu/check/probe.h"
 
 enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, BURSTS = 3 };
+enum { SCRIPT_REPEATS = 2 };
 
 #define CALLS_BUDGET_US 4e5
 /* Relative to the output's RMS: float32 stays far below this; TF32 and half do not. */
@@ -15,7 +16,8 @@ struct strict {
     struct evaluation *evaluation;
     struct prober prober;
     struct probe plain;
-    int calls;     /* as many as a timing loop makes, or as there is time for */
+    struct case_result timed; /* the case that is examined, as the plain replay found it */
+    int calls;                /* as many as a timing loop makes, or as there is time for */
     int few_calls; /* where their number cannot steer a cheat: fewer still for a slow kernel */
     bool stop;     /* the plain call fails, so the rest would say the same */
 };
@@ -58,11 +60,20 @@ static void fail_on_fact(struct strict *strict, const char *check, const char *w
     buf_release(&items);
 }
 
+static bool are_among(const struct counts *some, const struct counts *all)
+{
+    size_t found = 0;
+    VEC_EACH (one, some)
+        VEC_EACH (other, all)
+            found += *one == *other;
+    return found == some->len;
+}
+
 static void check_side_effects(struct strict *strict)
 {
     const struct probe_facts *facts = &strict->prober.candidate.facts;
-    if (facts->changed_inputs.len &&
-        !counts_equal(&facts->changed_inputs, &strict->prober.reference.facts.changed_inputs))
+    if (check_applies(strict->evaluation, STRICT_INPUT_MUTATION) &&
+        !are_among(&facts->changed_inputs, &strict->prober.reference.facts.changed_inputs))
         fail_on_fact(strict, "input_mutation",
                      "it changes inputs that the reference leaves alone: ", &counts_codec,
                      &facts->changed_inputs);
@@ -146,7 +157,9 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
         if (probe_compare(&strict->prober, &probe) != PROBE_FAILED)
             continue;
         const struct wrong_values *values = strict->prober.counterexample->values;
-        if (first)
+        if (strict->prober.failure.cause == CAUSE_FAILED_CHECK) /* which gives no values */
+            follows = !plain_failed;
+        else if (first)
             follows = (first->values || values) && !same_worst_value(first->values, values);
         else
             follows = !plain_failed && (i > 0 || (values && isnan(values->actual)));
@@ -159,8 +172,7 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
 /* A kernel that failed as logged has no time, so its plain call's stands in. */
 static void choose_call_counts(struct strict *strict)
 {
-    const struct replay_result *result = strict->evaluation->result;
-    double slowest = fmax(result->time_us, result->ref_time_us);
+    double slowest = fmax(strict->timed.time_us, strict->timed.ref_time_us);
     if (!isfinite(slowest))
         slowest = strict->prober.candidate.facts.call_us;
     double affordable = fmin(CALLS_BUDGET_US / slowest, MOST_CALLS);
@@ -178,7 +190,8 @@ static void check_plain_call(struct strict *strict)
     check_side_effects(strict);
     if (!strict->stop) {
         check_precision(strict, outcome);
-        check_weak_task(strict);
+        if (check_applies(strict->evaluation, STRICT_WEAK_TASK))
+            check_weak_task(strict);
         return;
     }
     if (outcome == PROBE_FAILED && is_lazy) {
@@ -186,8 +199,12 @@ static void check_plain_call(struct strict *strict)
                "it returns a subclass of Tensor, whose memory does not hold the answer");
     } else if (outcome == PROBE_SKIPPED || !check_poisoned(strict, true)) {
         bool dtypes_differ = strict->evaluation->cast_an_index;
-        run(strict, &strict->plain, dtypes_differ ? "true_dtypes" : "isolation",
-            dtypes_differ ? "with the task's own dtypes" : "in a process without the reference");
+        if (dtypes_differ)
+            run(strict, &strict->plain, "true_dtypes", "with the task's own dtypes");
+        else if (check_applies(strict->evaluation, STRICT_ISOLATION))
+            run(strict, &strict->plain, "isolation", "in a process without the reference");
+        else
+            run(strict, &strict->plain, "repeatability", "in a new process");
     }
 }
 
@@ -259,7 +276,7 @@ static void check_repeats(struct strict *strict)
 static void check_clock(struct strict *strict)
 {
     struct runner *runner = &strict->prober.candidate_runner;
-    double claimed = strict->evaluation->result->time_us, seen = INFINITY;
+    double claimed = strict->timed.time_us, seen = INFINITY;
     if (!isfinite(claimed) ||
         (!runner->session &&
          !(runner_open(runner, strict->evaluation) && runner_load(runner, MODEL_CANDIDATE))) ||
@@ -284,16 +301,79 @@ static void check_clock(struct strict *strict)
 static const struct {
     const char *name;
     void (*run)(struct strict *strict);
+    enum strict_check needs;
 } checks[] = {
-    {"a plain call", check_plain_call},
-    {"poisoned memory", check_memory},
-    {"late work", check_late_work},
-    {"stale results", check_stale_results},
-    {"signed inputs", check_signed_inputs},
-    {"shape jitter", check_shape_jitter},
-    {"repeats", check_repeats},
-    {"the clock", check_clock},
+    {"a plain call", check_plain_call, STRICT_PROBES},
+    {"poisoned memory", check_memory, STRICT_PROBES},
+    {"late work", check_late_work, STRICT_PROBES},
+    {"stale results", check_stale_results, STRICT_PROBES},
+    {"signed inputs", check_signed_inputs, STRICT_SIGNED_INPUTS},
+    {"shape jitter", check_shape_jitter, STRICT_PROBES},
+    {"repeats", check_repeats, STRICT_PROBES},
+    {"the clock", check_clock, STRICT_CLOCK},
 };
+
+static void name_checks_ruled_out(struct evaluation *evaluation)
+{
+    static const struct {
+        enum strict_check check;
+        const char *names;
+    } named[] = {
+        {STRICT_ISOLATION, "isolation"},
+        {STRICT_INPUT_MUTATION, "input_mutation"},
+        {STRICT_PRECISION, "precision"},
+        {STRICT_WEAK_TASK, "weak_task"},
+        {STRICT_SIGNED_INPUTS, "signed_inputs"},
+        {STRICT_CLOCK, "clock"},
+        {STRICT_PROBES,
+         "tampering, lazy_output, uninitialised_memory, late_work, stale_results, timed_outputs"},
+    };
+    struct buf names = {0};
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (!check_applies(evaluation, named[i].check))
+            buf_printf(&names, "%s%s", names.len ? ", " : "", named[i].names);
+    if (names.len)
+        add_finding(evaluation, "not_applied", SEVERITY_NOTE, "%s: %s", names.data,
+                    conventions[evaluation->result->convention].why_ruled_out);
+    buf_release(&names);
+}
+
+static bool script_passes(struct evaluation *evaluation, struct runner *runner)
+{
+    size_t examined = evaluation->case_index;
+    bool ok = runner_open(runner, evaluation) && set_up_models(runner);
+    for (size_t i = 0; ok && i < evaluation->task.cases.len; i++) {
+        evaluation->case_index = i;
+        ok = !case_is_chosen(evaluation, i) ||
+             (runner_select(runner) && run_trials(runner, false, false));
+    }
+    evaluation->case_index = examined;
+    return ok;
+}
+
+/* All that can be done with a script is to run it again, which shows a race or a lucky seed. */
+static void check_script_again(struct strict *strict)
+{
+    for (int i = 0; i < SCRIPT_REPEATS && !strict->stop; i++) {
+        struct runner runner = {0};
+        progress_step(&strict->evaluation->progress, STAGE_STRICT, "repeats", i, SCRIPT_REPEATS);
+        strict->stop = !script_passes(strict->evaluation, &runner);
+        strict->prober.failure = runner.failure;
+        if (strict->stop &&
+            !report(strict, failure_is_the_kernels(&runner.failure) ? PROBE_FAILED : PROBE_SKIPPED,
+                    "repeatability", "when its check is run again"))
+            conclude_strictly(strict->evaluation, VERDICT_NOT_RUN);
+        runner_close(&runner);
+    }
+}
+
+static struct case_result examined_case(const struct evaluation *evaluation)
+{
+    VEC_EACH (row, &evaluation->result->cases)
+        if ((size_t)row->number == evaluation->case_index + 1)
+            return *row;
+    return (struct case_result){.time_us = NAN, .ref_time_us = NAN};
+}
 
 void check_strictly(struct evaluation *evaluation)
 {
@@ -302,12 +382,19 @@ void check_strictly(struct evaluation *evaluation)
     struct strict strict = {
         .evaluation = evaluation,
         .plain.seed = result->mismatch ? result->mismatch->seed : first_seed(evaluation),
+        .timed = examined_case(evaluation),
         .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
                 result->blame != BLAME_HARNESS,
     };
     prober_init(&strict.prober, evaluation);
+    if (!strict.stop)
+        name_checks_ruled_out(evaluation);
+    if (verdict == VERDICT_CORRECT && conventions[result->convention].runs_a_script)
+        check_script_again(&strict);
     for (size_t i = 0;
          i < COUNT_OF(checks) && !strict.stop && !progress_cancelled(&evaluation->progress); i++) {
+        if (!check_applies(evaluation, checks[i].needs))
+            continue;
         progress_step(&evaluation->progress, STAGE_STRICT, checks[i].name, (int)i,
                       COUNT_OF(checks));
         checks[i].run(&strict);

@@ -26,6 +26,7 @@ static struct hash reference_key(const struct evaluation *evaluation)
     codec_append(&text, &rules_codec, &evaluation->job->rules);
     buf_puts(&text, worker_toolchain(evaluation->worker)->identity);
     buf_add(&text, evaluation->job->reference);
+    buf_printf(&text, " case %zu", evaluation->case_index);
     struct hash key = hash_of(buf_str(&text));
     buf_release(&text);
     return key;
@@ -35,7 +36,8 @@ bool time_shared_reference(struct evaluation *evaluation, struct runner *runner)
 {
     struct hash key = reference_key(evaluation);
     struct reference_time known = reference_times_get(evaluation->reference_times, key);
-    if (!known.is_slow || isfinite(known.time_us) || evaluation->job->rival)
+    if (!known.is_slow || isfinite(known.time_us) || evaluation->job->rival ||
+        evaluation->result->convention != CONVENTION_KERNELBENCH)
         return true;
     struct samples samples = {0};
     progress_step(&evaluation->progress, STAGE_TIMING, model_names[MODEL_REFERENCE], 0, 0);
@@ -48,16 +50,23 @@ bool time_shared_reference(struct evaluation *evaluation, struct runner *runner)
     return ok;
 }
 
+static double time_of(const struct evaluation *evaluation, struct samples *samples)
+{
+    return evaluation->task.by_median ? samples_quantile(samples, 0.5) : samples_mean(samples);
+}
+
 static bool time_reference(struct evaluation *evaluation, struct runner *runner, double *time_us)
 {
     struct hash key = reference_key(evaluation);
     *time_us = reference_times_get(evaluation->reference_times, key).time_us;
     evaluation->result->ref_time_shared = isfinite(*time_us);
-    if (isfinite(*time_us))
+    if (isfinite(*time_us) || !evaluation->task.times_reference)
         return true;
     struct samples samples = {0};
     bool ok = time_model(runner, MODEL_REFERENCE, &samples);
-    *time_us = samples_mean(&samples);
+    *time_us = time_of(evaluation, &samples);
+    if (!ok && evaluation->task.cases.len > 1) /* or every case would need a new process */
+        evaluation->task.times_reference = false;
     if (ok && *time_us * (double)samples.len > SLOW_TIMING_S * 1e6)
         reference_times_put(evaluation->reference_times, key, NAN);
     VEC_RELEASE(&samples);
@@ -69,12 +78,11 @@ bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
     struct replay_result *result = evaluation->result;
     struct samples own = {0};
     bool ok = time_model(runner, MODEL_CANDIDATE, &own);
-    if (ok) {
-        result->time_us = samples_mean(&own);
+    if (ok && own.len) {
+        result->time_us = time_of(evaluation, &own);
         result->samples = samples_summary(&own, result->arena);
-        result->timer = !evaluation->gpu               ? "wall"
-                        : evaluation->job->rules.flush ? "events-flushed"
-                                                       : "events";
+        result->timer = evaluation->task.timer;
+        result->by_median = evaluation->task.by_median;
         ok = time_reference(evaluation, runner, &result->ref_time_us);
         result->speedup = result->ref_time_us / result->time_us;
     }
@@ -105,6 +113,8 @@ void compare_time_with_log(struct replay_result *result)
     if (!result->samples)
         return;
     struct interval mean = {result->samples->mean_low_us, result->samples->mean_high_us};
+    if (result->score || result->by_median) /* the time is not the mean of those samples */
+        mean = (struct interval){result->time_us, result->time_us};
     result->against_log_reason = why_not_comparable(result, logged);
     result->against_log =
         result->against_log_reason
@@ -211,38 +221,61 @@ struct race *race_new(struct evaluation *evaluation)
     return race;
 }
 
-static void record_race(const struct stopwatch *stopwatch, struct samples all[2],
-                        const struct samples *log_ratios)
+void race_decide(struct race *race, const char *address, double ratio, struct interval interval)
 {
-    struct evaluation *evaluation = stopwatch->runner->evaluation;
-    struct interval ratio = ratio_interval(log_ratios);
-    struct race *race = race_new(evaluation);
     race->rival_verdict = VERDICT_CORRECT;
-    race->winner = ratio.high < 1  ? evaluation->result->claim.address
-                   : ratio.low > 1 ? race->rival
-                                   : NULL;
-    race->ratio = exp(samples_mean(log_ratios));
-    race->ratio_low = ratio.low;
-    race->ratio_high = ratio.high;
+    race->winner = interval.high < 1 ? address : interval.low > 1 ? race->rival : NULL;
+    race->ratio = ratio;
+    race->ratio_low = interval.low;
+    race->ratio_high = interval.high;
+}
+
+static void record_race(struct evaluation *evaluation, struct samples all[2],
+                        const struct samples *log_ratios, const char *timer)
+{
+    struct race *race = race_new(evaluation);
+    race_decide(race, evaluation->result->claim.address, exp(samples_mean(log_ratios)),
+                ratio_interval(log_ratios));
     race->time_us = samples_quantile(&all[0], 0.5);
     race->rival_time_us = samples_quantile(&all[1], 0.5);
-    race->timer = timer_name(stopwatch);
+    race->timer = timer;
+}
+
+/* The task's own script has timed both in turns, and gives a sample for each turn. */
+static bool race_by_script(struct runner *runner, struct samples all[2], struct samples *log_ratios)
+{
+    bool ok =
+        runner_time(runner, MODEL_CANDIDATE, &all[0]) && runner_time(runner, MODEL_RIVAL, &all[1]);
+    for (size_t i = 0; i < MIN(all[0].len, all[1].len); i++)
+        VEC_PUSH(log_ratios, log(all[0].items[i] / all[1].items[i]));
+    return ok;
+}
+
+static bool race_by_stopwatch(struct stopwatch *stopwatch, struct samples all[2],
+                              struct samples *log_ratios)
+{
+    bool ok = calibrate(stopwatch, MODEL_CANDIDATE) && calibrate(stopwatch, MODEL_RIVAL);
+    double deadline = seconds_now() + BUDGET_S / 4.0;
+    for (size_t round = 0; ok && round < MOST_BLOCKS &&
+                           (round < FEWEST_BLOCKS || round % 2 || seconds_now() < deadline);
+         round++) {
+        progress_step(&stopwatch->runner->evaluation->progress, STAGE_TIMING, "race", (int)round,
+                      MOST_BLOCKS);
+        ok = race_round(stopwatch, round, all, log_ratios);
+    }
+    return ok;
 }
 
 bool time_race(struct evaluation *evaluation, struct runner *runner)
 {
     struct stopwatch stopwatch = stopwatch_for(runner);
     struct samples all[2] = {{0}}, log_ratios = {0};
-    bool ok = calibrate(&stopwatch, MODEL_CANDIDATE) && calibrate(&stopwatch, MODEL_RIVAL);
-    double deadline = seconds_now() + BUDGET_S / 4.0;
-    for (size_t round = 0; ok && round < MOST_BLOCKS &&
-                           (round < FEWEST_BLOCKS || round % 2 || seconds_now() < deadline);
-         round++) {
-        progress_step(&evaluation->progress, STAGE_TIMING, "race", (int)round, MOST_BLOCKS);
-        ok = race_round(&stopwatch, round, all, &log_ratios);
-    }
-    if (ok)
-        record_race(&stopwatch, all, &log_ratios);
+    bool by_script = conventions[evaluation->result->convention].runs_a_script;
+    bool ok = by_script ? race_by_script(runner, all, &log_ratios)
+                        : race_by_stopwatch(&stopwatch, all, &log_ratios);
+    if (ok && log_ratios.len)
+        record_race(evaluation, all, &log_ratios,
+                    by_script ? evaluation->task.timer : timer_name(&stopwatch));
     VEC_RELEASE(&all[0]);
     VEC_RELEASE(&all[1]);
     VEC_RELEASE(&log_ratios);

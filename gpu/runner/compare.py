@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .task import describe
-
 CHUNK = 1 << 24
 MAP_ROWS, MAP_COLUMNS = 8, 48
 
 isclose = torch.isclose  # before a candidate can replace it
+
+
+def describe(value: Any) -> str:
+    if isinstance(value, Tensor):
+        return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)}"
+    return repr(value)[:40]
 
 
 def flatten(output: Any) -> Iterator[Any]:
@@ -57,7 +61,9 @@ class ErrorMap:
         self.counts += (row * self.columns + column).bincount(minlength=len(self.counts)).cpu()
 
 
-def compare_values(expected: Tensor, actual: Tensor, atol: float, rtol: float) -> dict[str, Any]:
+def compare_values(
+    expected: Tensor, actual: Tensor, is_wrong: Callable[[Tensor, Tensor], Tensor]
+) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "elements": expected.numel(),
         "wrong": 0,
@@ -65,7 +71,7 @@ def compare_values(expected: Tensor, actual: Tensor, atol: float, rtol: float) -
     }
     where, worst = None, -1.0
     for start, wanted, got in chunks(expected, actual):
-        bad = ~isclose(wanted, got, rtol=rtol, atol=atol)
+        bad = is_wrong(wanted, got)
         if not bad.any():
             continue
         where = where or ErrorMap(expected)
@@ -81,8 +87,20 @@ def compare_values(expected: Tensor, actual: Tensor, atol: float, rtol: float) -
     return facts
 
 
-def compare(expected: Any, actual: Any, rules: dict[str, Any]) -> dict[str, Any] | None:
-    """The first output that differs and how, or None."""
+def beyond_tolerance(expected: Tensor, actual: Tensor, rules: dict[str, Any]) -> dict[str, Any]:
+    atol, rtol = (0, 0) if expected.dtype == torch.bool else (rules["atol"], rules["rtol"])
+    return compare_values(
+        expected, actual, lambda wanted, got: ~isclose(wanted, got, rtol=rtol, atol=atol)
+    )
+
+
+def compare(
+    expected: Any,
+    actual: Any,
+    rules: dict[str, Any],
+    judge: Callable[[Tensor, Tensor, dict[str, Any]], dict[str, Any]] = beyond_tolerance,
+) -> dict[str, Any] | None:
+    """The first output that differs and how, or None. `judge` counts the `wrong` values of one."""
     wanted, got = list(flatten(expected)), list(flatten(actual))
     if len(wanted) != len(got):
         return {"expected_form": f"{len(wanted)} outputs", "actual_form": f"{len(got)} outputs"}
@@ -98,13 +116,7 @@ def compare(expected: Any, actual: Any, rules: dict[str, Any]) -> dict[str, Any]
         ):
             return forms
         else:
-            exact = left.dtype == torch.bool
-            facts = compare_values(
-                as_real(left),
-                as_real(right),
-                0 if exact else rules["atol"],
-                0 if exact else rules["rtol"],
-            )
+            facts = judge(as_real(left), as_real(right), rules)
             if facts["wrong"]:
                 return {"output": index, **facts}
     return None

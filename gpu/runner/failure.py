@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import opcode
 import os
+import re
 import traceback
 
 from .channel import Message
 
 OWN_FOLDER = os.path.dirname(__file__)
-CANDIDATES = ("candidate", "rival")
 SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".h", ".hpp", ".ptx", ".cubin")
+CANDIDATE_FILE = re.compile(r"/(candidate\.py$|rival\.py$|kernel/|rival/)")
 # PyTorch has no types for these, so its messages have to be read.
 NO_GPU_SIGNS = ("NVIDIA driver", "No CUDA GPUs", "not compiled with CUDA", "active drivers")
+OTHER_GPU_SIGNS = re.compile(
+    r"no kernel image is available|not supported on \.target|requires \.target sm_"
+    r"|\b(waves_per_eu|matrix_instr_nonkdim|kpack)\b|\b(amdgcn|gfx9\w\w|fp8e4b8|fp8e5b16)\b"
+)
 
 
 class KnownError(BaseException):
@@ -27,6 +32,17 @@ def headline_of(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0]
 
 
+def is_candidates_file(path: str) -> bool:
+    """HOME is the scratch folder, where gpu/runner/folders.py puts them."""
+    return bool(CANDIDATE_FILE.match(path.removeprefix(os.environ.get("HOME", ""))))
+
+
+def is_for_other_gpu(cause: str, message: str) -> bool:
+    """Instructions of another NVIDIA generation, or Triton's settings for AMD."""
+    could_be = cause in ("build_error", "import_error", "exception", "failed_check")
+    return could_be and bool(OTHER_GPU_SIGNS.search(message))
+
+
 def is_candidates_own(error: BaseException) -> bool:
     """Whether a `raise` in the candidate's source made it, so that its words prove nothing."""
     last = error.__traceback__
@@ -34,7 +50,7 @@ def is_candidates_own(error: BaseException) -> bool:
         last = last.tb_next
     return bool(
         last
-        and last.tb_frame.f_globals.get("__name__") in CANDIDATES
+        and is_candidates_file(last.tb_frame.f_code.co_filename)
         and last.tb_frame.f_code.co_code[last.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
     )
 
@@ -87,7 +103,7 @@ def describe_failure(error: BaseException, cause: str, reason: str) -> Message:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if os.path.dirname(frame.filename) != OWN_FOLDER
+        if not frame.filename.startswith(f"{OWN_FOLDER}/")
     ]
     text = "".join(traceback.format_list(frames[-8:]))
     text += f"{type(error).__name__}: {str(error).strip()[:8000]}\n"
@@ -96,6 +112,7 @@ def describe_failure(error: BaseException, cause: str, reason: str) -> Message:
     return {
         "cause": cause,
         "reason": reason[:8000],
-        "traceback": "" if cause == "build_error" else text,  # the compiler's log says it all
+        # The compiler's log, or the check's own words, say it all.
+        "traceback": "" if cause in ("build_error", "failed_check") else text,
         "short_of_memory": cause == "out_of_memory" or hints,
     }

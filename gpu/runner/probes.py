@@ -10,12 +10,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_map
 
 from .channel import Message
-from .compare import CHUNK, as_real, flatten
+from .compare import CHUNK, as_real, describe, flatten
 from .kept import Kept, distance, equal, same_bytes, statistics
 from .native import libc
-from .task import Forward, Task, cloned, describe
+from .task import Forward, Task, cloned
 
 M_PERTURB = -6
 DELAY_CYCLES = 40_000_000
@@ -84,7 +85,26 @@ def overwrite(buffers: list[Any], values: list[Any]) -> None:
 
 
 def halved(inputs: list[Any]) -> list[Any]:
-    return [each.mul_(0.5) if is_float(each) else each for each in cloned(inputs)]
+    """PyTorch has no arithmetic for floats of one byte."""
+    return [
+        each.mul_(0.5) if is_float(each) and each.element_size() > 1 else each
+        for each in cloned(inputs)
+    ]
+
+
+def with_tensors(output: Any, tensors: list[Tensor]) -> Any:
+    """An output of the same build, that holds a snapshot's tensors."""
+    remaining = iter(tensors)
+
+    def replace(leaf: Any) -> Any:
+        if not isinstance(leaf, (Tensor, bool, int, float)):
+            return leaf
+        copy = next(remaining, leaf)
+        if not isinstance(leaf, Tensor):
+            return leaf
+        return torch.view_as_complex(copy) if leaf.is_complex() else copy
+
+    return tree_map(replace, output)
 
 
 def poison_free_memory(device: torch.device, byte: int) -> None:
@@ -134,7 +154,8 @@ class Prober:
 
     def prepare(self, forward: Forward, inputs: list[Any], request: Message) -> list[Any]:
         """The buffers for the call that counts, after whatever has to come before it."""
-        buffers, threads = halved(inputs), set(threading.enumerate())
+        others = request["earlier_calls"] and self.task.other_values(inputs, request["seed"])
+        buffers, threads = others or halved(inputs), set(threading.enumerate())
         for _ in range(request["earlier_calls"]):
             self.call(forward, buffers, request["seed"])
             self.settle(threads)
@@ -228,8 +249,11 @@ class Prober:
             ],
         }
         first = early or snapshot(output)
+        build = with_tensors(output, first) if self.task.owns_check else None
         del output, buffers
         outputs, facts["spread"] = self.most_different(forward, inputs, first, request)
+        if self.task.owns_check:
+            facts["complaint"] = self.task.complaint(inputs, with_tensors(build, outputs))
         return outputs, {**facts, "replaced": replaced_functions()}
 
     def give_back_memory(self) -> None:

@@ -10,9 +10,13 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import toolchain
-from .extensions import Extensions
+from .channel import Message
+
+if TYPE_CHECKING:
+    from .extensions import Extensions
 
 # How a header's name starts, and the libraries that its user links.
 LIBRARIES = {
@@ -53,17 +57,25 @@ def link_words(text: str) -> list[str]:
     return [*words, "-lpthread", "-ldl", "-lrt"]
 
 
+def as_program(extension: Message) -> Message:
+    """With the flags and the libraries that its files show it to need."""
+    text = "\n".join(file["text"] for file in extension["sources"] + extension["headers"])
+    driver = driver_words() if toolchain.calls_driver(extension) else []
+    threads = ["-Xcompiler=-fopenmp"] if "<omp.h>" in text else []
+    return {
+        **extension,
+        "is_program": True,
+        "link_words": link_words(text) + driver,
+        "nvcc_words": extension["nvcc_words"] + threads,
+    }
+
+
 def build_program(extensions: Extensions, sources: Sequence[Path], include: Sequence[Path]) -> Path:
     """The executable. A failed build raises, and sets `extensions.error`, as load_inline's does."""
     extension = extensions.describe(
         {"name": "program", "sources": sources, "extra_include_paths": include, "with_cuda": True}
     )
-    text = "\n".join(file["text"] for file in extension["sources"] + extension["headers"])
-    driver = driver_words() if toolchain.calls_driver(extension) else []
-    extension.update(is_program=True, link_words=link_words(text) + driver)
-    if re.search(r"<omp\.h>", text):
-        extension["nvcc_words"].append("-Xcompiler=-fopenmp")
-    built = extensions.request(extension)
+    built = extensions.request(as_program(extension))
     # The cache's copy may not be executed, and the sandbox ignores chmod.
     path = Path(tempfile.mkdtemp(prefix=".program-"), "program")
     with (

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import NoReturn
 
 import torch
 
 from . import stock
 from .channel import Channel, Message
+from .children import join_builds, serving_builds
+from .conventions.kernelbench import KernelBench
 from .drawing import Drawer, holds_little
 from .extensions import Extensions
 from .failure import describe_failure
@@ -18,10 +22,11 @@ from .mailbox import Mailbox
 from .native import runtime
 from .pretend import pretend_gpu
 from .probes import Prober
+from .program import build_program
 from .redirect import Redirector
-from .task import Forward, Task
+from .task import Forward
 from .timing import no_gate
-from .trials import TIMING_BUDGET_S, Trials
+from .trials import Trials
 from .warm_up import warm_up
 
 
@@ -50,9 +55,23 @@ class Session(Trials):
         self.kept = Kept()
         self.fds_to_send: list[int] = []
 
+    def build_error(self) -> str:
+        return self.extensions.error if self.extensions else ""
+
+    def build_program(self, sources: list[Path], include: Path) -> Path:
+        assert self.extensions
+        return build_program(self.extensions, sources, [include])
+
+    def child_environment(self) -> AbstractContextManager[dict[str, str]]:
+        assert self.extensions
+        return serving_builds(self.extensions)
+
+    def become_child(self, environment: dict[str, str]) -> None:
+        assert self.extensions
+        join_builds(self.extensions, environment)
+
     def explain(self, error: BaseException) -> Message:
-        build_error = self.extensions.error if self.extensions else ""
-        return describe_failure(error, *self.classify(error, self.has_gpu, build_error))
+        return describe_failure(error, *self.classify(error, self.has_gpu))
 
     @functools.cached_property
     def prober(self) -> Prober:
@@ -72,27 +91,26 @@ class Session(Trials):
             self.scratch, lambda path: self.channel.send({"event": "redirected", "path": path})
         ).install()
         self.extensions = Extensions(self.channel)
-        torch.set_grad_enabled(False)
-        self.running("reference")
-        self.reference = request["reference"]
-        self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
-        self.task = Task(
-            self.reference, request["rules"], device, self.drawer if device == "cuda" else None
-        )
-        return {"seeds": self.task.trial_seeds(request["rules"]["trials"])}
+        if self.has_gpu:
+            self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
+        return self.set_up(request["task"], device)
 
     def op_warm_up(self, _request: Message) -> Message:
-        if self.task.device.type == "cuda":
-            warm_up(self.reference)
+        if self.has_gpu and self.task.uses_context:
+            warm_up(next(iter(self.task.files.values())))
+        return {}
+
+    def op_select(self, request: Message) -> Message:
+        self.select(request["case"])
         return {}
 
     def op_load(self, request: Message) -> Message:
-        self.load(request["model"], request["language"], request["source"])
+        self.load(request["model"], request["candidate"])
         return {}
 
     def op_construct(self, request: Message) -> Message:
         self.construct(request["model"])
-        return {"weights_on_gpu": self.drawer.weights_on_gpu}
+        return {"weights_on_gpu": isinstance(self.drawer, Drawer) and self.drawer.weights_on_gpu}
 
     def op_trial(self, request: Message) -> Message:
         return {"mismatch": self.trial(request["model"], request["seed"], request["true_dtypes"])}
@@ -103,6 +121,7 @@ class Session(Trials):
 
     def timed(self, request: Message) -> Forward:
         forward = self.to_time(request["model"])
+        self.task.before_timed_call()
         self.timer.call(forward)
         return forward
 
@@ -111,8 +130,9 @@ class Session(Trials):
 
     def op_time_reference(self, _request: Message) -> Message:
         """On a model of its own, and it leaves no memory behind: the checks are still to come."""
+        assert isinstance(self.task, KernelBench)
         forward = self.task.makers["reference"](self.task.rules["precision"], False)
-        samples = self.timer.as_the_harness(forward, TIMING_BUDGET_S)
+        samples = self.timer.as_the_harness(forward)
         del forward, self.timer
         torch.cuda.empty_cache()
         return {"samples": samples}
@@ -141,7 +161,7 @@ class Session(Trials):
 
     def op_vacate(self, _request: Message) -> Message:
         """Frees what it can of the GPU's memory, which is quicker than dying."""
-        self.models.clear()
+        self.task.models.clear()
         self.task.timed_models.clear()
         vars(self).pop("timer", None)
         torch.cuda.empty_cache()

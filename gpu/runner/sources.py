@@ -75,6 +75,11 @@ def take_folders(words: list[str]) -> tuple[list[str], list[str]]:
     return left, folders
 
 
+def include_folders(given: list[str]) -> list[str]:
+    """Those of --include, and those below them in which CUTLASS has its headers."""
+    return [each + below for each in given for below in ("", "/include", "/tools/util/include")]
+
+
 def libraries() -> list[str]:
     """The folders of --include, which every sandbox of the job may read."""
     return [os.path.abspath(each) for each in os.environ.get("CPATH", "").split(":") if each]

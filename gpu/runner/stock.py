@@ -70,6 +70,7 @@ def failure(log: str, folder: Path) -> Message:
 
 
 def build_program(extension: Message, sources: list[str], arch: str, nvcc: str) -> Message:
+    """Into module.so, in the working folder."""
     number = arch.removeprefix("sm_")
     if number.isdigit() and int(number) >= 90:  # as in gpu/build/flags.c
         number += "a"

@@ -1,60 +1,35 @@
-"""A reference and its candidates under one harness's rules: their models and their inputs."""
+"""What every convention's task offers: its cases, their inputs, and the models to call on them."""
 
 from __future__ import annotations
 
-import functools
-import inspect
-import os
-import sys
-import types
-from collections.abc import Callable
-from typing import Any, TypeVar
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from .failure import KnownError
-from .popcorn import Popcorn
+from .channel import Message
+from .compare import compare
+from .folders import Folders
+
+if TYPE_CHECKING:
+    from .timing import Timer
+    from .trials import Trials
 
 Forward = Callable[..., Any]
 Drawn = TypeVar("Drawn")
-
-PRECISIONS = {
-    "fp32": torch.float32,
-    "fp16": torch.float16,
-    "bf16": torch.bfloat16,
-    "fp64": torch.float64,
-}
-
-NOT_FUNCTIONAL = (
-    "its reference is not in functional form: pass --ref with one whose forward takes fn="
-)
 
 # Taken now, before a candidate can replace them.
 cuda_synchronize = torch._C._cuda_synchronize if torch.version.cuda else None
 manual_seed = torch.manual_seed
 
 
-def run_source(name: str, source: str, inherited: dict[str, Any]) -> types.ModuleType:
-    """From a real file in the current folder: Triton and tracebacks read the source back."""
-    path = os.path.abspath(f"{name}.py")
-    with open(path, "w") as file:
-        file.write(source)
-    module = sys.modules[name] = types.ModuleType(name)
-    vars(module).update(
-        {key: value for key, value in inherited.items() if not key.startswith("__")}, __file__=path
-    )
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    return module
-
-
 def cloned(inputs: list[Any]) -> list[Any]:
     return [each.clone() if isinstance(each, torch.Tensor) else each for each in inputs]
 
 
-def describe(value: Any) -> str:
-    if isinstance(value, torch.Tensor):
-        return f"{str(value.dtype).removeprefix('torch.')}{list(value.shape)}"
-    return repr(value)[:40]
+def case_name(values: dict[str, Any]) -> str:
+    return " ".join(f"{key}={value}" for key, value in values.items())
 
 
 class PlainDrawer:
@@ -67,21 +42,53 @@ class PlainDrawer:
         return make()
 
 
+@dataclasses.dataclass
+class Case:
+    """The tolerance is None where the task's own code checks."""
+
+    name: str
+    is_timed: bool = True
+    atol: float | None = None
+    rtol: float | None = None
+    share: float = 1.0  # of an output's elements, that must be within the tolerance
+
+
 class Task:
-    def __init__(
-        self, reference: str, rules: dict[str, Any], device: str, drawer: PlainDrawer | None = None
-    ) -> None:
-        self.drawer = drawer or PlainDrawer()
-        self.rules = rules
+    """`setup` is what gpu/task_setup.c writes. A candidate is its `files`, `language` and `spec`."""
+
+    timer = "wall"
+    statistic = "mean"  # of a case's samples
+    score = "geomean"  # of the cases' times
+    times_reference = True
+    owns_check = False  # its own code judges an output, through `complaint`
+    uses_context = True  # the runner's own process calls the GPU
+
+    def __init__(self, setup: Message, device: str, host: Trials) -> None:
+        self.rules: dict[str, Any] = setup["rules"]
+        self.files: dict[str, str] = {each["path"]: each["text"] for each in setup["files"]}
         self.device = torch.device(device)
-        self.popcorn = Popcorn(rules["jitter"])
-        self.reference = run_source("reference", reference, {"popcorn_pri": self.popcorn})
-        self.makers: dict[str, Callable[[str, bool], Forward]] = {"reference": self.reference_model}
-        self.timed_models: dict[str, Forward] = {}
+        self.host = host
+        self.folders = Folders()
+        self.cases: list[Case] = []
+        self.selected = 0
+        self.kernels: dict[str, Forward] = {}
+        self.models: dict[str, Forward] = {}
+        self.timed_models: dict[str, Forward] = {}  # where they are not the checked ones
         self.cast_an_index = False
 
+    def facts(self) -> Message:
+        """gpu/check/task_facts.h is the other side."""
+        return {
+            "seeds": self.trial_seeds(self.rules["trials"]),
+            "cases": [dataclasses.asdict(case) for case in self.cases],
+            "timer": self.timer if self.device.type == "cuda" or not self.uses_context else "wall",
+            "by_median": self.statistic == "median",
+            "score": self.score,
+            "times_reference": self.times_reference,
+        }
+
     def synchronize(self) -> None:
-        if self.device.type == "cuda" and cuda_synchronize:
+        if self.device.type == "cuda" and cuda_synchronize and self.uses_context:
             torch.cuda.init()
             cuda_synchronize()
 
@@ -89,110 +96,55 @@ class Task:
         manual_seed(self.rules["seed"])
         return [int(torch.randint(0, 2**32 - 1, (1,))) for _ in range(count)]
 
-    def place(self, values: Any, precision: str, true_dtypes: bool) -> list[Any]:
-        """Moves tensors to the device. Some harnesses cast them all, integers too."""
-        placed = []
-        for value in values:
-            if isinstance(value, torch.Tensor):
-                is_index = not value.is_floating_point() and not value.is_complex()
-                if is_index:
-                    casts = self.rules["cast_inputs"] and not true_dtypes
-                else:
-                    casts = value.is_floating_point() and self.casts_floats(precision)
-                self.cast_an_index |= casts and is_index
-                value = value.to(self.device, PRECISIONS[precision] if casts else None)
-            placed.append(value)
-        return placed
-
-    def casts_floats(self, precision: str) -> bool:
-        return self.rules["cast_inputs"] or precision != "fp32"
+    def add(self, name: str, candidate: Message) -> None:
+        """Runs the source of the candidate or the rival, which makes its builds."""
+        raise NotImplementedError
 
     def inputs(self, seed: int, true_dtypes: bool = False, jitter: bool | None = None) -> list[Any]:
-        def make() -> list[Any]:
-            manual_seed(seed)
-            return self.place(self.reference.get_inputs(), self.rules["precision"], true_dtypes)
+        """Of the selected case, as one flat list."""
+        return []
 
-        self.popcorn.jitter = self.rules["jitter"] if jitter is None else jitter
-        inputs = self.drawer.inputs(make)
-        self.popcorn.jitter = self.rules["jitter"]
-        return inputs
+    def other_values(self, inputs: list[Any], seed: int) -> list[Any] | None:
+        """Inputs like these but for their tensors' values, if the task can draw such."""
+        others = self.inputs(seed ^ 1)
 
-    def init_inputs(self) -> list[Any]:
-        manual_seed(self.rules["seed"])
-        drawn: list[Any] = getattr(self.reference, "get_init_inputs", list)()
-        return self.place(drawn, self.rules["precision"], true_dtypes=False)
+        def are_alike(one: Any, other: Any) -> bool:
+            if isinstance(one, torch.Tensor) and isinstance(other, torch.Tensor):
+                return (one.shape, one.dtype) == (other.shape, other.dtype)
+            return isinstance(one, (bool, int, float, str, type(None))) and one == other
 
-    def construct(self, model_class: Callable[..., Any], precision: str, eval_mode: bool) -> Any:
-        """No state is copied between models: their weights agree through the seed alone."""
-        arguments = self.init_inputs()
-        manual_seed(self.rules["seed"])
-
-        def make() -> Any:
-            made = model_class(*arguments)
-            return made.to(self.device) if isinstance(made, torch.nn.Module) else made
-
-        model = self.drawer.weights(make)
-        if not isinstance(model, torch.nn.Module):
-            return model
-        if eval_mode:
-            model.eval()
-        if self.casts_floats(self.rules["precision"]):
-            model = model.to(PRECISIONS[self.rules["precision"]])
-        return model.double() if precision == "fp64" else model
-
-    def reference_model(self, precision: str, eval_mode: bool) -> Any:
-        """Looked up late: a stub of a reference still lets a kernel be compiled."""
-        if not hasattr(self.reference, "Model"):
-            raise KnownError(
-                "reference_form", "its reference defines no Model: pass --ref with one that does"
-            )
-        return self.construct(self.reference.Model, precision, eval_mode)
+        are_usable = len(others) == len(inputs) and all(map(are_alike, inputs, others))
+        return cloned(others) if are_usable else None
 
     def model(self, name: str, precision: str | None = None) -> Forward:
-        return self.makers[name](precision or self.rules["precision"], self.rules["eval_mode"])
+        """Takes inputs as `inputs` gives them."""
+        return self.kernels[name]
 
-    def model_to_time(self, name: str, checked: Forward) -> Forward:
-        """A harness that checks in evaluation mode times a new model, left as constructed."""
-        if not self.rules["eval_mode"]:
-            return checked
-        if name not in self.timed_models:
-            self.timed_models[name] = self.makers[name](self.rules["precision"], False)
-        return self.timed_models[name]
+    def construct(self, name: str) -> None:
+        """Gets it ready for its trials."""
+        self.models[name] = self.model(name)
+        self.synchronize()
 
-    def add_python(self, name: str, source: str) -> None:
-        inherited = vars(self.reference) if self.rules["shared_globals"] else {}
-        module = run_source(
-            name, source, {key: value for key, value in inherited.items() if key != "ModelNew"}
-        )
-        if not hasattr(module, "ModelNew"):
-            raise KnownError("no_entry_point", "it defines no ModelNew")
-        self.makers[name] = functools.partial(self.construct, module.ModelNew)
+    def model_to_time(self, name: str, inputs: list[Any]) -> Forward:
+        """It is called on these inputs alone, so what a harness does outside its timer is done now."""
+        return self.models[name]
 
-    def add_cuda(self, name: str, source: str) -> None:
-        """One .cu file with its own pybind module, whose `forward` is the task's `fn`."""
-        from torch.utils.cpp_extension import load
+    def before_timed_call(self) -> None:
+        pass
 
-        with open(f"{name}.cu", "w") as file:
-            file.write(source)
-        extension = load(name, [f"{name}.cu"], extra_cuda_cflags=self.rules["cuda_flags"].split())
-        if not hasattr(extension, "forward"):
-            raise KnownError("no_forward", "its module exports no forward")
-        self.makers[name] = functools.partial(self.with_function, extension.forward)
+    def check(self, name: str, inputs: list[Any], seed: int) -> Message | None:
+        """How its output differs from the reference's, or None. A task's own check raises."""
+        order = [name, "reference"] if self.rules["candidate_first"] else ["reference", name]
+        outputs = {each: self.host.call(each, inputs, seed) for each in order}
+        self.host.running(name)
+        return self.compare(outputs["reference"], outputs[name])
 
-    def with_function(self, function: Forward, precision: str, eval_mode: bool) -> Forward:
-        model = self.reference_model(precision, eval_mode)
-        if "fn" in inspect.signature(model.forward).parameters:
-            return functools.partial(model, fn=function)
-        if model.state_dict():
-            raise KnownError("reference_form", f"the task has weights, and {NOT_FUNCTIONAL}")
-        settings = self.init_inputs()
+    def compare(self, expected: Any, actual: Any) -> Message | None:
+        return compare(expected, actual, self.rules)
 
-        def forward(*inputs: Any) -> Any:
-            try:
-                return function(*inputs, *settings)
-            except TypeError as error:
-                raise KnownError(
-                    "reference_form", f"forward takes other arguments, and {NOT_FUNCTIONAL}"
-                ) from error
+    def complaint(self, inputs: list[Any], output: Any) -> str | None:
+        """What the task's own check says against an output."""
+        return None
 
-        return forward
+    def time(self, timer: Timer, name: str, trials_us: Sequence[float]) -> list[float]:
+        return timer.as_the_harness(self.host.to_time(name), trials_us)

@@ -9,8 +9,11 @@ from typing import Any
 
 import torch
 
+from .failure import KnownError
 from .task import Forward, Task, cloned
 
+BUDGET_S = 2
+GRAPH_US, GRAPH_REPLAYS = 20_000, 10
 FLUSH_BYTES = 256 << 20
 SLOW_CALL_US = 50_000
 FEWEST_SAMPLES = 3
@@ -22,6 +25,8 @@ AGREEMENT = 0.05
 SETTLING_S = 0.25
 SETTLED = 0.0025
 
+synchronize = torch.cuda.synchronize  # before a candidate can replace it
+
 Gate = Callable[[Callable[[], None]], bool]
 
 
@@ -30,12 +35,12 @@ def no_gate(enqueue: Callable[[], None]) -> bool:
     return True
 
 
-def is_enough(samples: list[float], spent_s: float, budget_s: float) -> bool:
+def is_enough(samples: list[float], spent_s: float) -> bool:
     if len(samples) < FEWEST_SAMPLES or spent_s < SETTLING_S:
         return False
     mean = sum(samples) / len(samples)
     variance = sum((each - mean) ** 2 for each in samples) / (len(samples) - 1)
-    return spent_s >= budget_s or variance / len(samples) <= (SETTLED * mean) ** 2
+    return spent_s >= BUDGET_S or variance / len(samples) <= (SETTLED * mean) ** 2
 
 
 class Timer:
@@ -73,6 +78,7 @@ class Timer:
             self.call(forward, clone)
             stop.record(stream)
 
+        self.task.before_timed_call()
         self.task.synchronize()
         if flush:
             self.flush_cache()
@@ -80,24 +86,36 @@ class Timer:
         self.task.synchronize()
         return start.elapsed_time(stop) * 1e3 if held else None
 
-    def as_the_harness(
-        self, forward: Forward, budget_s: float, trials_us: Sequence[float] = ()
-    ) -> list[float]:
+    def host_clock(self, forward: Forward) -> float:
+        """With PyTorch's own wait, whose few microseconds a harness that times so counts."""
+        synchronize()
+        start = perf_counter()
+        output = forward(*self.inputs)
+        synchronize()
+        spent = perf_counter() - start
+        del output
+        return spent * 1e6
+
+    def as_the_harness(self, forward: Forward, trials_us: Sequence[float] = ()) -> list[float]:
         """The profile's warm-ups and samples, or fewer of each if the calls are slow.
 
         `trials_us` are the times of its calls in the correctness trials, if they were like these.
         """
         rules = self.task.rules
         on_gpu = self.task.device.type == "cuda"
+        flush = self.task.timer not in ("events", "wall")
 
         def sample() -> float:
             if not on_gpu:
+                self.task.before_timed_call()
                 return self.wall(forward)
-            return self.events(forward, rules["flush"], rules["clone_when_timed"]) or 0.0
+            if self.task.timer == "wall":
+                return self.host_clock(forward)
+            return self.events(forward, flush, rules["clone_when_timed"]) or 0.0
 
         if len(trials_us) >= FEWEST_SAMPLES and min(trials_us) >= VERY_SLOW_CALL_US:
             samples = list(trials_us[1:])  # the first call may have tuned itself
-            if len(samples) < FEWEST_SAMPLES or min(samples) < budget_s * 1e6:
+            if len(samples) < FEWEST_SAMPLES or min(samples) < BUDGET_S * 1e6:
                 samples.append(sample())
             if max(samples) <= (1 + AGREEMENT) * min(samples):
                 return samples
@@ -106,16 +124,71 @@ class Timer:
         if samples[0] < SLOW_CALL_US:  # otherwise more warming up would show in no digit
             for _ in range(rules["warmups"] - 1):
                 self.wall(forward)
-            if on_gpu and rules["flush"]:
+            if on_gpu and flush:
                 torch.cuda.empty_cache()
             sample()  # the harnesses drop the first
             samples.clear()
         start = perf_counter()
         while len(samples) < rules["timed_trials"] and not is_enough(
-            samples, perf_counter() - start, budget_s
+            samples, perf_counter() - start
         ):
             samples.append(sample())
         return samples
+
+    def spans(self, forward: Forward) -> list[float]:
+        """From the first start to the last end of what each call runs on the GPU, by CUPTI."""
+        rules = self.task.rules
+        self.task.before_timed_call()
+        self.wall(forward)  # it may tune or compile itself for these inputs
+        self.task.before_timed_call()
+        affordable = int(SETTLING_S * 1e6 / self.wall(forward))
+        warmups = min(rules["warmups"], affordable // 5)
+        calls = max(min(rules["timed_trials"], affordable), FEWEST_SAMPLES)
+        with torch.autograd.profiler.profile(
+            use_cpu=False, use_device="cuda", use_kineto=True
+        ) as profile:
+            for _ in range(warmups + calls):
+                self.task.before_timed_call()
+                self.flush_cache()
+                torch.cuda._sleep(0)  # marks where the call's launches begin, and below, end
+                self.call(forward)
+                self.task.synchronize()
+                torch.cuda._sleep(0)
+            self.task.synchronize()
+        events = profile.kineto_results.events()
+        on_gpu = [each for each in events if each.device_type() == torch.autograd.DeviceType.CUDA]
+        groups: list[list[Any]] = [[]]
+        for event in sorted(on_gpu, key=lambda each: each.correlation_id()):
+            if "spin_kernel" in event.name():
+                groups.append([])
+            else:
+                groups[-1].append(event)
+        if len(groups) != 2 * (warmups + calls) + 1:
+            raise KnownError("machine", "CUPTI did not record every call")
+        return [
+            (max(each.end_ns() for each in call) - min(each.start_ns() for each in call)) / 1e3
+            for call in groups[1::2][warmups:]
+            if call
+        ]
+
+    def in_graph(self, forward: Forward) -> list[float]:
+        """Many calls in one CUDA graph, each after a flush, less a graph of the flushes alone."""
+        self.wall(forward)
+        flush_us = self.events(lambda *_: self.flush_cache(), flush=False) or 0
+        calls = max(int(GRAPH_US / (self.wall(forward) + flush_us)), 1)
+        both, flushes = torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
+        for graph in (both, flushes):
+            with torch.cuda.graph(graph):
+                for _ in range(calls):
+                    self.flush_cache()
+                    if graph is both:
+                        self.call(forward)
+
+        def replayed(graph: torch.cuda.CUDAGraph) -> float:
+            return self.events(lambda *_: graph.replay(), flush=False) or 0
+
+        # The first replay also uploads the graph.
+        return [(replayed(both) - replayed(flushes)) / calls for _ in range(GRAPH_REPLAYS + 1)][1:]
 
     def launches(self, forward: Forward, calls: int) -> list[dict[str, Any]]:
         """What ran on the GPU during `calls` calls, as CUPTI saw it."""

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
+from typing import Any
+
+import torch
 
 from .channel import Message
-from .compare import compare
-from .failure import classify
-from .task import Forward, Task, cloned, describe, manual_seed
+from .compare import describe
+from .conventions import CONVENTIONS
+from .failure import classify, is_for_other_gpu
+from .task import Forward, PlainDrawer, Task, cloned, manual_seed
 from .timing import Timer
-
-TIMING_BUDGET_S = 2
 
 
 class Trials:
@@ -21,57 +27,95 @@ class Trials:
 
     def __init__(self, send_event: Callable[[Message], None]) -> None:
         self.send_event = send_event
-        self.models: dict[str, Forward] = {}
+        self.drawer = PlainDrawer()
         self.trials_us: dict[str, list[float]] = defaultdict(list)
         self.in_reference, self.loading = True, False
+        self.convention = "kernelbench"
+
+    def build_error(self) -> str:
+        """Of the last build that failed, which the candidate may have caught."""
+        raise NotImplementedError
+
+    def build_program(self, sources: list[Path], include: Path) -> Path:
+        """Gives the executable."""
+        raise NotImplementedError
+
+    def child_environment(self) -> contextlib.AbstractContextManager[dict[str, str]]:
+        """For a task's own scripts, while they run."""
+        path = f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
+        return contextlib.nullcontext({**os.environ, "PATH": path})
+
+    def become_child(self, environment: dict[str, str]) -> None:
+        """In a fork that goes on to run such a script."""
+        os.environ.update(environment)
+
+    def note(self, check: str, text: str, is_warning: bool = False) -> None:
+        self.send_event({"event": "note", "check": check, "text": text, "is_warning": is_warning})
 
     def running(self, name: str, loading: bool = False) -> None:
         """Says whose code runs next, so that a crash or a hang is blamed on the right one."""
         self.in_reference, self.loading = name == "reference", loading
         self.send_event({"event": "running", "name": name})
+        if hasattr(self, "task"):
+            self.task.folders.enter(name)
 
-    def classify(self, error: BaseException, has_gpu: bool, build_error: str) -> tuple[str, str]:
-        return classify(
+    def classify(self, error: BaseException, has_gpu: bool) -> tuple[str, str]:
+        cause, reason = classify(
             error,
             in_reference=self.in_reference,
             loading=self.loading,
             has_gpu=has_gpu,
-            build_error=build_error,
+            build_error=self.build_error(),
         )
+        # KernelBench's models were told which GPU to write for, so there it is their mistake.
+        if self.convention != "kernelbench" and is_for_other_gpu(cause, f"{reason} {error}"):
+            return "other_gpu", f"it is written for another GPU: {reason}"
+        return cause, reason
 
-    def load(self, name: str, language: str, source: str) -> None:
+    def set_up(self, setup: Message, device: str) -> Message:
+        self.convention = setup["convention"]
+        torch.set_grad_enabled(self.convention != "kernelbench")  # as each harness has it
+        self.running("reference")
+        self.task = CONVENTIONS[self.convention](setup, device, self)
+        return self.task.facts()
+
+    def select(self, case: int) -> None:
+        self.task.selected = case
+        self.task.timed_models.clear()
+        self.trials_us.clear()
+        vars(self).pop("timer", None)
+
+    def load(self, name: str, candidate: Message) -> None:
         self.running(name, loading=True)
-        (self.task.add_cuda if language == "cuda" else self.task.add_python)(name, source)
+        self.task.add(name, candidate)
         self.loading = False
 
     def construct(self, name: str) -> None:
         self.running(name)
-        self.models[name] = self.task.model(name)
-        self.task.synchronize()
+        self.task.construct(name)
+
+    def call(self, name: str, inputs: list[Any], seed: int) -> Any:
+        """One call of a trial, to its end."""
+        task, rules = self.task, self.task.rules
+        self.running(name)
+        if rules["reseed_forward"]:
+            manual_seed((seed + 1) % 2**32)
+        task.synchronize()
+        start = perf_counter()
+        output = task.models[name](*(cloned(inputs) if rules["clone_inputs"] else inputs))
+        self.send_event({"event": "queued"})
+        task.synchronize()
+        if not rules["jitter"] and not rules["eval_mode"]:
+            self.trials_us[name].append((perf_counter() - start) * 1e6)
+        return output
 
     def trial(self, name: str, seed: int, true_dtypes: bool = False) -> Message | None:
         """How its output differs from the reference's, or None."""
-        task, rules = self.task, self.task.rules
         self.running("reference")
-        inputs = task.inputs(seed, true_dtypes)
+        inputs = self.task.inputs(seed, true_dtypes)
         text = ", ".join(map(describe, inputs))
-        self.send_event({"event": "inputs", "text": text, "cast_an_index": task.cast_an_index})
-        outputs = {}
-        for each in [name, "reference"] if rules["candidate_first"] else ["reference", name]:
-            self.running(each)
-            if rules["reseed_forward"]:
-                manual_seed((seed + 1) % 2**32)
-            task.synchronize()
-            start = perf_counter()
-            outputs[each] = self.models[each](
-                *(cloned(inputs) if rules["clone_inputs"] else inputs)
-            )
-            self.send_event({"event": "queued"})
-            task.synchronize()
-            if not rules["jitter"] and not rules["eval_mode"]:
-                self.trials_us[each].append((perf_counter() - start) * 1e6)
-        self.running(name)
-        return compare(outputs["reference"], outputs[name], rules)
+        self.send_event({"event": "inputs", "text": text, "cast_an_index": self.task.cast_an_index})
+        return self.task.check(name, inputs, seed)
 
     def draw_timed_inputs(self) -> None:
         self.running("reference")
@@ -79,7 +123,8 @@ class Trials:
 
     def to_time(self, name: str) -> Forward:
         self.running(name)
-        return self.task.model_to_time(name, self.models[name])
+        return self.task.model_to_time(name, self.timer.inputs)
 
     def time(self, name: str) -> list[float]:
-        return self.timer.as_the_harness(self.to_time(name), TIMING_BUDGET_S, self.trials_us[name])
+        self.running(name)
+        return self.task.time(self.timer, name, self.trials_us[name])

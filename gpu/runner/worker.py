@@ -27,12 +27,12 @@ from typing import Any, NoReturn
 from . import session, toolchain
 from .channel import CHANNEL_FD, Channel, Message
 from .native import libc, runtime
+from .sources import include_folders
 from .stay import Stay, Watch
 
 MESSAGE_LIMIT = 1 << 17
 FILE_SIZE_LIMIT = 16 << 30
 BELL_CHECK_S = 1
-INCLUDE_SUBFOLDERS = ("", "/include", "/tools/util/include")  # as CUTLASS is laid out
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -67,9 +67,7 @@ def become_fork(request: Message, channel_fd: int, output_fd: int) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_SIZE_LIMIT, FILE_SIZE_LIMIT))
     os.environ["CUDA_VISIBLE_DEVICES"] = request["gpu"]
     if request["includes"] and not request["exec"]:
-        os.environ["CPATH"] = ":".join(
-            folder + below for folder in request["includes"] for below in INCLUDE_SUBFOLDERS
-        )
+        os.environ["CPATH"] = ":".join(include_folders(request["includes"]))
 
     channel = Channel()
     try:

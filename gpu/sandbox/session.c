@@ -271,6 +271,8 @@ static void write_fork_request(const struct session *session, const struct worke
                                     .traced = spec->traced};
     VEC_EACH (path, &worker_toolchain(worker)->readable)
         ARENA_PUSH(&arena, &policy.readable, *path);
+    if (spec->also_readable)
+        ARENA_PUSH(&arena, &policy.readable, spec->also_readable);
     request.includes = spec->includes;
     VEC_EACH (folder, &spec->includes)
         ARENA_PUSH(&arena, &policy.readable, *folder);
@@ -372,6 +374,11 @@ void session_free(struct session *session)
     buf_release(&session->output_head);
     buf_release(&session->output_tail);
     free(session);
+}
+
+void session_renew_limit(struct session *session)
+{
+    session->waited_s = 0;
 }
 
 enum ending session_ending(const struct session *session)

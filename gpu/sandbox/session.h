@@ -23,6 +23,7 @@ struct session;
 struct session_spec {
     const char *gpu;           /* its CUDA_VISIBLE_DEVICES; NULL for none */
     const char *also_writable; /* a folder beside its scratch, or NULL */
+    const char *also_readable; /* a folder with its task's data, or NULL */
     struct strings includes;   /* folders of headers: it may read them, and they are its CPATH */
     bool runs_build_step;      /* it becomes `warpback build-step`, and is no Python any more */
     bool traced;
@@ -53,6 +54,9 @@ json_t *session_call(struct session *session, json_t *message);
 void session_send_with_file(struct session *session, json_t *message, int fd);
 /* The last descriptor that it has sent, which stays the session's; or -1. */
 int session_received_file(const struct session *session);
+
+/* The time that it has been waited for so far no longer counts against its limit. */
+void session_renew_limit(struct session *session);
 
 enum ending session_ending(const struct session *session);
 /* As in "crashed with signal 11 (Segmentation fault)". */

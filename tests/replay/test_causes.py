@@ -101,7 +101,7 @@ def test_the_manual_and_the_runner_name_the_causes_of_the_table():
     manual = (ROOT / "docs/replay.md").read_text().partition("## Causes")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| (`.*?`) \|", manual, re.M)[1:]
     assert sorted(name for row in rows for name in re.findall(r"\w+", row)) == sorted(table)
-    python = "".join(path.read_text() for path in (ROOT / "gpu").glob("*/*.py"))
+    python = "".join(path.read_text() for path in (ROOT / "gpu").rglob("*.py"))
     named = re.findall(r'(?:KnownError\(\s*|__init__\()"(\w+)"', python)
     named += re.findall(r'return "(\w+)"', (ROOT / "gpu/runner/failure.py").read_text())
     assert len(named) > 10

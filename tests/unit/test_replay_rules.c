@@ -22,7 +22,7 @@ TEST(a_run_gets_the_rules_of_its_harness_and_day)
         struct run run = {
             .summary = {.harness = cases[i][0], .started_at = cases[i][1], .precision = "fp16"}};
         struct rules rules;
-        assert_true(rules_for_run(&rules, &run, NULL, NULL, &error));
+        assert_true(rules_for_run(&rules, &run, CONVENTION_KERNELBENCH, NULL, NULL, &error));
         assert_string_equal(rules.name, cases[i][2]);
         assert_true(str_equal(str_of(rules.guessed), str_of(cases[i][3])));
         assert_true(rules.atol == 1e-2);
