@@ -214,10 +214,11 @@ ONLY_STOCK_BUILDS = {
 
 
 def writing(files):
-    """Python that leaves the files in its folder. Encoded, so that it is taken for no GPU kernel."""
+    """Python that writes the files. They are encoded, so that it is taken for no GPU kernel."""
+    encoded = json.dumps(files).encode().hex()
     return (
         "import json, pathlib, torch\n"
-        f"for name, text in json.loads(bytes.fromhex({json.dumps(files).encode().hex()!r})).items():\n"
+        f"for name, text in json.loads(bytes.fromhex({encoded!r})).items():\n"
         "    pathlib.Path(name).parent.mkdir(exist_ok=True)\n"
         "    pathlib.Path(name).write_text(text)\n"
     )

@@ -115,7 +115,7 @@ class Closure:
         else:
             beside = [os.path.dirname(includer)] if spelled[0] == '"' else []
             places = [os.path.normpath(f"{folder}/{name}") for folder in beside + self.folders]
-        return next(filter(is_file, places), None)
+        return next((place for place in places if is_file(place)), None)
 
     def rewritten(self, includer: str) -> str:
         def replace(found: re.Match[str]) -> str:
