@@ -30,7 +30,7 @@ struct format {
     bool (*is_companion)(struct str file_name);
     /* For whole documents: one that is cut off is reported, and read as far as it goes. */
     bool reads_cut_records;
-    /* Prose quotes its records as examples, so they count only in a file that is JSON. */
+    /* Prose quotes its records as examples, so they count only in JSON files and pipes. */
     bool is_often_quoted;
     /* Calls log_add_run for each run. A file that gives none and is not refused is "skipped". */
     void (*read)(struct log *log);

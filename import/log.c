@@ -7,6 +7,7 @@
 #include "import/format.h"
 #include "import/limits.h"
 #include "import/tasks/parts.h"
+#include "import/text/text.h"
 
 enum {
     HEAD_BYTES = 256 * 1024,
@@ -287,7 +288,8 @@ static void recognise(struct log *log, struct error *reason)
 {
     struct str head = str_slice(input_peek(log->reader.input, HEAD_BYTES), 0, HEAD_BYTES);
     bool is_json = starts_like_json(head);
-    log->is_json = is_json || str_ends_with(str_of(log_path(log)), ".jsonl");
+    struct str name = path_part(log_path(log), 0);
+    log->is_json = is_json || str_contains(name, ".json") || str_is(name, "-");
     bool is_empty = !str_trim(head).len && head.len < HEAD_BYTES;
     if (is_empty ||
         (!is_json && memchr(head.data, '\0', MIN(head.len, (size_t)BINARY_TEST_BYTES)))) {

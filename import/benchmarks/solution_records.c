@@ -209,7 +209,7 @@ static void read_solution(struct reading *reading, const json_t *record)
         .definition = word(parts, record, "definition"),
         .author = word(parts, record, "author"),
         .description = word(parts, record, "description"),
-        .spec = dumped(parts, spec, JSON_COMPACT).data,
+        .spec = dumped(parts, spec, JSON_COMPACT | JSON_SORT_KEYS).data,
     };
     struct error error = {"it names no definition"};
     solution.name = solution.name ? solution.name : "unnamed";

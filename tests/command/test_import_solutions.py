@@ -1,4 +1,4 @@
-"""SOL-ExecBench's and FlashInfer's records. The figures here are made up, to test the arithmetic."""
+"""SOL-ExecBench's and FlashInfer's records. The figures are made up, to test the arithmetic."""
 
 import itertools
 import json
@@ -186,6 +186,12 @@ def test_the_files_of_a_task_hold_no_run(warpback):
     for path in (folder / "definition.json", folder / "workload.jsonl", "task.yml"):
         assert "holds no run" in warpback.run("import", path).stderr
     assert contents(warpback) == []
+
+
+def test_a_banner_and_the_order_of_keys_change_nothing(warpback):
+    warpback.run("import", write(warpback, "a.json", json.dumps(solution())))
+    text = "Saved:\n" + json.dumps(solution(), indent=1, sort_keys=True)
+    assert warpback.json("import", write(warpback, "b.json", text))[0]["unchanged"] == 1
 
 
 def test_a_solution_that_prose_quotes_is_no_run(warpback):
