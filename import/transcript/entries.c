@@ -19,11 +19,16 @@ static bool name_starts_with_any(const struct workspace_file *file, const char *
     return *words != NULL;
 }
 
+static bool is_python(const struct workspace_file *file)
+{
+    return str_ends_with(str_of(file->path), ".py");
+}
+
 bool is_named_like_kernel(const struct workspace_file *file)
 {
     static const char *const words[] = {"kernel",    "solution", "submission",
                                         "model_new", "triton",   NULL};
-    return str_ends_with(str_of(file->path), ".py") && name_starts_with_any(file, words);
+    return is_python(file) && name_starts_with_any(file, words);
 }
 
 static bool is_named_like_test(const struct workspace_file *file)
@@ -72,7 +77,7 @@ static bool may_name(const struct workspace_file *user, const struct workspace_f
 {
     struct str text = buf_str(&user->text), name = path_part(file->path, 0);
     return str_contains(text, name.data) ||
-           (str_ends_with(name, ".py") &&
+           (is_python(file) &&
             may_import(text,
                        str_is(name, "__init__.py") ? path_part(file->path, 1) : stem_of(file)));
 }
@@ -120,6 +125,7 @@ static struct workspace_file *find_part(const struct finder *finder, const char 
 
 static struct str read_part(void *context, const char *path)
 {
+    static const char *const units[] = {".cu", ".cpp", ".cc", NULL};
     const struct finder *finder = context;
     struct workspace_file *entry = finder->entry, *file = find_part(finder, path);
     /* Logs seldom show the file that marks a task's folder, so the entry point tells. */
@@ -127,6 +133,7 @@ static struct str read_part(void *context, const char *path)
                                         ? "task.yml"
                                         : "problem.yaml"))
         return (struct str){0};
+    entry->has_units |= !is_python(entry) && str_is_any(str_of(strrchr(path, '.')), units);
     if (file->is_lost)
         entry->lack = "the log does not show the whole of a file that it uses";
     return file->known ? buf_str(&file->text) : file->is_lost ? str_of("") : (struct str){0};
@@ -140,6 +147,7 @@ static void find_parts(const struct workspace *workspace, struct workspace_file 
     arena_release(arena);
     entry->parts = (struct parts){0};
     entry->lack = NULL;
+    entry->has_units = false;
     if (!may_be_entry(entry) || !may_use_any(workspace, entry))
         return;
     if (!neighbours_gather(arena, &(struct neighbourhood){read_part, &finder, entry->path},
@@ -152,22 +160,64 @@ static void find_parts(const struct workspace *workspace, struct workspace_file 
     }
 }
 
-void entries_update(struct workspace *workspace, struct workspace_file *file)
+/* Cuts both texts down to the lines from their first difference to their last. */
+static void keep_changed_lines(struct str *a, struct str *b)
 {
-    bool is_entry = may_be_entry(file);
+    enum { STRIDE = 256 };
+    size_t head = 0, tail = 0, most = MIN(a->len, b->len);
+    while (head + STRIDE <= most && memcmp(a->data + head, b->data + head, STRIDE) == 0)
+        head += STRIDE;
+    while (head < most && a->data[head] == b->data[head])
+        head++;
+    while (head && a->data[head - 1] != '\n')
+        head--;
+    while (tail + STRIDE <= most - head && memcmp(a->data + a->len - tail - STRIDE,
+                                                  b->data + b->len - tail - STRIDE, STRIDE) == 0)
+        tail += STRIDE;
+    while (tail < most - head && a->data[a->len - tail - 1] == b->data[b->len - tail - 1])
+        tail++;
+    while (tail && a->data[a->len - tail] != '\n')
+        tail--;
+    *a = str_slice(*a, head, a->len - tail);
+    *b = str_slice(*b, head, b->len - tail);
+}
+
+/* Lexing a bundle costs more than all else in an import, and few edits touch what a file names. */
+static bool names_may_differ(const struct workspace_file *file, struct str before)
+{
+    static const char *const anywhere[] = {"include", "/*", "*/", "R\"", ")\"", NULL};
+    static const char *const in_python[] = {"\"", "'", "import", "custom_kernel", NULL};
+    struct str after = buf_str(&file->text);
+    if (!before.data ||
+        (is_python(file) && (str_contains(after, "import (") || str_contains(after, ", \\\n"))))
+        return true;
+    keep_changed_lines(&before, &after);
+    for (int i = 0; i <= is_python(file); i++)
+        for (const char *const *sign = i ? in_python : anywhere; *sign; sign++)
+            if (str_contains(before, *sign) || str_contains(after, *sign))
+                return true;
+    return false;
+}
+
+void entries_update(struct workspace *workspace, struct workspace_file *file, struct str before)
+{
+    bool is_entry = may_be_entry(file), was_entry = false;
+    bool differs = (is_entry || workspace->entries.len) && names_may_differ(file, before);
     size_t kept = 0, dropped = is_entry && workspace->entries.len > MOST_ENTRIES;
     for (size_t i = dropped; i < workspace->entries.len; i++) {
         struct workspace_file *entry = workspace->entries.items[i];
+        was_entry |= entry == file;
         if (entry == file)
             continue;
         workspace->entries.items[kept++] = entry;
-        if (may_use(entry, file))
+        if ((differs || entry->has_units) && may_use(entry, file))
             find_parts(workspace, entry);
     }
     workspace->entries.len = kept;
     if (is_entry)
         VEC_PUSH(&workspace->entries, file);
-    find_parts(workspace, file);
+    if (differs || file->has_units || is_entry != was_entry)
+        find_parts(workspace, file);
 }
 
 bool entry_has_kernel(const struct workspace_file *entry)

@@ -4,8 +4,8 @@
 
 #include "import/transcript/workspace.h"
 
-/* Call it whenever the file's text has changed or is gone. */
-void entries_update(struct workspace *workspace, struct workspace_file *file);
+/* Call it when the file's text has changed or is gone. `before` is absent if it was unknown. */
+void entries_update(struct workspace *workspace, struct workspace_file *file, struct str before);
 
 /* The entry whose version a change to the file makes: the file itself, unless one uses it. */
 struct workspace_file *entry_of(const struct workspace *workspace, const struct versions *versions,

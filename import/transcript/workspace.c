@@ -135,7 +135,7 @@ static void classify(struct workspace_file *file, struct str code)
 {
     if (!file->is_kernel && str_is_any(ending_of(file->path), host_endings))
         file->is_kernel = is_kernel_code(code);
-    if (file->is_kernel && !file->defines_model)
+    if (file->is_kernel && !file->defines_model && str_is(ending_of(file->path), ".py"))
         file->defines_model =
             str_contains(code, "class ModelNew") || str_contains(code, "def custom_kernel");
 }
@@ -258,18 +258,19 @@ void workspace_pair(struct workspace_file *original, struct workspace_file *copy
 static void set_text(struct workspace *workspace, struct workspace_file *file, struct site site,
                      struct str text, const char *doubt)
 {
-    struct buf copy = {0}; /* `text` may be the file's own */
-    buf_add(&copy, text);
-    buf_release(&file->text);
-    file->text = copy;
+    struct buf before = file->text; /* `text` may lie in it */
+    bool was_known = file->known;
+    file->text = (struct buf){0};
+    buf_add(&file->text, text);
     file->known = true;
     file->is_lost = false;
     file->doubt = doubt;
     file->origin = site;
     file->version = UNKNOWN;
     forget_clues(file);
-    classify(file, buf_str(&copy));
-    entries_update(workspace, file);
+    classify(file, text);
+    entries_update(workspace, file, was_known ? buf_str(&before) : (struct str){0});
+    buf_release(&before);
 }
 
 void workspace_write(struct workspace *workspace, struct site site, struct workspace_file *file,
@@ -293,7 +294,7 @@ static void forget_text(struct workspace *workspace, struct workspace_file *file
     file->version = UNKNOWN;
     buf_release(&file->text);
     forget_clues(file);
-    entries_update(workspace, file);
+    entries_update(workspace, file, (struct str){0});
 }
 
 void workspace_remove(struct workspace *workspace, struct workspace_file *file)
@@ -312,7 +313,8 @@ void workspace_edit(struct workspace *workspace, struct site site, struct worksp
         return;
     if (edited && file->known && edited->len <= LARGEST_FILE) {
         settle_file(workspace, file);
-        classify(file, buf_str(edited));
+        if (!file->is_kernel)
+            classify(file, buf_str(edited));
         int64_t previous = base_version(workspace, site, file);
         set_text(workspace, file, site, buf_str(edited), file->doubt);
         note_change(workspace, site, file, previous);

@@ -99,6 +99,30 @@ def test_a_binding_is_the_entry_of_the_sources_behind_its_header(warpback):
     assert history(warpback, log) == [packed(files), packed(files | {"k.cu": with_block(256)})]
 
 
+@pytest.mark.parametrize(
+    "path, text, old, new",
+    [
+        ("k.cu", KERNEL + '// #include "a.h"\n', "// ", ""),
+        ("k.cu", KERNEL + '/* x\n#include "a.h"\n// */\n', "/* x", ""),
+        ("k.py", LOADER + 'load(\n    "b.h",\n)\n', "b.h", "a.h"),
+        ("k.py", LOADER + "from . import (\n    other,\n)\n", "other", "a"),
+    ],
+)
+def test_a_small_edit_brings_a_file_and_its_undoing_drops_it(warpback, path, text, old, new):
+    log = Claude().write_all({"a.h": HEADER, "a.py": "", path: text})
+    log.edit(old, new, path).write(text, "/project/" + path)
+    first, second, third = history(warpback, log)
+    assert first == third == text and "=== file a." in second
+
+
+def test_a_source_joins_once_the_entry_stops_defining_its_function(warpback):
+    launch = "void launch() {}\n"
+    files = {"k.cu": '#include "op.h"\n' + KERNEL + launch, "op.h": "void launch();\n"}
+    log = Claude().write_all(files | {"op.cpp": launch}).edit(launch, "")
+    moved = files | {"k.cu": files["k.cu"].replace(launch, ""), "op.cpp": launch}
+    assert history(warpback, log) == [packed(files), packed(moved)]
+
+
 def test_sibling_modules_join_but_the_tasks_files_do_not(warpback):
     entry = "from task import input_t\nfrom ops import fast\n\ndef custom_kernel(data): pass\n"
     files = {"submission.py": entry, "ops/__init__.py": "", "ops/fast.py": "x = 1\n"}
