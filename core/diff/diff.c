@@ -69,7 +69,7 @@ static struct diff_row unchanged_row(const struct diff *diff, size_t left, size_
 static struct line_span take_changed(const struct compared *side, size_t *at, size_t end)
 {
     size_t start = *at;
-    while (*at < end && side->items.items[*at].changed)
+    while (*at < MIN(end, side->items.len) && side->items.items[*at].changed)
         ++*at;
     return (struct line_span){*at > start ? side->lines.items + start : NULL, *at - start};
 }

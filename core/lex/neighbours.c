@@ -9,7 +9,7 @@
 #include "core/lex/source.h"
 
 /* MOST_TRIES bounds the work that a source of nothing but names can cause. */
-enum { MOST_FOLDERS = 32, MOST_TRIES = 50000, LONGEST_STEM = 200 };
+enum { MOST_FOLDERS = 32, MOST_TRIES = 100000, LONGEST_STEM = 200 };
 
 const char *const task_signs[] = {"task.yml", "problem.yaml", "definition.json", NULL};
 
@@ -32,6 +32,7 @@ struct gatherer {
     struct bundle *bundle;
     struct strings folders; /* to look in: the entry's, then those that Python quotes */
     struct map tried;       /* whether each path is in the bundle */
+    struct map modules;     /* those sought, each with the number of folders there were then */
     size_t tries, bytes;
     bool is_full;
 };
@@ -52,8 +53,6 @@ static const char *joined(struct gatherer *gatherer, struct str folder, struct s
         path = str_from(path, home.len);
         folder.len = 0;
     }
-    if (gatherer->tries++ >= MOST_TRIES)
-        return NULL;
     struct buf out = {0};
     buf_add(&out, str_slice(folder, 0, folder.len - str_ends_with(folder, "/")));
     bool ok = true;
@@ -93,6 +92,7 @@ static bool keep(struct gatherer *gatherer, const char *path, struct str text)
 /* Whether the file is in the bundle now. */
 static bool bring(struct gatherer *gatherer, struct str folder, struct str name)
 {
+    gatherer->is_full |= gatherer->tries++ == MOST_TRIES;
     const char *path = gatherer->is_full ? NULL : joined(gatherer, folder, name);
     if (!path)
         return false;
@@ -105,7 +105,7 @@ static bool bring_module(struct gatherer *gatherer, struct str folder, struct st
 {
     bool found = false;
     struct buf name = {0};
-    for (size_t end = 1; end <= module.len; end++) {
+    for (size_t end = 1; end <= module.len && !gatherer->is_full; end++) {
         if (end < module.len && module.data[end] != '/')
             continue;
         buf_clear(&name);
@@ -133,6 +133,10 @@ static bool is_library(struct str module)
 static void follow(struct gatherer *gatherer, struct str folder, const struct mention *mention)
 {
     bool is_module = mention->kind == MENTION_MODULE;
+    if (is_module && map_get(&gatherer->modules, mention->path) == (int64_t)gatherer->folders.len)
+        return;
+    if (is_module)
+        map_put(&gatherer->modules, mention->path, (int64_t)gatherer->folders.len);
     if (mention->kind == MENTION_SIBLING)
         bring_module(gatherer, folder, mention->path);
     if (mention->kind == MENTION_SIBLING || mention->kind == MENTION_FOLDER ||
@@ -235,5 +239,6 @@ bool neighbours_gather(struct arena *arena, const struct neighbourhood *around, 
     for (size_t i = 0; i < bundle->len && !gatherer.is_full; i++)
         bring_neighbours_of(&gatherer, bundle->items[i]);
     map_release(&gatherer.tried);
+    map_release(&gatherer.modules);
     return !gatherer.is_full;
 }

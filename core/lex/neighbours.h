@@ -19,7 +19,7 @@ struct neighbourhood {
 
 /*
  * Fills the empty `bundle` with the entry, under its entry_name, and its neighbours.
- * False if they are more than BUNDLE_MOST_FILES or NEIGHBOURS_MOST_MEGABYTES.
+ * False if they are more than BUNDLE_MOST_FILES or NEIGHBOURS_MOST_MEGABYTES, or name too many.
  */
 bool neighbours_gather(struct arena *arena, const struct neighbourhood *around, struct str entry,
                        struct bundle *bundle);

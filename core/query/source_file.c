@@ -66,10 +66,11 @@ bool source_file_bundle(struct arena *arena, const char *path, struct str *text,
                                    arena_printf(arena, "%s%s", folder.path, name)};
     struct bundle bundle = {0};
     if (!neighbours_gather(arena, &around, *text, &bundle))
-        return error_set(error,
-                         "'%s' uses more than %d files or %d MB in its folder; move a library out "
-                         "of it, and replay with --include",
-                         path, BUNDLE_MOST_FILES, NEIGHBOURS_MOST_MEGABYTES);
+        return error_set(
+            error,
+            "'%s' names or uses more than %d files or %d MB in its folder; move a library out "
+            "of it, and replay with --include",
+            path, BUNDLE_MOST_FILES, NEIGHBOURS_MOST_MEGABYTES);
     if (bundle.len > 1)
         *text = bundle_pack(arena, &bundle);
     return !folder.failed;

@@ -171,8 +171,8 @@ static void keep_changed_lines(struct str *a, struct str *b)
         head++;
     while (head && a->data[head - 1] != '\n')
         head--;
-    while (tail + STRIDE <= most - head && memcmp(a->data + a->len - tail - STRIDE,
-                                                  b->data + b->len - tail - STRIDE, STRIDE) == 0)
+    while (tail + STRIDE <= most - head &&
+           memcmp(a->data + a->len - tail - STRIDE, b->data + b->len - tail - STRIDE, STRIDE) == 0)
         tail += STRIDE;
     while (tail < most - head && a->data[a->len - tail - 1] == b->data[b->len - tail - 1])
         tail++;

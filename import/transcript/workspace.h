@@ -42,7 +42,7 @@ struct workspace_file {
     struct arena parts_arena;
     struct parts parts;
     const char *name; /* in its bundle */
-    bool has_units; /* other C++ sources, which join or not by the functions that each defines */
+    bool has_units;   /* other C++ sources, which join or not by the functions that each defines */
     const char *lack; /* why `parts` are not all there, or NULL */
 };
 

@@ -1,4 +1,5 @@
 /* Whatever a source names, only safe and unhidden paths are read. Some hold the same text again. */
+#include <stdint.h>
 #include <string.h>
 
 #include "core/lex/neighbours.h"

@@ -134,6 +134,23 @@ TEST(too_many_files_are_refused)
     arena_release(&arena);
 }
 
+TEST(a_source_of_endless_names_is_refused_not_cut_short)
+{
+    struct arena arena = {0};
+    struct bundle bundle = {0};
+    struct buf text = {0};
+    for (int i = 0; i < 60000; i++)
+        buf_puts(&text, "import os\n");
+    buf_puts(&text, "import one\n");
+    assert_brings("m.py", text.data, "m.py one.py");
+    for (int i = 0; i < 60000; i++)
+        buf_printf(&text, "import m%d\n", i);
+    assert_false(neighbours_gather(&arena, &(struct neighbourhood){read_file, NULL, "m.py"},
+                                   buf_str(&text), &bundle));
+    buf_release(&text);
+    arena_release(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +160,7 @@ int main(void)
         cmocka_unit_test(quoted_names_bring_sources),
         cmocka_unit_test(the_entry_gets_a_safe_name_in_its_language),
         cmocka_unit_test(too_many_files_are_refused),
+        cmocka_unit_test(a_source_of_endless_names_is_refused_not_cut_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
