@@ -69,7 +69,7 @@ static struct diff_row unchanged_row(const struct diff *diff, size_t left, size_
 static struct line_span take_changed(const struct compared *side, size_t *at, size_t end)
 {
     size_t start = *at;
-    while (*at < MIN(end, side->items.len) && side->items.items[*at].changed)
+    while (*at < end && side->items.items[*at].changed)
         ++*at;
     return (struct line_span){*at > start ? side->lines.items + start : NULL, *at - start};
 }
@@ -102,7 +102,8 @@ static void compare_file(struct diff *diff, const struct compared sides[2],
     size_t marker[2], start[2], lines = 0;
     for (int side = 0; side < 2; side++) {
         const struct compared *own = &sides[side];
-        marker[side] = file->side[side].text.data ? own->lines.items[next[side]++] : DIFF_NO_LINE;
+        bool has_file = file->side[side].text.data && next[side] < own->lines.len;
+        marker[side] = has_file ? own->lines.items[next[side]++] : DIFF_NO_LINE;
         start[side] = next[side];
         while (next[side] < own->lines.len &&
                diff->side[side].lines.items[own->lines.items[next[side]]].number)

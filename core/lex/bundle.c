@@ -30,8 +30,10 @@ bool bundle_path_is_safe(struct str path)
 
 bool bundle_marker(struct str line, struct str *path)
 {
-    line.len -= str_ends_with(line, "\r");
-    if (!str_consume(&line, OPENING) || !str_ends_with(line, CLOSING))
+    if (!str_consume(&line, OPENING))
+        return false;
+    line = str_trim(line);
+    if (!str_ends_with(line, CLOSING))
         return false;
     *path = str_slice(line, 0, line.len - strlen(CLOSING));
     return bundle_path_is_safe(*path);

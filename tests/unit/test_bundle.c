@@ -83,7 +83,8 @@ TEST(a_bundle_that_windows_saved_has_the_same_files)
 {
     struct arena arena = {0};
     struct bundle files = bundle_unpack(
-        &arena, str_of("\xef\xbb\xbf=== file a.py ===\r\nx\r\n\r\n=== file b.h ===\r\ny\r\n"), "");
+        &arena, str_of("\xef\xbb\xbf=== file a.py ===\r\nx\r\n\r\n=== file b.h ===  \r\ny\r\n"),
+        "");
     assert_int_equal(files.len, 2);
     assert_str(bundle_find(&files, "a.py"), "x\r\n");
     assert_str(bundle_find(&files, "b.h"), "y");
