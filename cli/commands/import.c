@@ -109,7 +109,6 @@ static enum exit_status import_all(struct invocation *invocation,
     struct progress_bar screen = {0};
     struct import_summary summary = {0};
     size_t attached = 0;
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
     if (!attach_references(invocation, settings, &summary, &attached))
         return EXIT_TROUBLE;
     bool can_draw = isatty(STDERR_FILENO) && !str_is(str_of(getenv("TERM")), "dumb");
@@ -135,6 +134,7 @@ static enum exit_status import_all(struct invocation *invocation,
 static enum exit_status run_import(struct invocation *invocation)
 {
     struct replay_settings settings;
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
     if (!invocation_store(invocation))
         return EXIT_TROUBLE;
     enum exit_status status = replay_settings_read(&settings, invocation)

@@ -143,7 +143,7 @@ static const char *timer_of(const struct run *run, const struct trace *trace)
 }
 
 /* Geometric means, so that the largest workload does not decide alone. */
-static void add_times(struct run *run, const struct counted *counted)
+static void add_times(struct run *run, const struct counted *counted, const char *timer)
 {
     struct logged *logged = &run->summary.logged;
     double time = 0, ref_time = 0, speedup = 0, count = (double)counted->len;
@@ -157,7 +157,7 @@ static void add_times(struct run *run, const struct counted *counted)
     logged->time_us = exp(time / count);
     logged->ref_time_us = exp(ref_time / count);
     logged->speedup = exp(speedup / count);
-    logged->timer = isnan(time) ? NULL : timer_of(run, counted->items[0]);
+    logged->timer = isnan(time) ? NULL : timer;
 }
 
 void traces_judge(struct run *run, const struct traces *traces)
@@ -179,8 +179,8 @@ void traces_judge(struct run *run, const struct traces *traces)
         summary->logged.verdict = verdict_of(deciding);
         summary->logged.error = arena_strdup(&run->arena, deciding->error);
     }
-    if (summary->logged.verdict == VERDICT_CORRECT)
-        add_times(run, &counted);
+    if (deciding && verdict_of(deciding) == VERDICT_CORRECT)
+        add_times(run, &counted, timer_of(run, deciding));
     VEC_EACH (trace, &counted)
         if (*trace)
             add_metrics(run, *trace);

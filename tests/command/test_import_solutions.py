@@ -27,7 +27,7 @@ def logged(warpback, columns="verdict"):
 
 
 def task_of(warpback):
-    return files_in(warpback.run("cat", "double:ref").stdout)
+    return files_in(warpback.run("cat", "--bundle", "double:ref").stdout)
 
 
 def test_a_solution_brings_the_task_beside_it(warpback):
@@ -137,7 +137,9 @@ def test_namesakes_keep_their_own_task_and_traces(warpback):
     done = warpback.run("import", "a", "b", "either.jsonl")
     assert "more than one solution is named mine" in done.stderr
     assert logged(warpback) == [("timeout",), ("correct",)]
-    tasks = [warpback.run("cat", f"{run['id']}:ref").stdout for run in warpback.json("ls")]
+    tasks = [
+        warpback.run("cat", "--bundle", f"{run['id']}:ref").stdout for run in warpback.json("ls")
+    ]
     assert [files_in(task)["reference.py"] for task in tasks] == ["# a\n", "# b\n"]
 
 

@@ -196,3 +196,20 @@ def test_a_folder_past_the_limit_is_refused(warpback, kernel):
 )
 def test_flags_that_do_not_fit(warpback, kernel, flags, cause):
     assert cause in warpback.run("replay", kernel, *flags, status=2).stderr
+
+
+def test_an_unknown_folder_needs_a_command(replayer):
+    write(replayer, "task/test.py", "")
+    kernel = write(replayer, "mine.py", "def double(x):\n    return x + x\n")
+    (result,) = replayer.json("replay", kernel, "--ref", "task", "--device", "cpu", status=2)
+    assert result["verdict"] == "not_run"
+    assert "--check" in result["reason"]
+
+
+def test_a_solution_replays_from_its_json(replayer):
+    folder = sol_folder(replayer, "sol")
+    other = sol_folder(replayer, "other", reference="def run(x, scale):\n    return 3 * x\n")
+    words = ["replay", folder / "solution.json", "--device", "cpu"]
+    (result,) = replayer.json(*words, "--case", 2)
+    assert [(case["name"], case["verdict"]) for case in result["cases"]] == [("n=64", "correct")]
+    assert replayer.json(*words, "--ref", other, status=1)[0]["verdict"] == "wrong"
