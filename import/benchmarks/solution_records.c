@@ -141,7 +141,7 @@ static void read_trace(struct parts *parts, const json_t *record)
         .relative_error = json_get_number(errors, "max_relative_error"),
     };
     trace.uuid = trace.uuid ? trace.uuid : trace.axes;
-    if (strcmp(trace.status, "PASSED") != 0 && json_get_str(evaluation, "log").len)
+    if (!str_is(str_of(trace.status), "PASSED") && json_get_str(evaluation, "log").len)
         trace.error = error_in(parts, evaluation);
     ARENA_PUSH(&parts->arena, &parts->traces, trace);
 }

@@ -119,7 +119,7 @@ static void add_imported(struct join *join, const struct parts *file)
 static void add_stored(struct join *join, const struct run_summary *summary)
 {
     struct store *store = join->request->store;
-    int64_t known = map_get(&join->by_id, str_of(summary->id));
+    int64_t known = join->members.len ? map_get(&join->by_id, str_of(summary->id)) : -1;
     if (!is_solution_harness(summary->harness) ||
         (known < 0 && !map_has(&join->imported, str_of(summary->problem))))
         return;

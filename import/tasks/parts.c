@@ -16,14 +16,18 @@ void parts_free(struct parts *parts)
     free(parts);
 }
 
-void part_files_add(struct part_files *files, struct parts *parts)
+static void append(struct part_files *files, struct parts *parts)
 {
-    if (map_has(&files->by_path, str_of(parts->path))) {
-        parts_free(parts);
-        return;
-    }
     map_put(&files->by_path, str_of(parts->path), (int64_t)files->len);
     VEC_PUSH(files, parts);
+}
+
+void part_files_add(struct part_files *files, struct parts *parts)
+{
+    if (map_has(&files->by_path, str_of(parts->path)))
+        parts_free(parts);
+    else
+        append(files, parts);
 }
 
 struct reading {
@@ -80,7 +84,7 @@ struct parts *part_files_read(struct part_files *files, const char *path)
     parts->name = parts->path = arena_strdup(&parts->arena, path);
     parts->is_neighbour = true;
     parts->fault = reading.fault;
-    part_files_add(files, parts);
+    append(files, parts);
     return parts;
 }
 

@@ -90,6 +90,15 @@ struct counted {
     size_t len, capacity;
 };
 
+static const struct trace **place_of(struct counted *counted, struct map *places, struct str uuid)
+{
+    if (!counted->len || !map_has(places, uuid)) {
+        map_put(places, uuid, (int64_t)counted->len);
+        VEC_PUSH(counted, NULL);
+    }
+    return &counted->items[map_get(places, uuid)];
+}
+
 static void place_workloads(struct counted *counted, struct map *places, struct str task)
 {
     struct arena arena = {0};
@@ -99,10 +108,8 @@ static void place_workloads(struct counted *counted, struct map *places, struct 
     for (struct str line; str_next_line(&rest, &line);) {
         json_t *workload = json_parse(line);
         struct str uuid = json_get_str(workload, "uuid");
-        if (uuid.len && !map_has(places, uuid)) {
-            map_put(places, uuid, (int64_t)counted->len);
-            VEC_PUSH(counted, NULL);
-        }
+        if (uuid.len)
+            place_of(counted, places, uuid);
         json_decref(workload);
     }
     arena_release(&arena);
@@ -115,13 +122,9 @@ static struct counted newest_of_each(const struct traces *traces, struct str tas
     if (traces->len)
         place_workloads(&counted, &places, task);
     VEC_EACH (trace, traces) {
-        int64_t place = map_get(&places, str_of(trace->uuid));
-        if (place < 0) {
-            map_put(&places, str_of(trace->uuid), (int64_t)counted.len);
-            VEC_PUSH(&counted, trace);
-        } else if (!counted.items[place] || !is_older(trace, counted.items[place]->timestamp)) {
-            counted.items[place] = trace;
-        }
+        const struct trace **newest = place_of(&counted, &places, str_of(trace->uuid));
+        if (!*newest || !is_older(trace, (*newest)->timestamp))
+            *newest = trace;
     }
     map_release(&places);
     return counted;
