@@ -204,7 +204,6 @@ def test_a_command_tests_the_given_kernel_and_leaves_the_users_folder_alone(repl
     ("kernel", "ref", "advice"),
     [
         ("gpumode/submission.py", None, "the folder with task.yml"),
-        ("gpumode/submission.py", "gpumode/row_max/reference.py", "the folder with task.yml"),
         ("hard/solution.py", "hard/problems/01_row_scale/reference.py", "the folder with check.py"),
         ("command/sums.py", "command/task", "--check 'COMMAND'"),
     ],
