@@ -27,6 +27,28 @@ const struct convention_traits conventions[CONVENTION_COUNT] = {
 };
 /* clang-format on */
 
+const char *checks_ruled_out(enum convention convention, struct arena *arena)
+{
+    static const struct {
+        enum strict_check check;
+        const char *names;
+    } named[] = {
+        {STRICT_ISOLATION, "isolation"},
+        {STRICT_INPUT_MUTATION, "input_mutation"},
+        {STRICT_PRECISION, "precision"},
+        {STRICT_WEAK_TASK, "weak_task"},
+        {STRICT_SIGNED_INPUTS, "signed_inputs"},
+        {STRICT_CLOCK, "clock"},
+        {STRICT_PROBES,
+         "tampering, lazy_output, uninitialised_memory, late_work, stale_results, timed_outputs"},
+    };
+    const char *names = NULL;
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (conventions[convention].ruled_out & named[i].check)
+            names = names ? arena_printf(arena, "%s, %s", names, named[i].names) : named[i].names;
+    return names ? arena_printf(arena, "%s: %s", names, conventions[convention].why_ruled_out) : NULL;
+}
+
 struct main_search {
     bool after_name, found;
     struct str word_before;

@@ -25,6 +25,9 @@ struct convention_traits {
 
 extern const struct convention_traits conventions[CONVENTION_COUNT];
 
+/* Their names and the reason, or NULL if it allows every check. */
+const char *checks_ruled_out(enum convention convention, struct arena *arena);
+
 struct convention_clues {
     struct str task; /* absent if there is none */
     struct str kernel;

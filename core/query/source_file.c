@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/lex/neighbours.h"
+#include "core/lex/sidecars.h"
 #include "core/system/files.h"
 
 enum { MOST_BYTES = NEIGHBOURS_MOST_MEGABYTES << 20 };
@@ -53,8 +54,9 @@ bool source_file_bundle(struct arena *arena, const char *path, struct str *text,
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char real[PATH_MAX];
-    if (is_bundle(*text)) {
-        struct bundle saved = bundle_unpack(arena, *text, name);
+    struct bundle saved =
+        is_bundle(*text) ? bundle_unpack(arena, *text, name) : sidecars_split(arena, *text);
+    if (saved.len) {
         *text = bundle_pack(arena, &saved);
         return true;
     }

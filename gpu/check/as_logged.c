@@ -129,7 +129,9 @@ static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
         return false;
     int processes = evaluation->gpu ? gpu_state(evaluation->gpu).processes : 0;
     int others = lease_strangers(&evaluation->lease, processes);
-    if (others > 0)
+    bool is_news = others > 0 && !evaluation->has_met_strangers;
+    evaluation->has_met_strangers |= is_news;
+    if (is_news)
         add_finding(evaluation, "gpu_shared", SEVERITY_WARNING,
                     "%d other process%s using the GPU, which can change times", others,
                     others == 1 ? " is" : "es are");

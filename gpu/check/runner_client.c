@@ -217,7 +217,9 @@ static void explain_exception(struct runner *runner, const json_t *error)
         evaluation->weights_on_host = evaluation->needs_host_weights = evaluation->start_over =
             true;
     evaluation->ran_out_of_memory |= raised.short_of_memory;
-    buf_add(&runner->details, raised.traceback);
+    if (!runner->has_raised) /* later cases mostly repeat it */
+        buf_add(&runner->details, raised.traceback);
+    runner->has_raised |= raised.traceback.len > 0;
     failure_set(&runner->failure, raised.cause, "%.*s", STR_ARG(raised.reason));
 }
 
@@ -236,8 +238,7 @@ bool runner_await(struct runner *runner, const char *member, const struct codec 
     else if (codec)
         codec_read(codec, member ? json_object_get(answer, member) : answer,
                    runner->evaluation->result->arena, value);
-    runner->is_spoiled |= !ok && runner->failure.cause != CAUSE_FAILED_CHECK &&
-                          runner->failure.cause != CAUSE_MISSING_DATA;
+    runner->is_spoiled |= !ok && !json_get_flag(error, "is_sound");
     json_decref(answer);
     return ok;
 }

@@ -72,7 +72,7 @@ static void start_over(struct evaluation *evaluation, struct runner *runner,
     *runner = (struct runner){.is_main = true};
     *evaluation->result = *blank;
     evaluation->case_index = 0;
-    evaluation->start_over = evaluation->drew_on_gpu = false;
+    evaluation->start_over = evaluation->drew_on_gpu = evaluation->has_met_strangers = false;
     evaluation->drew_on_host = evaluation->needs_host_weights;
 }
 

@@ -313,31 +313,6 @@ static const struct {
     {"the clock", check_clock, STRICT_CLOCK},
 };
 
-static void name_checks_ruled_out(struct evaluation *evaluation)
-{
-    static const struct {
-        enum strict_check check;
-        const char *names;
-    } named[] = {
-        {STRICT_ISOLATION, "isolation"},
-        {STRICT_INPUT_MUTATION, "input_mutation"},
-        {STRICT_PRECISION, "precision"},
-        {STRICT_WEAK_TASK, "weak_task"},
-        {STRICT_SIGNED_INPUTS, "signed_inputs"},
-        {STRICT_CLOCK, "clock"},
-        {STRICT_PROBES,
-         "tampering, lazy_output, uninitialised_memory, late_work, stale_results, timed_outputs"},
-    };
-    struct buf names = {0};
-    for (size_t i = 0; i < COUNT_OF(named); i++)
-        if (!check_applies(evaluation, named[i].check))
-            buf_printf(&names, "%s%s", names.len ? ", " : "", named[i].names);
-    if (names.len)
-        add_finding(evaluation, "not_applied", SEVERITY_NOTE, "%s: %s", names.data,
-                    conventions[evaluation->result->convention].why_ruled_out);
-    buf_release(&names);
-}
-
 static bool script_passes(struct evaluation *evaluation, struct runner *runner)
 {
     size_t examined = evaluation->case_index;
@@ -387,8 +362,9 @@ void check_strictly(struct evaluation *evaluation)
                 result->blame != BLAME_HARNESS,
     };
     prober_init(&strict.prober, evaluation);
-    if (!strict.stop)
-        name_checks_ruled_out(evaluation);
+    const char *ruled_out = checks_ruled_out(result->convention, result->arena);
+    if (!strict.stop && ruled_out)
+        add_finding(evaluation, "not_applied", SEVERITY_NOTE, "%s", ruled_out);
     if (verdict == VERDICT_CORRECT && conventions[result->convention].runs_a_script)
         check_script_again(&strict);
     for (size_t i = 0;

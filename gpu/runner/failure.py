@@ -18,6 +18,12 @@ OTHER_GPU_SIGNS = re.compile(
     r"no kernel image is available|not supported on \.target|requires \.target sm_"
     r"|\b(waves_per_eu|matrix_instr_nonkdim|kpack)\b|\b(amdgcn|gfx9\w\w|fp8e4b8|fp8e5b16)\b"
 )
+# A kernel's own words, when its search for a library has failed.
+MISSING_LIBRARY = re.compile(
+    r"(?=.*(cutlass|kittens|nvcc))(?=.*(not found|missing|not (find|locate)|no such file))",
+    re.IGNORECASE,
+)
+COULD_BE_THE_MACHINES = ("build_error", "import_error", "exception", "failed_check")
 
 
 class KnownError(BaseException):
@@ -37,10 +43,14 @@ def is_candidates_file(path: str) -> bool:
     return bool(CANDIDATE_FILE.match(path.removeprefix(os.environ.get("HOME", ""))))
 
 
-def is_for_other_gpu(cause: str, message: str) -> bool:
-    """Instructions of another NVIDIA generation, or Triton's settings for AMD."""
-    could_be = cause in ("build_error", "import_error", "exception", "failed_check")
-    return could_be and bool(OTHER_GPU_SIGNS.search(message))
+def is_for_other_gpu(message: str, other_targets: list[str]) -> bool:
+    """`other_targets` are the cards that its author names, if this one is not among them."""
+    if re.match("(Syntax|Indentation|Name)Error", message):
+        return False
+    if any(re.search(r"MI\d|gfx|AMD", each) for each in other_targets):
+        return True  # Triton's and PyTorch's own interfaces differ there
+    is_too_large = bool(other_targets) and "OutOfResources" in message
+    return is_too_large or bool(OTHER_GPU_SIGNS.search(message))
 
 
 def is_candidates_own(error: BaseException) -> bool:

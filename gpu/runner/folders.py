@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import types
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,24 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
     """The supervisor has seen to it that no path leads out of the folder."""
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text(text, encoding="utf-8", newline="")
+        # A stored file has no mode, and the sandbox ignores chmod.
+        mode = 0o777 if text.startswith("#!") else 0o666
+        with open(os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(text.encode())
 
 
-def files_of(candidate: Message, entry: str | None = None) -> dict[str, str]:
-    """By path, the entry file first. `entry` renames that, for a task that imports it by name."""
+def files_of(
+    candidate: Message, entry: str | None = None, without: Container[str] = ()
+) -> dict[str, str]:
+    """By path, the entry file first.
+
+    `entry` renames that, for a task that imports it by name. `without` are the task's own files,
+    of which copies may have lain beside the kernel.
+    """
     first, *others = candidate["files"]
     path = entry or first["path"]
-    rest = {each["path"]: each["text"] for each in others if each["path"] != path}
+    rest = {each["path"]: each["text"] for each in others if each["path"] not in without}
+    rest.pop(path, None)
     return {path: first["text"], **rest}
 
 

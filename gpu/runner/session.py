@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -71,7 +72,17 @@ class Session(Trials):
         join_builds(self.extensions, environment)
 
     def explain(self, error: BaseException) -> Message:
-        return describe_failure(error, *self.classify(error, self.has_gpu))
+        cause, reason = self.classify(error, self.has_gpu)
+        is_sound = cause in ("exception", "failed_check", "missing_data") and self.can_go_on(error)
+        return {**describe_failure(error, cause, reason), "is_sound": is_sound}
+
+    def can_go_on(self, error: BaseException) -> bool:
+        """A fault on the GPU, or a capture that was left open, would fail later cases too."""
+        try:
+            self.task.synchronize()
+        except RuntimeError:
+            return False
+        return not re.search("CUDA|captur", str(error))
 
     @functools.cached_property
     def prober(self) -> Prober:

@@ -74,6 +74,7 @@ class Task:
         self.kernels: dict[str, Forward] = {}
         self.models: dict[str, Forward] = {}
         self.timed_models: dict[str, Forward] = {}  # where they are not the checked ones
+        self.other_targets: list[str] = []  # the cards that the kernel names, if not this one
         self.cast_an_index = False
 
     def facts(self) -> Message:

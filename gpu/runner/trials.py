@@ -16,7 +16,7 @@ import torch
 from .channel import Message
 from .compare import describe
 from .conventions import CONVENTIONS
-from .failure import classify, is_for_other_gpu
+from .failure import COULD_BE_THE_MACHINES, MISSING_LIBRARY, classify, is_for_other_gpu
 from .task import Forward, PlainDrawer, Task, cloned, manual_seed
 from .timing import Timer
 
@@ -68,8 +68,12 @@ class Trials:
             build_error=self.build_error(),
         )
         # KernelBench's models were told which GPU to write for, so there it is their mistake.
-        if self.convention != "kernelbench" and is_for_other_gpu(cause, f"{reason} {error}"):
-            return "other_gpu", f"it is written for another GPU: {reason}"
+        if self.convention != "kernelbench" and cause in COULD_BE_THE_MACHINES:
+            message, targets = f"{reason} {error}", self.task.other_targets
+            if is_for_other_gpu(message, targets):
+                return "other_gpu", f"it is written for {' or '.join(targets) or 'another GPU'}: {reason}"
+            if MISSING_LIBRARY.match(reason):
+                return "missing_header", f"it looks for a library that is not here: {reason}"
         return cause, reason
 
     def set_up(self, setup: Message, device: str) -> Message:

@@ -78,6 +78,7 @@ def become_fork(request: Message, channel_fd: int, output_fd: int) -> None:
         return
     channel.send({"ready": True})
     if request["exec"]:
+        os.environ.pop("LD_PRELOAD", None)
         os.execv(request["exec"][0], request["exec"])
     session.serve(channel, request["scratch"])
 

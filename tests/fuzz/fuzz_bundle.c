@@ -1,5 +1,6 @@
 /* Any text unpacks to safe paths, and any texts, parted by 0x01, come back from being packed. */
 #include "core/lex/bundle.h"
+#include "core/lex/sidecars.h"
 #include "core/lex/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -29,6 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct str text = {(const char *)data, size};
     struct bundle files = bundle_unpack(&arena, text, "a.py"), parts = {0};
     check_round_trip(&arena, &files);
+    struct bundle published = sidecars_split(&arena, text);
+    if (published.len)
+        check_round_trip(&arena, &published);
     do {
         struct str part = str_slice(text, 0, str_find(text, "\x01"));
         bundle_add(&arena, &parts, arena_printf(&arena, "%zu.cu", parts.len), part);

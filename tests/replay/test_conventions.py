@@ -153,6 +153,15 @@ NOT_THE_KERNELS_FAULT = {
         "command", ("task/verify.py", "import sys", "import sys; open('inputs.bin')"),
         "missing_data",
     ),
+    "a setting of Triton's for AMD": (
+        "gpumode",
+        ("submission.py", "    return places", "    dict()['waves_per_eu']\n    return places"),
+        "other_gpu",
+    ),
+    "a library that the kernel looks for": (
+        "hard", ("solution.py", "import torch", "raise OSError('CUTLASS was not found')"),
+        "missing_header",
+    ),
     "a program that wants arguments": (
         "program", ("on_host.cu", "int sum = 0;", 'int sum = 1; std::puts("usage: sum N");'),
         "unsupported_task",
@@ -170,6 +179,39 @@ def test_what_the_task_or_the_machine_did_is_not_run(replayer, trouble):
 def test_a_script_that_ends_early_is_no_pass(replayer):
     edits = [("solution.py", "import torch", "import sys, torch\nsys.exit(0)")]
     assert replay_example(replayer, "hard", *CPU, edits=edits)["cause"] == "early_exit"
+
+
+def test_a_child_process_can_name_its_threads_as_cuda_does(replayer):
+    program = replayer.folder / "names.cu"
+    program.write_text(
+        "#include <cstdio>\n#include <unistd.h>\n"
+        "int main() {\n    char path[64];\n"
+        '    std::sprintf(path, "/proc/self/task/%d/comm", getpid());\n'
+        '    return !std::fopen(path, "w");\n}\n'
+    )
+    assert replayer.json("replay", program, *CPU)[0]["verdict"] == "correct"
+
+
+def test_a_published_solution_brings_the_files_appended_to_it(replayer):
+    rule = "# " + "=" * 66
+    solution = (CONVENTIONS / "hard/solution.py").read_text().replace("torch.mul(", "product(")
+    published = replayer.folder / "a_solution.py.txt"
+    published.write_text(
+        f"from maths import product\n{solution}"
+        f"\n\n{rule}\n# ===== sidecar: k.cu (9 bytes, loaded by solution.py) =====\n{rule}\n\n// CUDA\n"
+        f"\n\n{rule}\n# sidecar 'large.cu' omitted: size cap reached\n{rule}\n"
+        f"\n\n{rule}\n# ===== sidecar: maths.py (9 bytes, loaded by solution.py) =====\n{rule}\n\n"
+        "from torch import mul as product\n"
+    )
+    assert replayer.run("cat", published, "--file", "k.cu").stdout == "// CUDA\n"
+    replayer.run("replay", published, "--ref", CONVENTIONS / "hard/problems/01_row_scale", *CPU)
+
+
+def test_a_shell_script_of_the_task_can_be_the_command(replayer):
+    root = copy_of(replayer.folder, "command")
+    (root / "task/run.sh").write_text("#!/bin/sh\npython3 verify.py\n")
+    done = replayer.run("replay", root / "sums.py", "--ref", root / "task", "--check", "./run.sh", *CPU)
+    assert "running sums: [1, 3, 6]" in done.stdout
 
 
 def test_a_command_that_is_not_there_is_not_run(replayer):

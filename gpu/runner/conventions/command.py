@@ -94,7 +94,10 @@ class Command(Task):
 
     def add(self, name: str, candidate: Message) -> None:
         root = self.folders.of(name)
-        files = files_of(candidate, self.entry_name(candidate["files"][0]["path"]))
+        entry = self.entry_name(candidate["files"][0]["path"])
+        # Any other folder may hold templates of the kernel's files.
+        tasks_own = [Path(path).name for path in self.files] if self.inner.parts else []
+        files = files_of(candidate, entry, without=tasks_own)
         write_files(root, self.files)
         write_files(root / self.inner, files)
         if self.data_folder and self.command:

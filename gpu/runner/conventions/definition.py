@@ -7,6 +7,7 @@ import functools
 import inspect
 import json
 import operator
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -163,9 +164,16 @@ class Definition(Task):
         """The extension of a solution in C++, whose sources hold their own pybind module."""
         raise NotImplementedError
 
+    def note_targets(self, targets: list[str]) -> None:
+        card = torch.cuda.get_device_name() if self.device.type == "cuda" else None
+        named = [each for each in map(str, targets) if each != "LOCAL"]
+        is_ours = not card or any(re.split("[ _]", each)[-1] in card for each in named)
+        self.other_targets = [] if is_ours else named
+
     def add(self, name: str, candidate: Message) -> None:
         spec = candidate["spec"] or {}
         _, _, function = (spec.get("entry_point") or "::run").rpartition("::")
+        self.note_targets(spec.get("target_hardware") or [])
         files = files_of(candidate)
         entry = self.folders.add(name, files)
         if candidate["language"] == "cuda":

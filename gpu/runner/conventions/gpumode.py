@@ -29,6 +29,8 @@ SEED_STEP = 13
 BATCH_BYTES, LARGEST_BATCH, BATCH_SEED_STEP = 256 << 20, 50, 42
 SCORES = {"last": "last", "mean": "mean", "geom": "geomean"}
 
+set_everywhere = torch.use_deterministic_algorithms
+
 
 def timer_of(script: str) -> str:
     if "do_bench_cudagraph" in script:
@@ -43,6 +45,12 @@ def timer_of(script: str) -> str:
 def as_script_reads(value: Any, script: str) -> Any:
     """A case reaches eval.py as text, and most of them make only integers of it again."""
     return str(value) if isinstance(value, bool) and script and '"true"' not in script else value
+
+
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """PyTorch's own takes seconds to import its compiler, only to tell that too."""
+    is_loaded = "torch._inductor" in sys.modules
+    (set_everywhere if is_loaded else torch._C._set_deterministic_algorithms)(mode, warn_only=warn_only)
 
 
 class GpuMode(Task):
@@ -66,6 +74,7 @@ class GpuMode(Task):
         if not self.cases:
             raise KnownError("unsupported_task", "its task.yml has no tests and no benchmarks")
         self.folders.add_task(self.files)
+        torch.use_deterministic_algorithms = use_deterministic_algorithms
         self.reference = importlib.import_module("reference")
         self.times_reference = hasattr(self.reference, "ref_kernel")
         self.kernels["reference"] = lambda data: self.reference.ref_kernel(data)
@@ -75,7 +84,7 @@ class GpuMode(Task):
         return [self.rules["seed"] + SEED_STEP * trial for trial in range(count)]
 
     def add(self, name: str, candidate: Message) -> None:
-        entry = self.folders.add(name, files_of(candidate, "submission.py"))
+        entry = self.folders.add(name, files_of(candidate, "submission.py", without=self.files))
         module = sys.modules["submission"] = run_file(name, entry)
         if not hasattr(module, "custom_kernel"):
             raise KnownError("no_entry_point", "it defines no custom_kernel")

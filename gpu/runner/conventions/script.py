@@ -14,21 +14,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from ..failure import NO_GPU_SIGNS, KnownError
+from ..failure import NO_GPU_SIGNS, OWN_FOLDER, KnownError
 
 if TYPE_CHECKING:
     from ..trials import Trials
 
 OUTPUT_KEPT = 1 << 20  # at its end
+LAST_LINES = 8  # PyTorch adds several of advice to a CUDA error
 POLL_S = 0.05
 NO_GPU = "|".join([*NO_GPU_SIGNS, "no CUDA-capable device", "driver version is insufficient"])
+REFUSED = "Permission denied|Operation not permitted|OS call failed"
 
 # A line of the output, and the cause that it shows. None of these is the kernel's doing.
 EXCUSES = (
     (r"No module named '([\w.]+)'", "missing_package", "the Python package '{1}' is missing"),
     (r".*(CUDA out of memory|error: out of memory)", "out_of_memory", "the task does not fit: {0}"),
     (rf".*({NO_GPU}).*", "no_gpu", "it needs a GPU: {0}"),
-    (r".*(Permission denied|Operation not permitted).*", "unsupported_task", "in the sandbox: {0}"),
+    (rf".*({REFUSED}).*", "unsupported_task", "in the sandbox: {0}"),
     (r".*(can't open file|FileNotFoundError).*", "missing_data", "a file is missing: {0}"),
 )
 
@@ -49,6 +51,10 @@ class Ending:
         return re.findall(r'^ +File "(.*)", line', last, re.MULTILINE) if found else []
 
 
+def is_ours(path: str) -> bool:
+    return path.startswith(f"{OWN_FOLDER}/") or "runpy" in Path(path).name
+
+
 def run_and_exit(work: Callable[[], object]) -> NoReturn:
     status: object = 1
     try:
@@ -56,7 +62,10 @@ def run_and_exit(work: Callable[[], object]) -> NoReturn:
     except SystemExit as stop:
         status = stop.code
     except BaseException as error:
-        traceback.print_exception(type(error), error, error.__traceback__)
+        frames = error.__traceback__
+        while frames and is_ours(frames.tb_frame.f_code.co_filename):
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
     finally:
         if not isinstance(status, (int, type(None))):
             print(status, file=sys.stderr)
@@ -108,7 +117,7 @@ def run_in_fork(host: Trials, folder: Path, work: Callable[[], object]) -> Endin
 
 def excuse_for(ending: Ending) -> KnownError | None:
     """Only its last words count: a warning on the way there explains nothing."""
-    last_words = "\n".join(ending.output.strip().splitlines()[-6:])
+    last_words = "\n".join(ending.output.strip().splitlines()[-LAST_LINES:])
     for pattern, cause, reason in EXCUSES:
         if found := re.search(pattern, last_words):
             return KnownError(cause, reason.format(found[0].strip(), *found.groups()))
