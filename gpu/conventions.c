@@ -46,7 +46,8 @@ const char *checks_ruled_out(enum convention convention, struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (conventions[convention].ruled_out & named[i].check)
             names = names ? arena_printf(arena, "%s, %s", names, named[i].names) : named[i].names;
-    return names ? arena_printf(arena, "%s: %s", names, conventions[convention].why_ruled_out) : NULL;
+    return names ? arena_printf(arena, "%s: %s", names, conventions[convention].why_ruled_out)
+                 : NULL;
 }
 
 struct main_search {

@@ -104,6 +104,21 @@ def check_mistake_is_named(replayer, name, *flags):
         assert result["reason"].startswith(f"case {index + 1} ({example.cases[index]}): ")
 
 
+def check_stored_tensors(replayer, *flags):
+    """The kernel is right only if x is the stored zeros."""
+    header = json.dumps({"x": {"dtype": "F32", "shape": [100], "data_offsets": [0, 400]}}).encode()
+    blob = replayer.folder / "flashinfer/blob/workloads/x.safetensors"
+    blob.parent.mkdir(parents=True)
+    blob.write_bytes(len(header).to_bytes(8, "little") + header + bytes(400))
+    stored = '{"type": "safetensors", "path": "./blob/workloads/x.safetensors", "tensor_key": "x"}'
+    edits = [
+        ("workloads/example_scaled_add.jsonl", '"x": {"type": "random"}', f'"x": {stored}'),
+        (EXAMPLES["flashinfer"].kernel, "torch.add(x, y, alpha=factor)", "y * factor"),
+    ]
+    result = replay_example(replayer, "flashinfer", "--case", "1", *flags, edits=edits)
+    assert result["verdict"] == "correct", result
+
+
 def rerun_exported(warpback, pytorch, kernel, flags, device):
     """With no warpback in reach: not on the path, and none of its variables."""
     folder = warpback.folder / "exported"

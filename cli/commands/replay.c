@@ -18,7 +18,7 @@ static struct job *job_for(struct replaying *command, const char *address, struc
     return replay_job_for(command->invocation, &command->settings, address, true, target);
 }
 
-/* `target` is where to store the result, or NULL. */
+/* `target` is where to store the result, or NULL. That of one case is not the kernel's. */
 static enum exit_status run_job(struct replaying *command, const struct job *job,
                                 const struct target *target)
 {
@@ -27,7 +27,7 @@ static enum exit_status run_job(struct replaying *command, const struct job *job
     struct error error;
     replay_clear_progress();
     replay_print(&command->out, result, flag_given(command->invocation, "json"));
-    if (target && !target->is_file && !result->cancelled &&
+    if (target && !target->is_file && !result->cancelled && job->only_case <= 0 &&
         !store_save_replay(command->store, target->run->summary.key, target->source->text.body,
                            result, &error))
         status = complain("%s", error.message);

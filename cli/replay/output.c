@@ -97,7 +97,7 @@ static void print_for_people(struct output *out, const struct replay_result *res
         output_newline(out);
     }
     /* What a program or the user's own command prints is a part of its result. */
-    bool is_wanted = result->convention >= CONVENTION_COMMAND && !result->samples;
+    bool is_wanted = result->convention >= CONVENTION_COMMAND && !result->samples && !result->race;
     if (description.output.len && (is_wanted || replay_exit_status(result) != EXIT_OK)) {
         output_newline(out);
         output_text(out, 2, STYLE_FAINT, description.output);

@@ -7,9 +7,9 @@
 /* Takes the text up to the next heading off *rest, and leaves that at the heading. */
 static struct str next_part(struct str *rest)
 {
-    static const char *const headings[] = {BEFORE_HEADING "===== sidecar: ",
-                                           BEFORE_HEADING "WARNING: solution loads sidecar ",
-                                           BEFORE_HEADING "sidecar '"};
+    static const char *const headings[] = {
+        BEFORE_HEADING "===== sidecar: ", BEFORE_HEADING "WARNING: solution loads sidecar ",
+        BEFORE_HEADING "sidecar '"};
     size_t end = rest->len;
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         end = MIN(end, str_find(str_slice(*rest, 0, end + str_of(headings[i]).len), headings[i]));
@@ -29,7 +29,8 @@ struct bundle sidecars_split(struct arena *arena, struct str text)
         /* The other headings say that a file is not there. */
         if (str_consume(&heading, "===== sidecar: ") && str_consume(&file, RULE "\n\n"))
             bundle_add(arena, &bundle,
-                       arena_copy(arena, str_slice(heading, 0, str_find(heading, " ("))).data, file);
+                       arena_copy(arena, str_slice(heading, 0, str_find(heading, " ("))).data,
+                       file);
     }
     return bundle.len > 1 ? bundle : (struct bundle){0};
 }

@@ -111,8 +111,9 @@ static void give_verdict(struct evaluation *evaluation, const struct decisive *d
     struct failure failure = decisive->failure;
     evaluation->case_index = decisive->index;
     if (evaluation->task.cases.len > 1)
-        error_set(&failure.reason, "case %zu (%s): %s", decisive->index + 1,
-                  current_case(evaluation)->name, decisive->failure.reason.message);
+        error_set(&failure.reason, "case %zu (%.*s): %s", decisive->index + 1,
+                  STR_ARG(str_of(current_case(evaluation)->name)),
+                  decisive->failure.reason.message);
     conclude(evaluation, &failure);
     result->mismatch = decisive->mismatch;
     result->inputs = decisive->inputs;

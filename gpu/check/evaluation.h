@@ -21,8 +21,8 @@ struct evaluation {
     bool drew_on_gpu, drew_on_host; /* where large tensors were drawn */
     bool ran_out_of_memory;
     bool has_met_strangers; /* on the GPU, and said so */
-    bool left_for_a_build; /* it has given up its seat once, for a slow build */
-    bool start_over;       /* this attempt's verdict does not count */
+    bool left_for_a_build;  /* it has given up its seat once, for a slow build */
+    bool start_over;        /* this attempt's verdict does not count */
     struct lease lease;
     struct reference_times *reference_times;
     struct builder builder;

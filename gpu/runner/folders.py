@@ -20,7 +20,9 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         # A stored file has no mode, and the sandbox ignores chmod.
         mode = 0o777 if text.startswith("#!") else 0o666
-        with open(os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with open(
+            os.open(folder / path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb"
+        ) as file:
             file.write(text.encode())
 
 

@@ -54,7 +54,7 @@ class Case:
 
 
 class Task:
-    """`setup` is what gpu/task_setup.c writes. A candidate is its `files`, `language` and `spec`."""
+    """gpu/task_setup.c writes the `setup`, and each `candidate`."""
 
     timer = "wall"
     statistic = "mean"  # of a case's samples
@@ -127,7 +127,7 @@ class Task:
         self.synchronize()
 
     def model_to_time(self, name: str, inputs: list[Any]) -> Forward:
-        """It is called on these inputs alone, so what a harness does outside its timer is done now."""
+        """It gets only these inputs, so what a harness does outside its timer can be done now."""
         return self.models[name]
 
     def before_timed_call(self) -> None:

@@ -71,7 +71,10 @@ class Trials:
         if self.convention != "kernelbench" and cause in COULD_BE_THE_MACHINES:
             message, targets = f"{reason} {error}", self.task.other_targets
             if is_for_other_gpu(message, targets):
-                return "other_gpu", f"it is written for {' or '.join(targets) or 'another GPU'}: {reason}"
+                return (
+                    "other_gpu",
+                    f"it is written for {' or '.join(targets) or 'another GPU'}: {reason}",
+                )
             if MISSING_LIBRARY.match(reason):
                 return "missing_header", f"it looks for a library that is not here: {reason}"
         return cause, reason

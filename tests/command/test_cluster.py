@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from convention_cases import copy_of
 from slurm import PROGRAMS, find, running_slurm
 from sweeps import PATIENCE_S, add_sweep, batch, candidate, stored, verdicts, wait_for
 
@@ -106,3 +107,14 @@ def test_shards_need_no_database_and_go_on_after_a_torn_result(replayer):
     damaged = replayer.run("collect", jobs, status=2).stderr
     assert "2.jsonl:1: this is not a job" in damaged
     assert "3 from before" in damaged
+
+
+def test_a_job_file_holds_a_kernel_and_a_task_of_several_files_whole(replayer):
+    folder, jobs = copy_of(replayer.folder, "sol_execbench"), replayer.folder / "jobs"
+    replayer.run("import", folder)
+    replayer.run(*ON_THE_CPU, "--write-jobs", "--job-dir", jobs)
+    shutil.rmtree(folder)
+    subprocess.run([jobs / "task.sh", "1"], env=replayer.env, check=True, timeout=PATIENCE_S)
+    replayer.run("collect", jobs)
+    (result,) = stored(replayer)
+    assert [case["verdict"] for case in result["cases"]] == ["correct"] * 3

@@ -7,6 +7,7 @@ from convention_cases import (
     check_export_reruns,
     check_mistake_is_named,
     check_passes,
+    check_stored_tensors,
     copy_of,
     replay_example,
     rerun_exported,
@@ -49,6 +50,11 @@ def test_gpu_mode_is_timed_as_its_sets_script_does(replayer, word, timer):
 @pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "program"])
 def test_an_exported_copy_reruns_without_warpback(warpback, pytorch, no_stranger, name):
     check_export_reruns(warpback, pytorch, name, "0")
+
+
+def test_stored_tensors_go_to_the_gpu(replayer):
+    pytest.importorskip("safetensors")
+    check_stored_tensors(replayer)
 
 
 def test_a_program_replays_and_reruns(replayer, pytorch, no_stranger):

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import subprocess
 
 import pytest
 from convention_cases import (
@@ -10,6 +11,7 @@ from convention_cases import (
     check_export_reruns,
     check_mistake_is_named,
     check_passes,
+    check_stored_tensors,
     copy_of,
     mistake_in,
     replay_example,
@@ -131,6 +133,12 @@ NOT_THE_KERNELS_FAULT = {
         "sol_execbench", ("definition.json", "* norm_weight,", "* norm_weight / 0,"),
         "broken_reference",
     ),
+    "an output on an axis that is not defined": (
+        "sol_execbench",
+        ("definition.json", '"scale": {\n      "shape": [\n        "rows"',
+         '"scale": {\n      "shape": [\n        "columns"'),
+        "broken_reference",
+    ),
     "a data file that is not here": (
         "sol_execbench",
         ("workload.jsonl", '"x": {"type": "random"}',
@@ -198,7 +206,8 @@ def test_a_published_solution_brings_the_files_appended_to_it(replayer):
     published = replayer.folder / "a_solution.py.txt"
     published.write_text(
         f"from maths import product\n{solution}"
-        f"\n\n{rule}\n# ===== sidecar: k.cu (9 bytes, loaded by solution.py) =====\n{rule}\n\n// CUDA\n"
+        f"\n\n{rule}\n# ===== sidecar: k.cu (9 bytes, loaded by solution.py) =====\n{rule}\n\n"
+        "// CUDA\n"
         f"\n\n{rule}\n# sidecar 'large.cu' omitted: size cap reached\n{rule}\n"
         f"\n\n{rule}\n# ===== sidecar: maths.py (9 bytes, loaded by solution.py) =====\n{rule}\n\n"
         "from torch import mul as product\n"
@@ -210,7 +219,9 @@ def test_a_published_solution_brings_the_files_appended_to_it(replayer):
 def test_a_shell_script_of_the_task_can_be_the_command(replayer):
     root = copy_of(replayer.folder, "command")
     (root / "task/run.sh").write_text("#!/bin/sh\npython3 verify.py\n")
-    done = replayer.run("replay", root / "sums.py", "--ref", root / "task", "--check", "./run.sh", *CPU)
+    done = replayer.run(
+        "replay", root / "sums.py", "--ref", root / "task", "--check", "./run.sh", *CPU
+    )
     assert "running sums: [1, 3, 6]" in done.stdout
 
 
@@ -271,6 +282,12 @@ def test_sol_execbench_forgives_a_share_of_finite_errors(replayer, change, verdi
     assert [case["verdict"] for case in result["cases"]] == verdicts
 
 
+def test_stored_tensors_are_read_from_the_blobs_above_the_task(replayer, pytorch):
+    if subprocess.run([pytorch, "-c", "import safetensors"], capture_output=True).returncode:
+        pytest.skip("safetensors is not installed")
+    check_stored_tensors(replayer, *CPU)
+
+
 def test_only_sol_execbench_draws_a_norms_weight_as_ones(replayer):
     edits = [("solution.json", " * norm_weight)", ")")]
     assert replay_example(replayer, "sol_execbench", *CPU, edits=edits)["verdict"] == "correct"
@@ -303,7 +320,10 @@ def test_robust_kbench_takes_its_shapes_from_its_configuration(replayer):
 
 def test_an_imported_solution_is_replayed_and_stored_with_its_cases(replayer):
     replayer.run("import", CONVENTIONS / "sol_execbench")
+    (run,) = replayer.json("ls")
+    replayer.run("replay", f"{run['id']}:k1", "--case", "1", *CPU)
+    assert replayer.json("kernels", run["id"])[0]["replayed_verdict"] is None
     (result,) = replayer.json("replay", "--all", *CPU)
     assert (result["verdict"], len(result["cases"])) == ("correct", 3)
-    (kernel,) = replayer.json("kernels", result["address"].partition(":")[0])
+    (kernel,) = replayer.json("kernels", run["id"])
     assert (kernel["replayed_verdict"], kernel["files"]) == ("correct", ["main.py", "scales.py"])

@@ -1,6 +1,7 @@
 """A kernel's file, opened with its task and replayed on the CPU."""
 
 import pytest
+from convention_cases import copy_of, mistake_in
 from importing import write
 from sweeps import stored
 from tasks import SUBMISSION, gpumode_folder, sol_folder
@@ -41,3 +42,14 @@ def test_a_command(replayer, terminal):
     write(replayer, "mine.py", SUBMISSION)
     flags = ["--ref", "task", "--check", "python test.py"]
     assert replay_first_run(terminal, replayer, "mine.py", *flags) == ("command", "correct")
+
+
+def test_cases_are_a_table_with_a_bar_for_each_time(replayer, terminal):
+    root = copy_of(replayer.folder, "gpumode", mistake_in("gpumode"))
+    terminal.start("--device", "cpu", root / "submission.py", "--ref", root / "row_max")
+    terminal.press("r")
+    terminal.see("r again", "██████████")
+    terminal.see_row("reason", "case 2 (test rows=33")
+    terminal.see_row("VERDICT", "TIME", "REFERENCE", "SPEEDUP", "NAME")
+    terminal.see_row("case 2 ", " wrong ", "test rows=33")
+    terminal.see_row("case 4 ", " correct ", "benchmark rows=512")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # What checks call the file that they test.
 USUAL_STEMS = ("solution", "submission", "model_new", "kernel")
 RACE_ROUNDS = 4
+FAILED_SHAPE = re.compile(r"^FAIL: .*?\bshape (\d+)", re.MULTILINE)
 SHAPE_TIME = re.compile(r"\bshape=(\d+) variant=solution .*?\bms=(\d[\d.e+-]*)")
 
 
@@ -118,7 +119,9 @@ class Command(Task):
         return run_in_fork(self.host, self.folders.of(name) / self.inner, work)
 
     def failure(self, name: str, ending: Ending, subject: str) -> KnownError:
-        failure = failure_of(ending, self.host.build_error(), subject, self.own_files[name])
+        # A kernel that has come as far as a shape has done without what it failed to build.
+        build_error = "" if FAILED_SHAPE.search(ending.output) else self.host.build_error()
+        failure = failure_of(ending, build_error, subject, self.own_files[name])
         if failure.cause != "failed_check":
             return failure
         if self.command and ending.status in (126, 127):
@@ -142,7 +145,7 @@ class Command(Task):
             raise excuse_for(ending) or KnownError("early_exit", "check.py ended without PASS")
         if ending.status:
             failure = self.failure(name, ending, "the command" if self.command else "check.py")
-            shape = re.search(r"^FAIL: .*?\bshape (\d+)", ending.output, re.MULTILINE)
+            shape = FAILED_SHAPE.search(ending.output)
             if self.command or not shape or int(shape[1]) >= len(self.cases):
                 raise failure
             self.failures[name] = (int(shape[1]), failure)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import inspect
 import json
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from ..channel import Message
 from ..compare import compare
 from ..failure import KnownError
 from ..folders import files_of, run_file
-from ..task import Case, Forward, Task, case_name, cloned, manual_seed
+from ..task import Case, Forward, Task, case_name, manual_seed
 
 if TYPE_CHECKING:
     from ..timing import Timer
@@ -60,9 +61,21 @@ def random_tensor(shape: list[int], dtype: torch.dtype, device: torch.device) ->
     return (codes[..., 0::2] + 16 * codes[..., 1::2]).to(torch.uint8).view(dtype)
 
 
+@contextlib.contextmanager
+def our_own_work() -> Iterator[None]:
+    """PyTorch lacks many operators for its narrowest dtypes, which is not the kernel's fault."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "not implemented" not in str(error):
+            raise
+        raise KnownError("unsupported_task", f"PyTorch cannot check it: {error}") from error
+
+
 class Definition(Task):
     timer = "cupti-span"
     statistic = "median"
+    zeroes_outputs = False
 
     def __init__(self, setup: Message, device: str, host: Trials) -> None:
         super().__init__(setup, device, host)
@@ -78,6 +91,7 @@ class Definition(Task):
         self.reference = run_file("reference", folder / "reference.py")
         self.kernels["reference"] = self.reference.run
         self.writes_in_place = {"reference": False}
+        self.output_forms: list[tuple[list[int], torch.dtype]] = []
         self.to_restore: list[tuple[Tensor, Tensor]] = []
         self.to_zero: list[Tensor] = []
 
@@ -136,6 +150,10 @@ class Definition(Task):
 
     def inputs(self, seed: int, true_dtypes: bool = False, jitter: bool | None = None) -> list[Any]:
         manual_seed(seed)
+        self.to_restore, self.to_zero = [], []
+        # Now, so that a fault in the definition does not show while the kernel is being called.
+        outputs = self.definition["outputs"].values()
+        self.output_forms = [(self.shape_of(tensor), dtype_of(tensor)) for tensor in outputs]
         sources = self.workloads[self.selected].get("inputs") or {}
         custom = self.custom_inputs(sources)
 
@@ -155,10 +173,11 @@ class Definition(Task):
         return [make(name, tensor) for name, tensor in self.definition["inputs"].items()]
 
     def new_outputs(self) -> list[Tensor]:
-        return [
-            torch.empty(self.shape_of(tensor), dtype=dtype_of(tensor), device=self.device)
-            for tensor in self.definition["outputs"].values()
-        ]
+        make = torch.zeros if self.zeroes_outputs else torch.empty
+        with our_own_work():
+            return [
+                make(size, dtype=dtype, device=self.device) for size, dtype in self.output_forms
+            ]
 
     def build(self, sources: list[Path], folder: Path, spec: Message) -> Any:
         """The extension of a solution in C++, whose sources hold their own pybind module."""
@@ -191,7 +210,7 @@ class Definition(Task):
         )
 
     def takes_outputs(self, name: str, has_spec: bool) -> bool:
-        """For a solution that does not say. Where both calls fit, a spec's default is that it does."""
+        """For a solution that does not say. If both calls fit, a spec's default is yes."""
         kernel, inputs = self.kernels[name], len(self.definition["inputs"])
         if inspect.isbuiltin(kernel):  # pybind11 gives a signature in its docstring only
             return (kernel.__doc__ or "").partition("\n")[0].count(": ") > inputs
@@ -227,10 +246,13 @@ class Definition(Task):
         return functools.partial(self.forward, name)
 
     def model_to_time(self, name: str, inputs: list[Any]) -> Forward:
-        own = cloned(inputs)
-        self.to_restore = [pair for pair in zip(own, inputs) if isinstance(pair[0], Tensor)]
         self.to_zero = self.new_outputs() if self.writes_in_place[name] else []
-        call = functools.partial(self.kernels[name], *own, *self.to_zero)
+        with our_own_work():
+            if not self.to_restore:  # nothing can write to a tensor whose elements share memory
+                tensors = [each for each in inputs if isinstance(each, Tensor)]
+                self.to_restore = [(each, each.clone()) for each in tensors if all(each.stride())]
+            self.before_timed_call()
+        call = functools.partial(self.kernels[name], *inputs, *self.to_zero)
         return lambda *_: call()
 
     def before_timed_call(self) -> None:
@@ -246,7 +268,8 @@ class Definition(Task):
         raise NotImplementedError
 
     def compare(self, expected: Any, actual: Any) -> Message | None:
-        return compare(expected, actual, self.rules, self.judge)
+        with our_own_work():
+            return compare(expected, actual, self.rules, self.judge)
 
     def time(self, timer: Timer, name: str, trials_us: Sequence[float]) -> list[float]:
         forward = self.host.to_time(name)

@@ -50,7 +50,9 @@ def as_script_reads(value: Any, script: str) -> Any:
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
     """PyTorch's own takes seconds to import its compiler, only to tell that too."""
     is_loaded = "torch._inductor" in sys.modules
-    (set_everywhere if is_loaded else torch._C._set_deterministic_algorithms)(mode, warn_only=warn_only)
+    (set_everywhere if is_loaded else torch._C._set_deterministic_algorithms)(
+        mode, warn_only=warn_only
+    )
 
 
 class GpuMode(Task):
@@ -78,6 +80,7 @@ class GpuMode(Task):
         self.reference = importlib.import_module("reference")
         self.times_reference = hasattr(self.reference, "ref_kernel")
         self.kernels["reference"] = lambda data: self.reference.ref_kernel(data)
+        self.is_warm = False
         self.layout: Any = None  # of the data that was last drawn
 
     def trial_seeds(self, count: int) -> list[int]:
@@ -157,6 +160,9 @@ class GpuMode(Task):
         if self.device.type == "cuda" and self.timer == "graph" and name != "reference":
             return timer.in_graph(forward)
         if self.device.type != "cuda" or self.timer != "events-batched":
+            if not self.is_warm:  # eval.py, too, runs its first benchmark twice
+                timer.as_the_harness(forward)
+                self.is_warm = True
             return timer.as_the_harness(forward)
         size = sum(each.nbytes for each in timer.inputs if isinstance(each, torch.Tensor))
         count = max(min(BATCH_BYTES // max(size, 1), LARGEST_BATCH), 1)

@@ -39,7 +39,7 @@ class Program(Task):
     def check(self, name: str, inputs: list[Any], seed: int) -> None:
         self.host.running(name)
         path = self.executables[name]
-        ending = run_in_fork(self.host, self.folders.of(name), lambda: os.execv(path, [path]))
+        ending = run_in_fork(self.host, self.folders.of(name), lambda: os.execl(path, path))
         if not ending.status:
             return
         if usage := re.search(r"^\s*usage\b.*", ending.output, re.MULTILINE | re.IGNORECASE):

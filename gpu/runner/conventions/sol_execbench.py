@@ -21,6 +21,11 @@ UNIFORM = {"A": (-1, -0.001), "A_log": (-5, -1), "g": (-5, 0), "A_cumsum": (-0.1
 BINARY_WORDS = r"binary|\{0, 1\}|0 or 1|1\.0 for valid|0\.0 for masked"
 
 
+def tolerance_of(workload: Message) -> Message:
+    stated = workload.get("tolerance") or {}
+    return {key: float(value) for key, value in stated.items() if isinstance(value, (int, float))}
+
+
 def drawn_by_name(name: str, description: str, like: Tensor) -> Tensor | None:
     """Fills `like` as the harness would, so that a weight or a mask has values that suit it."""
 
@@ -58,8 +63,10 @@ def drawn_by_name(name: str, description: str, like: Tensor) -> Tensor | None:
 
 
 class SolExecBench(Definition):
+    zeroes_outputs = True
+
     def case_of(self, workload: Message) -> Case:
-        case, stated = super().case_of(workload), workload.get("tolerance") or {}
+        case, stated = super().case_of(workload), tolerance_of(workload)
         if case.atol is None:
             case.atol = stated.get("max_atol", TOLERANCE)
         if case.rtol is None:
@@ -73,9 +80,6 @@ class SolExecBench(Definition):
             like = torch.empty(self.shape_of(tensor), dtype=dtype, device=self.device)
             values = drawn_by_name(name, tensor.get("description") or "", like)
         return super().drawn(name, tensor) if values is None else values
-
-    def new_outputs(self) -> list[Tensor]:
-        return [output.zero_() for output in super().new_outputs()]
 
     def build(self, sources: list[Path], folder: Path, spec: Message) -> Any:
         from torch.utils.cpp_extension import load
@@ -99,7 +103,7 @@ class SolExecBench(Definition):
 
     def judge(self, expected: Tensor, actual: Tensor, rules: dict[str, Any]) -> Message:
         case = self.cases[self.selected]
-        stated = self.workloads[self.selected].get("tolerance") or {}
+        stated = tolerance_of(self.workloads[self.selected])
         cap = stated.get("max_error_cap")
 
         def is_usable(values: Tensor) -> Tensor:
