@@ -15,6 +15,7 @@ from __future__ import annotations
 
 import argparse
 import atexit
+import contextlib
 import fcntl
 import inspect
 import json
@@ -46,6 +47,7 @@ from harness.sources import include_folders
 from harness.trials import Trials
 
 HERE = Path(__file__).resolve().parent
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Facts = dict[str, Any]
 
@@ -208,8 +210,9 @@ class Rerun(Trials):
     def judge_case(self, index: int, timeout_s: float) -> Facts | None:
         """None if it is wrong."""
         case = self.task.cases[index]
-        self.select(index)
-        signal.setitimer(signal.ITIMER_REAL, timeout_s)
+        if index != self.task.selected:
+            self.select(index)
+            signal.setitimer(signal.ITIMER_REAL, timeout_s)
         self.tell(trials_passed=0)
         if len(self.task.cases) > 1:
             self.tell(in_case=f"case {index + 1} ({case.name}): ")
@@ -264,7 +267,8 @@ def judge_here(export: Facts, options: argparse.Namespace, facts_fd: int) -> Non
         os.write(facts_fd, json.dumps(facts).encode() + b"\n")
 
     os.dup2(2, 1)  # what the kernel prints is no part of the result
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for number in ENDING_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
     rerun = Rerun(export, options.device, tell)
     signal.setitimer(signal.ITIMER_REAL, options.timeout)
     try:
@@ -303,12 +307,18 @@ def judge_in_child(export: Facts, options: argparse.Namespace) -> Facts:
         pid = os.fork()
         if not pid:
             try:
+                os.setsid()
                 judge_here(export, options, facts.fileno())
             except BaseException:
                 traceback.print_exc()
             finally:
                 sys.stdout.flush()
                 os._exit(1)
+        try:
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        finally:
+            with contextlib.suppress(ProcessLookupError):  # with a task's script, if one still runs
+                os.killpg(pid, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         facts.seek(0)
         for line in facts:
@@ -424,6 +434,8 @@ def main() -> int:
     if options.once:
         Rerun(export, options.device, lambda **_: None).call_once(options.once)
         return 0
+    for number in ENDING_SIGNALS:  # so that the child is ended too
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     result = judge_in_child(export, options)
     if options.json:
         print(json.dumps(result))
