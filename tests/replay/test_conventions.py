@@ -282,6 +282,18 @@ def test_sol_execbench_forgives_a_share_of_finite_errors(replayer, change, verdi
     assert [case["verdict"] for case in result["cases"]] == verdicts
 
 
+def test_numbers_that_a_task_writes_as_text_count_as_the_harness_takes_them(replayer):
+    edits = [
+        ("workload.jsonl", '"rows": 33', '"rows": 33.0'),
+        ("workload.jsonl", "0.0001", '"1e-4"'),
+        ("definition.json", "128", '"128"'),
+    ]
+    result = replay_example(
+        replayer, "sol_execbench", *CPU, edits=edits + mistake_in("sol_execbench")
+    )
+    assert [case["verdict"] for case in result["cases"]] == ["correct", "wrong", "correct"]
+
+
 def test_stored_tensors_are_read_from_the_blobs_above_the_task(replayer, pytorch):
     if subprocess.run([pytorch, "-c", "import safetensors"], capture_output=True).returncode:
         pytest.skip("safetensors is not installed")

@@ -99,13 +99,13 @@ class Definition(Task):
         name = case_name(workload["axes"]) or str(workload.get("uuid", ""))
         return Case(name, atol=self.rules["atol"], rtol=self.rules["rtol"])
 
-    def axis(self, name: str) -> Any:
+    def axis(self, name: str) -> int:
         given = self.workloads[self.selected]["axes"]
         if name in given or str(name).isdecimal():
-            return given[name] if name in given else int(name)
+            return int(given.get(name, name))
         axis = self.definition["axes"][name]
         if axis["type"] != "expr":
-            return axis["value"]
+            return int(axis["value"])
         return int(self.evaluate(ast.parse(axis["expression"].strip(), mode="eval").body))
 
     def evaluate(self, node: ast.expr) -> Any:
@@ -158,7 +158,7 @@ class Definition(Task):
         custom = self.custom_inputs(sources)
 
         def make(name: str, tensor: Message) -> Any:
-            kind = sources.get(name, {}).get("type")
+            kind = sources.get(name, {}).get("type", "random")
             if kind == "scalar":
                 return sources[name]["value"]
             if kind == "safetensors":
@@ -166,6 +166,8 @@ class Definition(Task):
             if kind == "custom":
                 made = custom[name]
                 return made.to(self.device) if isinstance(made, Tensor) else made
+            if kind != "random":
+                raise KnownError("unsupported_task", f"input {name} has the unknown type {kind!r}")
             if tensor["shape"] is None:
                 return random_tensor([], dtype_of(tensor), self.device).item()
             return self.drawn(name, tensor)

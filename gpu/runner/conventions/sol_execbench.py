@@ -17,13 +17,15 @@ from ..task import Case
 from .definition import Definition, dtype_of
 
 TOLERANCE, SHARE = 1e-2, 0.99
+LIMITS = ("max_atol", "max_rtol", "required_matched_ratio", "max_error_cap")
 UNIFORM = {"A": (-1, -0.001), "A_log": (-5, -1), "g": (-5, 0), "A_cumsum": (-0.1, 0)}
 BINARY_WORDS = r"binary|\{0, 1\}|0 or 1|1\.0 for valid|0\.0 for masked"
 
 
 def tolerance_of(workload: Message) -> Message:
     stated = workload.get("tolerance") or {}
-    return {key: float(value) for key, value in stated.items() if isinstance(value, (int, float))}
+    numbers = {key: float(stated[key]) for key in LIMITS if stated.get(key) is not None}
+    return {**numbers, "allow_negative_inf": stated.get("allow_negative_inf")}
 
 
 def drawn_by_name(name: str, description: str, like: Tensor) -> Tensor | None:
