@@ -295,6 +295,18 @@ static bool is_same_block(const struct section *a, const struct section *b)
                                              str_slice(buf_str(&b->title.text), 0, TELLING_BYTES));
 }
 
+/* A block of the old document, and the same one in the new. */
+struct block_pair {
+    const struct section *was, *is;
+};
+
+/* Rows that arrive late, above the block, must not take the position off its line. */
+static void move_with_block(struct position *position, struct block_pair block)
+{
+    if (block.is && !block.is->hidden && position->item)
+        position->item = position->item - block.was->first + block.is->first;
+}
+
 void document_take_state(struct document *document, const struct document *old)
 {
     document->pane.top = old->pane.top;
@@ -303,14 +315,27 @@ void document_take_state(struct document *document, const struct document *old)
     document->pane.placing = old->pane.placing;
     document->touched = old->touched;
     document->count = NO_ITEM;
+    struct block_pair at_top = {0}, at_cursor = {0};
     size_t next = 0;
     VEC_EACH (section, &document->sections) {
         while (next < old->sections.len && !old->sections.items[next]->foldable)
             next++;
-        if ((*section)->foldable && next < old->sections.len &&
-            is_same_block(*section, old->sections.items[next]))
-            (*section)->folded = old->sections.items[next++]->folded;
+        if (!(*section)->foldable || next == old->sections.len ||
+            !is_same_block(*section, old->sections.items[next]))
+            continue;
+        const struct section *was = old->sections.items[next++];
+        (*section)->folded = was->folded;
+        if (old->count == NO_ITEM || was->hidden)
+            continue;
+        if (was->first <= old->pane.top.item)
+            at_top = (struct block_pair){was, *section};
+        if (was->first <= old->pane.cursor.item)
+            at_cursor = (struct block_pair){was, *section};
     }
+    if (at_top.is || at_cursor.is)
+        count_items(&document->pane);
+    move_with_block(&document->pane.top, at_top);
+    move_with_block(&document->pane.cursor, at_cursor);
 }
 
 void document_release(struct document *document)
