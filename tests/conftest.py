@@ -46,8 +46,19 @@ def pytorch():
 
 
 @pytest.fixture
-def replayer(warpback, pytorch):
-    """The binary, able to replay. Tests share a cache: precompiling the headers takes a minute."""
-    cache = os.environ.get("WARPBACK_TEST_CACHE", ROOT / "build/test-cache")
-    warpback.env.update(WARPBACK_PYTHON=pytorch, XDG_CACHE_HOME=str(cache))
+def shared_cache():
+    """Tests share a cache, as precompiling the headers takes a minute."""
+    return Path(os.environ.get("WARPBACK_TEST_CACHE", ROOT / "build/test-cache"))
+
+
+@pytest.fixture
+def replay_cache(shared_cache):
+    """One for each worker under `-n`, as some tests clear the builds or watch the locks."""
+    return shared_cache / os.environ.get("PYTEST_XDIST_WORKER", "")
+
+
+@pytest.fixture
+def replayer(warpback, pytorch, replay_cache):
+    """The binary, able to replay."""
+    warpback.env.update(WARPBACK_PYTHON=pytorch, XDG_CACHE_HOME=str(replay_cache))
     return warpback

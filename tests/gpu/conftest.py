@@ -20,3 +20,9 @@ def no_stranger(tmp_path_factory):
     with open(tmp_path_factory.getbasetemp().parent / "stranger.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+@pytest.fixture
+def replay_cache(shared_cache):
+    """One for all workers, as it holds the locks by which they take turns on the GPU."""
+    return shared_cache
