@@ -1,9 +1,8 @@
 /* The strict checks. Each fails only on behaviour that it saw, and keeps the counterexample. */
-#include "core/base/units.h"
-#include "core/system/thread.h"
+#include "gpu/check/clock.h"
 #include "gpu/check/probe.h"
 
-enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, BURSTS = 3 };
+enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20 };
 enum { SCRIPT_REPEATS = 2 };
 
 #define CALLS_BUDGET_US 4e5
@@ -272,30 +271,10 @@ static void check_repeats(struct strict *strict)
         "repeatability", "on one of several calls with the same inputs");
 }
 
-/* Our own clock, which the candidate cannot reach, bounds the time that its process reported. */
 static void check_clock(struct strict *strict)
 {
-    struct runner *runner = &strict->prober.candidate_runner;
-    double claimed = strict->timed.time_us, seen = INFINITY;
-    if (!isfinite(claimed) ||
-        (!runner->session &&
-         !(runner_open(runner, strict->evaluation) && runner_load(runner, MODEL_CANDIDATE))) ||
-        !runner_construct(runner, MODEL_CANDIDATE) || !runner_draw_timed_inputs(runner))
-        return;
-    /* Launching costs the host time that events do not see. */
-    double bound = 3 * claimed + 500;
-    for (int burst = 0; burst <= BURSTS && seen > bound; burst++) {
-        double start = seconds_now();
-        if (!runner_burst(runner, strict->few_calls))
-            return;
-        seen = fmin(seen, (seconds_now() - start) * 1e6 / (strict->few_calls + 1));
-    }
-    if (seen > bound) {
-        add_finding(strict->evaluation, "clock", SEVERITY_FAILURE,
-                    "it was timed at %s, but by the supervisor's clock a call takes %s",
-                    format_time(claimed).text, format_time(seen).text);
-        conclude_strictly(strict->evaluation, VERDICT_WRONG);
-    }
+    check_by_own_clock(strict->evaluation, &strict->prober.candidate_runner, strict->timed.time_us,
+                       strict->few_calls);
 }
 
 static const struct {
