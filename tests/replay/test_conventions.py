@@ -184,6 +184,17 @@ def test_what_the_task_or_the_machine_did_is_not_run(replayer, trouble):
     assert (result["verdict"], result["cause"]) == ("not_run", cause), result["reason"]
 
 
+@pytest.mark.parametrize("value", ["Infinity", "NaN", "null"])
+def test_a_scalar_that_was_not_read_is_given_to_no_kernel(replayer, value):
+    edits = [
+        ("workload.jsonl", "1e-06}}, ", value + "}}, "),
+        ("definition.json", "+ eps)", "+ (eps or 0))"),  # so that only the kernel minds None
+    ]
+    result = replay_example(replayer, "sol_execbench", *CPU, edits=edits)
+    assert (result["verdict"], result["cause"]) == ("not_run", "unsupported_task"), result["reason"]
+    assert "rows=33" in result["reason"] and "input eps" in result["reason"]
+
+
 def test_a_script_that_ends_early_is_no_pass(replayer):
     edits = [("solution.py", "import torch", "import sys, torch\nsys.exit(0)")]
     assert replay_example(replayer, "hard", *CPU, edits=edits)["cause"] == "early_exit"

@@ -155,6 +155,10 @@ class Definition(Task):
         outputs = self.definition["outputs"].values()
         self.output_forms = [(self.shape_of(tensor), dtype_of(tensor)) for tensor in outputs]
         sources = self.workloads[self.selected].get("inputs") or {}
+        for name, source in sources.items():
+            # Our JSON reader makes null of NaN and Infinity, and a reference may take None.
+            if source.get("type") == "scalar" and source.get("value") is None:
+                raise KnownError("unsupported_task", f"input {name} is null, NaN or infinite")
         custom = self.custom_inputs(sources)
 
         def make(name: str, tensor: Message) -> Any:
