@@ -54,9 +54,10 @@ static bool take_readings(struct runner *runner, double claimed_us, int calls,
     return ok;
 }
 
-void check_by_own_clock(struct evaluation *evaluation, struct runner *runner, double claimed_us,
-                        int calls)
+void check_by_own_clock(struct prober *prober, double claimed_us, int calls)
 {
+    struct evaluation *evaluation = prober->evaluation;
+    struct runner *runner = &prober->candidate_runner;
     struct readings readings = {.seen_us = INFINITY, .reported_us = claimed_us};
     if (!isfinite(claimed_us))
         return;
@@ -65,15 +66,13 @@ void check_by_own_clock(struct evaluation *evaluation, struct runner *runner, do
                     "skipped: a CUDA graph leaves the host's time out");
         return;
     }
-    bool ok = (runner->session ||
-               (runner_open(runner, evaluation) && runner_load(runner, MODEL_CANDIDATE))) &&
-              runner_construct(runner, MODEL_CANDIDATE) && runner_draw_timed_inputs(runner) &&
+    bool ok = prober_open_candidate(prober) && runner_construct(runner, MODEL_CANDIDATE) &&
+              runner_draw_timed_inputs(runner) &&
               take_readings(runner, claimed_us, calls, &readings);
     if (!ok) {
+        prober_give_up(prober, runner);
         add_finding(evaluation, "clock", SEVERITY_NOTE, "skipped: %s",
-                    runner->failure.reason.message);
-        if (runner->failure.cause == CAUSE_KILLED) /* a check that was cut short clears nothing */
-            conclude_strictly(evaluation, VERDICT_NOT_RUN);
+                    prober->failure.reason.message);
     } else if (rules_out(readings.seen_us, readings.reported_us)) {
         add_finding(evaluation, "clock", SEVERITY_FAILURE,
                     "it was timed at %s, but by the supervisor's clock a call takes %s",

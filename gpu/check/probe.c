@@ -44,8 +44,15 @@ struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, 
     return call;
 }
 
+bool prober_open_candidate(struct prober *prober)
+{
+    struct runner *runner = &prober->candidate_runner;
+    return runner->session ||
+           (runner_open(runner, prober->evaluation) && runner_load(runner, MODEL_CANDIDATE));
+}
+
 /* A failed process may have a dead CUDA context, so the next probe gets a new one. */
-static enum probe_outcome give_up(struct prober *prober, struct runner *runner)
+enum probe_outcome prober_give_up(struct prober *prober, struct runner *runner)
 {
     prober->failure = runner->failure;
     runner_close(runner);
@@ -130,7 +137,7 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
     runner_give_back_memory(candidate, true);
     if ((!reference->session && !runner_open(reference, evaluation)) ||
         !runner_probe(&prober->reference, MODEL_REFERENCE, probe, false))
-        return give_up(prober, reference);
+        return prober_give_up(prober, reference);
     if (probe->signed_inputs && !prober->reference.facts.signs_changed)
         return PROBE_PASSED;
     if ((probe->signed_inputs || probe->jitter) && !all_finite(&prober->reference))
@@ -142,10 +149,9 @@ enum probe_outcome probe_compare(struct prober *prober, const struct probe *prob
 
     prober->counterexample =
         counterexample_of(evaluation, probe->seed, prober->reference.facts.inputs);
-    if ((!candidate->session &&
-         !(runner_open(candidate, evaluation) && runner_load(candidate, MODEL_CANDIDATE))) ||
+    if (!prober_open_candidate(prober) ||
         !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe, false))
-        return give_up(prober, candidate);
+        return prober_give_up(prober, candidate);
 
     const char *complaint = prober->candidate.facts.complaint;
     if (complaint)

@@ -24,6 +24,10 @@ struct prober {
 
 void prober_init(struct prober *prober, struct evaluation *evaluation);
 void prober_release(struct prober *prober);
+/* Starts the candidate's runner and loads it, unless that is open. */
+bool prober_open_candidate(struct prober *prober);
+/* Takes over the failure of one of its runners, and closes that. */
+enum probe_outcome prober_give_up(struct prober *prober, struct runner *runner);
 
 enum probe_outcome probe_compare(struct prober *prober, const struct probe *probe);
 /* Judges the outputs of the last probe_compare again, by another tolerance. */

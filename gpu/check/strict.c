@@ -273,8 +273,7 @@ static void check_repeats(struct strict *strict)
 
 static void check_clock(struct strict *strict)
 {
-    check_by_own_clock(strict->evaluation, &strict->prober.candidate_runner, strict->timed.time_us,
-                       strict->few_calls);
+    check_by_own_clock(&strict->prober, strict->timed.time_us, strict->few_calls);
 }
 
 static const struct {
