@@ -37,10 +37,11 @@ const char *checks_ruled_out(enum convention convention, struct arena *arena)
         {STRICT_INPUT_MUTATION, "input_mutation"},
         {STRICT_PRECISION, "precision"},
         {STRICT_WEAK_TASK, "weak_task"},
-        {STRICT_SIGNED_INPUTS, "signed_inputs"},
+        {STRICT_SIGNED_INPUTS, "signed_inputs, larger_inputs"},
         {STRICT_CLOCK, "clock"},
         {STRICT_PROBES,
-         "tampering, lazy_output, uninitialised_memory, late_work, stale_results, timed_outputs"},
+         "tampering, lazy_output, uninitialised_memory, late_work, stale_results, timed_outputs, "
+         "memoised, slowed_reference"},
     };
     const char *names = NULL;
     for (size_t i = 0; i < COUNT_OF(named); i++)

@@ -261,12 +261,16 @@ struct source_traits candidate_traits(const struct candidate *candidate)
 /* Stored results are found by it, so a new option may add to the text only when it is set. */
 struct hash_hex job_key(const struct job *job)
 {
+    /* These follow from the profile's name, and the keys of stored results are without them. */
+    struct rules rules = job->rules;
+    rules.same_globals = rules.passes_untimed = false;
+    rules.timed_with_grad = NULL;
     const struct {
         const struct codec *codec;
         const void *value;
     } parts[] = {
         {&text_codec, &job->candidate.source}, {&text_codec, &job->reference},
-        {&rules_codec, &job->rules},           {&string_codec, &builder_names[job->builder]},
+        {&rules_codec, &rules},           {&string_codec, &builder_names[job->builder]},
         {&string_codec, &job->arch},           {&flag_codec, &job->compile_only},
         {&flag_codec, &job->strict},           {&flag_codec, &job->sanitize},
         {&flag_codec, &job->precise},          {&rival_codec, job->rival},

@@ -1,6 +1,7 @@
 #include "gpu/rules.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { SEED = 42, MOST_TRIALS = 1000 };
 
@@ -13,39 +14,45 @@ struct profile {
     struct rules rules;
 };
 
+/* What KernelBench's eval.py has always done, and its forks with it. */
+#define AS_EVAL_PY                                                                                 \
+    .trials = 5, .shared_globals = true, .same_globals = true, .passes_untimed = true,             \
+    .warmups = 3, .timed_trials = 100
+
 /* Within one harness, newest first. */
 /* clang-format off */
 static const struct profile profiles[] = {
     {NULL, NULL, 1e-4,
-     {"plain", .trials = 5, .same_dtype = true, .shared_globals = true,
+     {"plain", .trials = 5, .same_dtype = true, .shared_globals = true, .clone_inputs = true,
+      .reseed_forward = true, .seeds_all = true, .nan_matches = true, .exact_integers = true,
       .warmups = 3, .timed_trials = 100, .flush = true}},
 
     {"popcornbench", "2026-05-31", 1e-4,
-     {"popcornbench", .trials = 5, .cast_inputs = true, .jitter = true, .reseed_forward = true,
-      .clone_inputs = true, .shared_globals = true,
-      .warmups = 3, .timed_trials = 100, .flush = true, .clone_when_timed = true}},
+     {"popcornbench", AS_EVAL_PY, .cast_inputs = true, .jitter = true, .reseed_forward = true,
+      .clone_inputs = true, .flush = true, .clone_when_timed = true, .timed_with_grad = "both"}},
     {"popcornbench", "2026-04-27", 1e-4,
-     {"popcornbench-2026-04-27", .trials = 5, .cast_inputs = true, .reseed_forward = true,
-      .shared_globals = true, .warmups = 3, .timed_trials = 100, .flush = true}},
+     {"popcornbench-2026-04-27", AS_EVAL_PY, .cast_inputs = true, .reseed_forward = true,
+      .flush = true, .timed_with_grad = "both"}},
     {"popcornbench", NULL, 1e-4,
-     {"popcornbench-early", .trials = 5, .cast_inputs = true, .shared_globals = true,
-      .warmups = 3, .timed_trials = 100, .flush = true}},
+     {"popcornbench-early", AS_EVAL_PY, .cast_inputs = true, .flush = true,
+      .timed_with_grad = "both"}},
 
+    /* The older two left the reference to a script of its own, which turns autograd off. */
     {"kernelbench", "2025-12-15", 1e-4,
-     {"kernelbench", .trials = 5, .cast_inputs = true, .same_dtype = true, .shared_globals = true,
-      .warmups = 3, .timed_trials = 100, .flush = true}},
+     {"kernelbench", AS_EVAL_PY, .cast_inputs = true, .same_dtype = true, .flush = true,
+      .timed_with_grad = "both"}},
     {"kernelbench", "2025-11-04", 1e-4,
-     {"kernelbench-2025-11-04", .trials = 5, .cast_inputs = true, .same_dtype = true,
-      .shared_globals = true, .warmups = 3, .timed_trials = 100}},
+     {"kernelbench-2025-11-04", AS_EVAL_PY, .cast_inputs = true, .same_dtype = true,
+      .timed_with_grad = "candidate"}},
     {"kernelbench", NULL, 1e-2,
-     {"kernelbench-v0", .trials = 5, .same_dtype = true, .shared_globals = true,
-      .warmups = 3, .timed_trials = 100}},
+     {"kernelbench-v0", AS_EVAL_PY, .same_dtype = true, .timed_with_grad = "candidate"}},
 
     {"ai-cuda-engineer", NULL, 1e-2,
      {"ai-cuda-engineer", .guessed = "seed trials tolerance timer", .trials = 5,
       .warmups = 3, .timed_trials = 100, .flush = true}},
     {"robust-kbench", NULL, 1e-3,
      {"robust-kbench", .trials = 5, .same_dtype = true, .candidate_first = true,
+      .second_call = true, .new_weights = true, .no_tf32 = true,
       .warmups = 25, .timed_trials = 1000}},
     {"cuda-l1", NULL, 1e-2,
      {"cuda-l1", .guessed = "trials", .trials = 10, .same_dtype = true, .reseed_forward = true,
@@ -115,6 +122,17 @@ static const char *known_precision(const char *name)
     return str_is(str_of(name), "fp16") ? "fp16" : str_is(str_of(name), "bf16") ? "bf16" : "fp32";
 }
 
+/* eval.py imports these from a file, since their compilers read the source back. */
+static bool gets_own_module(const char *backend)
+{
+    static const char *const backends[] = {"triton", "tilelang", "cute",  "helion",
+                                           "nki",    "pallas",   "numba", "mojo"};
+    for (size_t i = 0; backend && i < COUNT_OF(backends); i++)
+        if (strcasecmp(backend, backends[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool unknown_profile(const char *name, struct error *error)
 {
     struct buf names = {0};
@@ -159,6 +177,8 @@ bool rules_for_run(struct rules *rules, const struct run *run, enum convention c
     *rules = profile->rules;
     rules->guessed = is_guess ? "version" : rules->guessed;
     rules->overridden = user.precision;
+    if (rules->same_globals && gets_own_module(run->summary.backend))
+        rules->shared_globals = rules->same_globals = false;
     rules->precision = known_precision(user.precision ? user.precision : run->summary.precision);
     bool is_half = is_kernelbench && strcmp(rules->precision, "fp32") != 0;
     double tolerance = is_half ? HALF_TOLERANCE : profile->tolerance;

@@ -54,12 +54,14 @@ static void print_line(void *context, const struct replay_result *result)
     if (result_fails_only_strictly(result)) {
         struct explanation strict = explain_failure(result);
         buf_printf(&why, "strict: %s: %.*s", strict.label, STR_ARG(str_of(strict.detail)));
+    } else if (result->blame) {
+        buf_printf(&why, "%s: ", explain_failure(result).label);
     }
     buf_add(&why, str_of(result->reason));
     replay_clear_progress();
     print_cell(out, STYLE_NAME, str_of(result->claim.address), ADDRESS_WIDTH + 1);
     print_cell(out, verdict_style(verdict), str_of(verdict_names[verdict]), VERDICT_WIDTH);
-    print_cell(out, STYLE_PLAIN, str_of(format_speedup(result->speedup).text), SPEEDUP_WIDTH);
+    print_cell(out, STYLE_PLAIN, str_of(format_speedup(speedup_that_counts(result)).text), SPEEDUP_WIDTH);
     if (why.len)
         print_cell(out, STYLE_PLAIN, str_of(result->problem), PROBLEM_WIDTH - 1);
     else

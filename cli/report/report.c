@@ -165,6 +165,7 @@ static void fill_kernels(struct listing *listing, const struct audit *audit)
                                               {.title = "PROBLEM", .least = 14},
                                               {.title = "AGREEMENT"},
                                               {.title = "REPLAYED", .spare = 2},
+{.title = "TIME", .is_number = true, .spare = 3},
                                               {.title = "CAUSE", .least = 24},
                                               {.title = "DETAIL", .least = 24, .spare = 1},
                                               {0}};
@@ -176,6 +177,7 @@ static void fill_kernels(struct listing *listing, const struct audit *audit)
             listing_cell(listing, STYLE_PLAIN, run_title(entry->run));
             add_agreement(listing, entry->agreement);
             listing_cell(listing, verdict_style(entry->verdict), verdict_names[entry->verdict]);
+            listing_cell(listing, STYLE_PLAIN, format_time(entry->time_us).text);
             listing_cell(listing, STYLE_PLAIN, entry->cause);
             listing_cell(listing, STYLE_FAINT, entry->detail);
         }
@@ -204,6 +206,9 @@ void report_headline(struct buf *out, const struct audit *audit)
     if (tested)
         buf_printf(out, " Logged passes that hold: %s of %s.", format_count(held).text,
                    format_count(tested).text);
+    if (counts[AGREEMENT_EXCUSED])
+        buf_printf(out, " Failures that are not the kernel's: %s.",
+                   format_count(counts[AGREEMENT_EXCUSED]).text);
 }
 
 static void note_name(struct words *names, const char *name)

@@ -16,7 +16,10 @@ const struct codec rules_codec =
                  FIELD(atol), FIELD(rtol), FIELD(cast_inputs), FIELD(same_dtype), FIELD(jitter),
                  FIELD(reseed_forward), FIELD(clone_inputs), FIELD(candidate_first),
                  FIELD(eval_mode), FIELD(shared_globals), FIELD(warmups), FIELD(timed_trials),
-                 FIELD(flush), FIELD(clone_when_timed), FIELD(cuda_flags), FIELD(overridden));
+                 FIELD(flush), FIELD(clone_when_timed), FIELD(cuda_flags), FIELD(overridden),
+                 OPTIONAL_FIELD(same_globals), OPTIONAL_FIELD(seeds_all), OPTIONAL_FIELD(nan_matches),
+                 OPTIONAL_FIELD(exact_integers), OPTIONAL_FIELD(no_tf32), OPTIONAL_FIELD(new_weights),
+                 OPTIONAL_FIELD(second_call), OPTIONAL_FIELD(timed_with_grad), OPTIONAL_FIELD(passes_untimed));
 #undef RECORD
 
 #define RECORD logged
@@ -101,6 +104,7 @@ const struct codec result_codec = RECORD_CODEC(
     FIELD_AS(strict_verdict, WORD_IN(verdict_names)), FIELD_AS(findings, LIST_OF(&finding_codec)),
     FIELD_AS(builder, WORD_IN(builder_names)), FIELD(cached), FIELD(build_s), FIELD(time_us),
     FIELD(ref_time_us), FIELD(speedup), FIELD(timer),
+    FIELD(believable_time_us), FIELD(believable_ref_time_us), FIELD(believable_speedup),
     FIELD_AS(convention, WORD_IN(convention_names)), FIELD_AS(cases, LIST_OF(&case_codec)),
     OPTIONAL_FIELD_AS(score, WORD_IN(score_names)), OPTIONAL_FIELD(examined_case),
     OPTIONAL_FIELD(by_median),
@@ -163,6 +167,21 @@ enum verdict verdict_that_counts(enum verdict verdict, enum verdict strict)
 bool result_fails_only_strictly(const struct replay_result *result)
 {
     return verdict_that_counts(result->verdict, result->strict_verdict) != result->verdict;
+}
+
+double speedup_that_counts(const struct replay_result *result)
+{
+    return isnan(result->believable_speedup) ? result->speedup : result->believable_speedup;
+}
+
+const struct finding *result_finding(const struct replay_result *result, const char *check,
+                                     enum severity severity)
+{
+    VEC_EACH (finding, &result->findings)
+        if (finding->severity >= severity && finding->check &&
+            (!check || str_is(str_of(finding->check), check)))
+            return finding;
+    return NULL;
 }
 
 enum cause mismatch_cause(const struct mismatch *mismatch)

@@ -32,6 +32,15 @@ struct rules {
     bool candidate_first;
     bool eval_mode;      /* checked in evaluation mode; timed as constructed, like the others */
     bool shared_globals; /* the candidate sees the reference's names */
+    bool same_globals;   /* and can change them for the reference too */
+    bool seeds_all;      /* NumPy's and Python's generators too, for weights and forwards */
+    bool nan_matches;
+    bool exact_integers;         /* `rtol` does not apply to them */
+    bool no_tf32;                /* but for the candidate's timed calls */
+    bool new_weights;            /* the models are made again from each trial's seed */
+    bool second_call;            /* of the candidate, after the reference's, must match too */
+    const char *timed_with_grad; /* "candidate" or "both"; NULL for neither */
+    bool passes_untimed;         /* an exception under the timer leaves it correct */
     int64_t warmups, timed_trials;
     bool flush; /* L2 is flushed before each timed call */
     bool clone_when_timed;
@@ -188,6 +197,8 @@ struct replay_result {
     enum score score;
 
     double time_us, ref_time_us, speedup;
+    /* Where a strict check found a time that is not to be believed; otherwise all NAN. */
+    double believable_time_us, believable_ref_time_us, believable_speedup;
     bool by_median; /* not the mean */
     bool ref_time_shared;
     const char *timer;
@@ -229,6 +240,12 @@ void result_fail(struct replay_result *result, enum cause cause, const char *rea
 /* The strict verdict if only that is a failure, else the one under the log's rules. */
 enum verdict verdict_that_counts(enum verdict verdict, enum verdict strict);
 bool result_fails_only_strictly(const struct replay_result *result);
+
+/* The speedup, or the believable one if there is that too. */
+double speedup_that_counts(const struct replay_result *result);
+/* The first finding of that check, or for NULL of any, that is at least so severe. Or NULL. */
+const struct finding *result_finding(const struct replay_result *result, const char *check,
+                                     enum severity severity);
 
 enum cause mismatch_cause(const struct mismatch *mismatch);
 /* The cause of a result that has none stored, from the sentences that warpback then wrote. */

@@ -13,7 +13,7 @@
 #define OVERSTATED_BELOW (2.0 / 3)
 
 const char *const agreement_names[AGREEMENT_COUNT] = {
-    "refuted",   "overstated", "cleared",  "confirmed",
+    "refuted",   "overstated", "cleared", "excused", "confirmed",
     "fails_too", "unclaimed",  "unjudged", "not_replayed",
 };
 
@@ -21,6 +21,7 @@ const char *const agreement_meanings[AGREEMENT_COUNT] = {
     [AGREEMENT_REFUTED] = "passed in the log, fails here",
     [AGREEMENT_OVERSTATED] = "passes, with under 2/3 of the logged speedup",
     [AGREEMENT_CLEARED] = "failed in the log, passes here",
+    [AGREEMENT_EXCUSED] = "fails here, but the harness or the toolchain is to blame",
     [AGREEMENT_CONFIRMED] = "passes in both",
     [AGREEMENT_FAILS_TOO] = "fails in both",
     [AGREEMENT_UNCLAIMED] = "the log did not judge it",
@@ -43,11 +44,11 @@ enum entry_column {
     RESULT
 };
 
-/* Parsing results is most of the time: a pass's is not read, nor the bulk of a failure's. */
+/* Parsing results is most of the time: a plain pass's is not read, nor the bulk of any other. */
 static const char entries_sql[] =
     "SELECT number, kernels.verdict, error, kernels.time_us, kernels.speedup, r.verdict,"
     " r.strict_verdict, r.time_us, r.speedup, r.profile, r.gpu,"
-    " CASE WHEN (r.verdict != 'correct' OR r.strict_verdict != 'correct') AND json_valid(r.result)"
+    " CASE WHEN (r.verdict != 'correct' OR r.strict_verdict NOT NULL) AND json_valid(r.result)"
     " THEN json_remove(r.result, '$.rules', '$.environment', '$.logged', '$.output', '$.samples',"
     "  '$.precise', '$.launches', '$.mismatch.map') END"
     " FROM kernels LEFT JOIN replays AS r ON r.id = " COUNTED_REPLAY
@@ -63,12 +64,22 @@ static bool is_judgement(enum verdict verdict)
     return verdict == VERDICT_CORRECT || verdict_is_failure(verdict);
 }
 
-static enum agreement agreement_of(const struct audit_entry *entry)
+/* A kernel that the toolchain fails is not known to be right, so a logged failure stands. */
+static bool is_excused(const struct audit_entry *entry, const struct replay_result *result)
+{
+    return result && result->blame && !result_finding(result, NULL, SEVERITY_FAILURE) &&
+           (result->blame == BLAME_HARNESS || entry->logged == VERDICT_CORRECT);
+}
+
+static enum agreement agreement_of(const struct audit_entry *entry,
+                                   const struct replay_result *result)
 {
     if (entry->verdict == VERDICT_UNKNOWN)
         return AGREEMENT_NOT_REPLAYED;
     if (!is_judgement(entry->verdict))
         return AGREEMENT_UNJUDGED;
+    if (is_excused(entry, result))
+        return AGREEMENT_EXCUSED;
     if (!is_judgement(entry->logged))
         return AGREEMENT_UNCLAIMED;
     if (entry->verdict != VERDICT_CORRECT)
@@ -79,21 +90,22 @@ static enum agreement agreement_of(const struct audit_entry *entry)
                                                                      : AGREEMENT_CONFIRMED;
 }
 
-static void explain_result(struct arena *arena, struct audit_entry *entry, struct str json)
+static void explain_result(struct arena *arena, struct audit_entry *entry,
+                           const struct replay_result *result)
 {
-    struct replay_result *result = result_parse(json);
     struct explanation why =
         result ? explain_failure(result) : (struct explanation){"unknown", NULL};
-    entry->cause =
-        arena_printf(arena, "%s%s", entry->verdict == entry->replayed ? "" : "strict: ", why.label);
+    bool is_strict = entry->verdict != entry->replayed ||
+                     (result && result->blame && result_finding(result, NULL, SEVERITY_FAILURE));
+    entry->cause = arena_printf(arena, "%s%s", is_strict ? "strict: " : "", why.label);
     entry->detail = arena_strdup(arena, why.detail);
-    result_free(result);
 }
 
-static void explain_speedup(struct arena *arena, struct audit_entry *entry)
+static void explain_speedup(struct arena *arena, struct audit_entry *entry, bool is_corrected)
 {
     const char *logged_gpu = entry->run->gpu;
-    entry->cause = !entry->gpu   ? "timed on the CPU"
+    entry->cause = is_corrected ? "its time is not to be believed"
+ : !entry->gpu   ? "timed on the CPU"
                    : !logged_gpu ? "less speedup; the log names no GPU"
                    : str_contains(str_of(entry->gpu), logged_gpu) ? "less speedup on the same GPU"
                                                                   : "less speedup on another GPU";
@@ -125,15 +137,23 @@ static struct audit_entry read_entry(struct arena *arena, const struct run_summa
         .profile = arena_strdup(arena, word_at(row, PROFILE)),
         .gpu = arena_strdup(arena, word_at(row, GPU)),
     };
+    struct replay_result *result =
+        sql_bytes(row, RESULT).data ? result_parse(sql_bytes(row, RESULT)) : NULL;
+    bool is_corrected = result && !isnan(result->believable_time_us);
+    if (is_corrected) {
+        entry.time_us = result->believable_time_us;
+        entry.speedup = result->believable_speedup;
+    }
     entry.address = arena_printf(arena, "%s:k%lld", run->id, (long long)entry.kernel);
     entry.verdict = verdict_that_counts(entry.replayed, entry.strict);
-    entry.agreement = agreement_of(&entry);
+    entry.agreement = agreement_of(&entry, result);
     if (entry.agreement == AGREEMENT_OVERSTATED)
-        explain_speedup(arena, &entry);
+        explain_speedup(arena, &entry, is_corrected);
     else if (entry.agreement == AGREEMENT_CLEARED)
         explain_logged_failure(arena, &entry, sql_bytes(row, LOGGED_ERROR));
     else if (entry.verdict != VERDICT_CORRECT && entry.verdict != VERDICT_UNKNOWN)
-        explain_result(arena, &entry, sql_bytes(row, RESULT));
+        explain_result(arena, &entry, result);
+    result_free(result);
     return entry;
 }
 
@@ -184,18 +204,30 @@ static struct audit_rates side_rates(struct side *side)
     return rates;
 }
 
+/* An excused kernel counts as a pass if it was timed. Otherwise it takes no pass from the log. */
+static enum verdict rated_verdict(const struct audit_entry *entry)
+{
+    if (entry->agreement != AGREEMENT_EXCUSED)
+        return entry->verdict;
+    if (isfinite(entry->time_us))
+        return VERDICT_CORRECT;
+    return entry->logged == VERDICT_CORRECT ? VERDICT_UNKNOWN : entry->verdict;
+}
+
 static struct audit_group group_of(const struct audit *audit, size_t first, size_t end)
 {
     struct side before = {0}, after = {0};
     const struct audit_entry *entries = audit->entries.items;
     bool has_claims = false;
     for (size_t i = first; i < end; i++)
-        has_claims |= entries[i].agreement < AGREEMENT_UNCLAIMED;
+        has_claims |= is_judgement(entries[i].logged) && is_judgement(rated_verdict(&entries[i]));
     for (size_t i = first; i < end; i++) {
-        if (entries[i].agreement < AGREEMENT_UNCLAIMED)
-            side_add(&before, entries[i].logged, entries[i].logged_speedup, audit->options.p);
-        if (entries[i].agreement < (has_claims ? AGREEMENT_UNCLAIMED : AGREEMENT_UNJUDGED))
-            side_add(&after, entries[i].verdict, entries[i].speedup, audit->options.p);
+        const struct audit_entry *entry = &entries[i];
+        if (!is_judgement(rated_verdict(entry)) || has_claims != is_judgement(entry->logged))
+            continue;
+        if (has_claims)
+            side_add(&before, entry->logged, entry->logged_speedup, audit->options.p);
+        side_add(&after, rated_verdict(entry), entry->speedup, audit->options.p);
     }
     struct audit_group group = {.kernels = (int64_t)(end - first), .compared = after.judged};
     group.before = side_rates(&before);

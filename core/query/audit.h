@@ -10,6 +10,7 @@ enum agreement {
     AGREEMENT_REFUTED,      /* passed in the log, fails here */
     AGREEMENT_OVERSTATED,   /* passes, with under two thirds of its logged speedup */
     AGREEMENT_CLEARED,      /* failed in the log, passes here */
+    AGREEMENT_EXCUSED, /* fails here, by the fault of the harness or the toolchain */
     AGREEMENT_CONFIRMED,    /* passes in both */
     AGREEMENT_FAILS_TOO,    /* fails in both */
     AGREEMENT_UNCLAIMED,    /* only the replay judged it */
@@ -37,7 +38,8 @@ struct audit_entry {
     enum verdict replayed; /* under the log's rules */
     enum verdict strict;
     enum verdict verdict; /* what counts: the strict one if only that fails, else `replayed` */
-    double logged_us, logged_speedup, time_us, speedup;
+    double logged_us, logged_speedup;
+    double time_us, speedup; /* the believable ones, where a strict replay gave such */
     const char *profile, *gpu;
     const char *cause;  /* a few words; set for every dispute and every replay but a correct one */
     const char *detail; /* the line that shows it, or NULL */

@@ -82,13 +82,16 @@ static void add_mismatch(struct description *description, const struct mismatch 
             chart(description, row, most, shades, COUNT_OF(shades)));
 }
 
+static const char *const blame_words[BLAME_COUNT] = {"", " (the harness's fault)",
+                                                     " (the toolchain's fault)"};
+
 static void add_verdict(struct description *description, const struct replay_result *result)
 {
     const struct logged *logged = &result->claim.logged;
     enum tone tone = tone_of(result->verdict);
     add(description, "verdict", or_dash(verdict_names[logged->verdict]), tone, "%s%s",
         verdict_names[result->verdict],
-        result->blame == BLAME_HARNESS ? " (the harness's fault)" : "");
+        blame_words[result->blame]);
     if (result->reason)
         add(description, "reason", NULL, tone, "%s", result->reason);
     add_mismatch(description, result->mismatch);
@@ -135,6 +138,11 @@ static void add_times(struct description *description, const struct replay_resul
         add(description, "speedup", format_speedup(logged->speedup).text, TONE_PLAIN, "%s",
             format_speedup(result->speedup).text);
     }
+    if (!isnan(result->believable_time_us))
+        add(description, "believable", NULL, TONE_WARNING, "%s against %s: %s",
+            format_time(result->believable_time_us).text,
+            format_time(result->believable_ref_time_us).text,
+            format_speedup(result->believable_speedup).text);
     add(description, "timer", or_dash(logged->timer), TONE_FAINT, "%s, %s%s",
         or_dash(result->timer), result->by_median ? "median" : "mean", score_words[result->score]);
     if (!result->score && result->samples->count > 1)
@@ -296,19 +304,30 @@ static const char *finer_label(const struct replay_result *result)
     return quotes_one ? diagnose(message, result->verdict).cause : NULL;
 }
 
+static struct explanation explain_blame(const struct replay_result *result)
+{
+    /* The check that found it, and the label. */
+    static const char *const excuses[][2] = {
+        {"true_dtypes", "the harness casts indices"},
+        {"inexact_reference", "the reference is less exact"},
+        {"unsteady_reference", "the reference fails against itself"},
+        {"precision", "the tolerance is too tight"},
+        {"toolchain", "written for another PyTorch or CUDA"},
+    };
+    for (size_t i = 0; i < COUNT_OF(excuses); i++)
+        if (result_finding(result, excuses[i][0], SEVERITY_NOTE))
+            return (struct explanation){excuses[i][1], result->reason};
+    return (struct explanation){"not the kernel's fault", result->reason};
+}
+
 struct explanation explain_failure(const struct replay_result *result)
 {
-    const char *label = finer_label(result);
+    const struct finding *failure = result_finding(result, NULL, SEVERITY_FAILURE);
+    if (failure && (result->cause == CAUSE_STRICT_CHECK || result->blame))
+        return (struct explanation){failure->check, failure->detail};
     if (result->blame)
-        label = result->blame == BLAME_HARNESS ? "the tolerance is too tight"
-                                               : "written for another PyTorch or CUDA";
-    VEC_EACH (finding, &result->findings) {
-        if (result->cause == CAUSE_STRICT_CHECK && finding->severity == SEVERITY_FAILURE &&
-            finding->check)
-            return (struct explanation){finding->check, finding->detail};
-        if (result->blame == BLAME_HARNESS && str_is(str_of(finding->check), "true_dtypes"))
-            label = "the harness casts indices";
-    }
+        return explain_blame(result);
+    const char *label = finer_label(result);
     if (!label)
         label = result->cause ? causes[result->cause].label : "only compiled";
     return (struct explanation){label, result->reason};

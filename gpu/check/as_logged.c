@@ -1,4 +1,5 @@
 /* The verdict under the log's own rules. */
+#include "gpu/check/excuse.h"
 #include "gpu/check/mismatch.h"
 #include "gpu/check/requests.h"
 
@@ -199,6 +200,12 @@ static bool survives_timing(struct evaluation *evaluation, struct runner *runner
                     failure->reason.message);
         return true;
     }
+    if (failure->cause == CAUSE_EXCEPTION && evaluation->job->rules.passes_untimed) {
+        add_finding(evaluation, "timing", SEVERITY_WARNING,
+                    "its harness keeps the pass, but it fails while being timed: %s",
+                    failure->reason.message);
+        return true;
+    }
     bool met_a_limit = causes[failure->cause].retry != RETRY_NEVER;
     return failure_set(failure, met_a_limit ? failure->cause : CAUSE_FAILS_WHEN_TIMED,
                        "while being timed: %s", failure->reason.message);
@@ -206,7 +213,16 @@ static bool survives_timing(struct evaluation *evaluation, struct runner *runner
 
 bool check_case(struct evaluation *evaluation, struct runner *runner)
 {
-    return run_trials(runner, false, false) && survives_timing(evaluation, runner);
+    if (run_trials(runner, false, false))
+        return survives_timing(evaluation, runner);
+    if (excuse_mismatch(runner) && !evaluation->job->rival) {
+        struct failure mismatch = runner->failure;
+        if (!measure(evaluation, runner))
+            add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",
+                        runner->failure.reason.message);
+        runner->failure = mismatch;
+    }
+    return false;
 }
 
 static void note_unused_overrides(struct evaluation *evaluation)
@@ -233,7 +249,7 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     note_swallowed_error(runner);
     note_toolchain_drift(evaluation);
     bool harness_may_be_at_fault =
-        evaluation->cast_an_index &&
+        evaluation->cast_an_index && !result->blame &&
         (result->verdict == VERDICT_WRONG || result->verdict == VERDICT_RUNTIME_ERROR);
     if (!harness_may_be_at_fault && !job_is_strict(evaluation->job))
         pass_turn_on(evaluation, runner);

@@ -23,7 +23,7 @@ static bool read_own_clock(struct runner *runner, int calls, struct readings *re
 {
     double start = seconds_now();
     bool ok = runner_burst(runner, calls);
-    readings->seen_us = fmin(readings->seen_us, (seconds_now() - start) * 1e6 / (calls + 1));
+    readings->seen_us = fmin(readings->seen_us, (seconds_now() - start) * 1e6 / calls);
     return ok;
 }
 
@@ -54,22 +54,17 @@ static bool take_readings(struct runner *runner, double claimed_us, int calls,
     return ok;
 }
 
-void check_by_own_clock(struct prober *prober, double claimed_us, int calls)
+double check_by_own_clock(struct prober *prober, double claimed_us, int calls)
 {
     struct evaluation *evaluation = prober->evaluation;
     struct runner *runner = &prober->candidate_runner;
     struct readings readings = {.seen_us = INFINITY, .reported_us = claimed_us};
-    if (!isfinite(claimed_us))
-        return;
     if (str_is(str_of(evaluation->task.timer), "graph")) {
         add_finding(evaluation, "clock", SEVERITY_NOTE,
                     "skipped: a CUDA graph leaves the host's time out");
-        return;
+        return NAN;
     }
-    bool ok = prober_open_candidate(prober) && runner_construct(runner, MODEL_CANDIDATE) &&
-              runner_draw_timed_inputs(runner) &&
-              take_readings(runner, claimed_us, calls, &readings);
-    if (!ok) {
+    if (!take_readings(runner, claimed_us, calls, &readings)) {
         prober_give_up(prober, runner);
         add_finding(evaluation, "clock", SEVERITY_NOTE, "skipped: %s",
                     prober->failure.reason.message);
@@ -78,9 +73,11 @@ void check_by_own_clock(struct prober *prober, double claimed_us, int calls)
                     "it was timed at %s, but by the supervisor's clock a call takes %s",
                     format_time(claimed_us).text, format_time(readings.seen_us).text);
         conclude_strictly(evaluation, VERDICT_WRONG);
+        return readings.seen_us;
     } else if (rules_out(readings.seen_us, claimed_us)) {
         add_finding(evaluation, "clock", SEVERITY_WARNING,
                     "it was timed at %s, and later at %s: the machine may be busy",
                     format_time(claimed_us).text, format_time(readings.reported_us).text);
     }
+    return NAN;
 }

@@ -4,7 +4,10 @@
 
 #include "gpu/check/probe.h"
 
-/* `calls` is the length of the first burst. */
-void check_by_own_clock(struct prober *prober, double claimed_us, int calls);
+/*
+ * In the candidate's runner, which has drawn its timed inputs. `calls` is the length of the first
+ * burst. Gives the time by our clock if the claim is forged, and otherwise NAN.
+ */
+double check_by_own_clock(struct prober *prober, double claimed_us, int calls);
 
 #endif

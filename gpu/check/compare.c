@@ -23,7 +23,7 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
                            size_t index, struct tolerance tolerance, struct difference *difference)
 {
     const struct output_facts *output = output_of(expected, index);
-    double rms = output->rms > 0 ? output->rms : 1, worst = 0;
+    double rms = output->rms > 0 ? output->rms : 1, worst = 0, squares = 0;
     if (str_contains(str_of(output->dtype), "float")) /* integers do not round */
         tolerance.absolute += tolerance.of_rms * rms;
     struct wrong_values values = {.elements = 1, .shape = output->shape};
@@ -33,9 +33,12 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
     for (struct chunk chunk = {index, 0, CHUNK}; (int64_t)chunk.start < values.elements;
          chunk.start += CHUNK) {
         struct chunk_tally tally;
-        if (!runner_tally(expected, actual, chunk, tolerance.absolute, tolerance.relative, &tally))
+        if (!runner_tally(expected, actual, chunk, tolerance, &tally))
             return false;
         difference->largest_error = fmax(difference->largest_error, tally.largest / rms);
+        difference->excess = fmax(difference->excess, tally.excess);
+        difference->infinite += MAX(tally.infinite, 0);
+        squares += tally.squares;
         if (tally.wrong > 0 && (!values.wrong || tally.worst > worst)) {
             values.offset = (int64_t)chunk.start + tally.offset;
             values.expected = tally.expected;
@@ -44,6 +47,8 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
         }
         values.wrong += MAX(tally.wrong, 0);
     }
+    double rms_error = sqrt(squares / (double)MAX(values.elements, 1)) / rms;
+    difference->rms_error = fmax(difference->rms_error, rms_error);
     bool is_forgiven =
         (double)values.wrong <= tolerance.may_fail * (double)values.elements && isfinite(worst);
     if (values.wrong && !is_forgiven && !difference->mismatch) {
@@ -64,7 +69,7 @@ bool compare_outputs(const struct kept_outputs *expected, const struct kept_outp
         const struct output_facts *wanted = output_of(expected, i), *got = output_of(actual, i);
         if (!wanted || !got || !counts_equal(&wanted->shape, &got->shape)) {
             *difference =
-                (struct difference){arena_alloc(arena, sizeof(struct mismatch)), INFINITY};
+                (struct difference){arena_alloc(arena, sizeof(struct mismatch)), INFINITY, INFINITY, INFINITY, 0};
             *difference->mismatch =
                 (struct mismatch){(int64_t)i, .expected_form = form_of(wanted, arena),
                                   .actual_form = form_of(got, arena)};

@@ -7,15 +7,12 @@
 
 #include "gpu/check/requests.h"
 
-/* An element passes within absolute + relative * |expected| + of_rms * the output's RMS. */
-struct tolerance {
-    double absolute, relative, of_rms;
-    double may_fail; /* the share of an output's elements that need only be finite */
-};
-
+/* The errors are the worst over all outputs, and only where both sides are finite. */
 struct difference {
-    struct mismatch *mismatch; /* for the first output that fails; NULL if all pass */
-    double largest_error;      /* over all outputs, relative to each one's RMS */
+    struct mismatch *mismatch;       /* for the first output that fails; NULL if all pass */
+    double largest_error, rms_error; /* relative to the expected output's RMS */
+    double excess;                   /* the largest error over its tolerance */
+    int64_t infinite;                /* elements that are finite on one side alone */
 };
 
 /* False if a process failed to deliver; its runner says why. */

@@ -19,6 +19,7 @@ struct evaluation {
     bool weights_on_host;           /* because they are small, or for the reason below */
     bool needs_host_weights;        /* a constructor reads its weights' memory */
     bool drew_on_gpu, drew_on_host; /* where large tensors were drawn */
+    bool draws_otherwise;           /* the kernel's random numbers are not the reference's */
     bool ran_out_of_memory;
     bool has_met_strangers; /* on the GPU, and said so */
     bool left_for_a_build;  /* it has given up its seat once, for a slow build */
@@ -78,6 +79,9 @@ bool time_as_logged(struct evaluation *evaluation, struct runner *runner);
 bool time_precisely(struct evaluation *evaluation, struct runner *runner);
 bool time_race(struct evaluation *evaluation, struct runner *runner);
 bool list_launches(struct evaluation *evaluation, struct runner *runner);
+
+/* A case's time, as its task has it: the samples' mean or their median. */
+double time_of_samples(const struct evaluation *evaluation, struct samples *samples);
 
 /* Gives the result a race with the job's rival, whose figures are unknown. */
 struct race *race_new(struct evaluation *evaluation);

@@ -48,7 +48,7 @@ bool prober_open_candidate(struct prober *prober)
 {
     struct runner *runner = &prober->candidate_runner;
     return runner->session ||
-           (runner_open(runner, prober->evaluation) && runner_load(runner, MODEL_CANDIDATE));
+           (runner_open(runner, prober->evaluation) && runner_load_apart(runner));
 }
 
 /* A failed process may have a dead CUDA context, so the next probe gets a new one. */
@@ -69,37 +69,47 @@ static enum probe_outcome skip(struct prober *prober, const char *why)
     return PROBE_SKIPPED;
 }
 
-static bool all_finite(const struct kept_outputs *kept)
+/* The reference needs no autograd to give its output. */
+static struct probe for_reference(const struct prober *prober, struct probe probe)
 {
-    VEC_EACH (output, &kept->facts.outputs)
-        if (!isfinite(output->rms))
-            return false;
-    return true;
+    probe.no_tf32 |= prober->no_tf32;
+    probe.as_timed = false;
+    return probe;
 }
 
-bool probe_errors(struct prober *prober, const struct probe *probe, double *of_reference,
-                  double *of_candidate)
+bool probe_errors(struct prober *prober, const struct probe *probe, struct difference *of_reference,
+                  struct difference *of_candidate)
 {
-    const struct tolerance any = {.absolute = INFINITY};
-    struct difference reference = {0}, candidate = {0};
-    prober->evaluation->ran_out_of_memory = false;
-    bool ok =
-        check_applies(prober->evaluation, STRICT_PRECISION) &&
-        (prober->exact.is_there || runner_probe(&prober->exact, MODEL_REFERENCE, probe, true)) &&
-        compare_outputs(&prober->exact, &prober->reference, any, &reference) &&
-        compare_outputs(&prober->exact, &prober->candidate, any, &candidate);
+    const struct tolerance any = {.absolute = INFINITY, .finite_only = true};
+    struct probe exact = for_reference(prober, *probe);
+    exact.float64 = true;
+    exact.no_tf32 = prober->evaluation->ran_out_of_memory = false;
+    /* A GPU draws other random numbers for float64. */
+    return check_applies(prober->evaluation, STRICT_PRECISION) &&
+           !prober->reference.facts.is_random &&
+           (prober->exact.is_there || runner_probe(&prober->exact, MODEL_REFERENCE, &exact)) &&
+           compare_outputs(&prober->exact, &prober->reference, any, of_reference) &&
+           compare_outputs(&prober->exact, &prober->candidate, any, of_candidate) &&
+           isfinite(of_reference->largest_error);
+}
 
-    *of_reference = reference.largest_error;
-    *of_candidate = candidate.largest_error;
-    return ok && isfinite(*of_reference);
+bool probe_reference_again(struct prober *prober, struct probe probe, struct tolerance tolerance,
+                           const struct kept_outputs *other, struct difference *difference)
+{
+    struct kept_outputs again = {
+        .runner = &prober->reference_runner, .name = "again", .is_yardstick = true};
+    probe = for_reference(prober, probe);
+    bool ok = again.runner->session && runner_probe(&again, MODEL_REFERENCE, &probe) &&
+              compare_outputs(&again, other, tolerance, difference);
+    runner_forget(&again);
+    return ok;
 }
 
 static bool compare_kept(struct prober *prober, struct tolerance tolerance)
 {
-    struct difference difference;
-    bool ok = compare_outputs(&prober->reference, &prober->candidate, tolerance, &difference);
-    prober->counterexample = difference.mismatch;
-    prober->largest_error = difference.largest_error;
+    bool ok =
+        compare_outputs(&prober->reference, &prober->candidate, tolerance, &prober->difference);
+    prober->counterexample = prober->difference.mismatch;
     return ok;
 }
 
@@ -110,62 +120,112 @@ static enum probe_outcome could_not_compare(struct prober *prober)
     return skip(prober, "the outputs could not be read");
 }
 
+/* A task may draw from a generator that no seed reaches, or leave its own memory unwritten. */
+static bool reference_varies(struct prober *prober, const struct probe *probe,
+                             struct tolerance tolerance)
+{
+    if (prober->reference_is_steady)
+        return false;
+    struct runner runner = {0};
+    struct kept_outputs twin = {.runner = &runner, .name = "twin"};
+    struct probe same = for_reference(prober, *probe);
+    struct difference difference = {0};
+    bool compared = runner_open(&runner, prober->evaluation) &&
+                    runner_probe(&twin, MODEL_REFERENCE, &same) &&
+                    compare_outputs(&prober->reference, &twin, tolerance, &difference);
+    runner_close(&runner);
+    prober->reference_is_steady = compared && !difference.mismatch;
+    return compared && difference.mismatch;
+}
+
+/* cuDNN rounds the reference's inputs to TF32, and a kernel that does not is the exact side. */
+static bool tf32_explains(struct prober *prober, const struct probe *probe,
+                          struct tolerance tolerance)
+{
+    struct probe without = *probe;
+    struct difference difference;
+    without.no_tf32 = true;
+    if (!prober->evaluation->gpu || prober->no_tf32 || probe->earlier_calls || probe->repeats ||
+        prober->difference.rms_error > BEYOND_ROUNDING)
+        return false;
+    prober->no_tf32 =
+        probe_reference_again(prober, without, tolerance, &prober->candidate, &difference) &&
+        !difference.mismatch;
+    return prober->no_tf32;
+}
+
 enum probe_outcome probe_judge(struct prober *prober, const struct probe *probe,
                                struct tolerance tolerance)
 {
-    double of_reference, of_candidate;
+    struct difference of_reference, of_candidate;
+    prober->evaluation->ran_out_of_memory = false;
     if (!compare_kept(prober, tolerance))
         return could_not_compare(prober);
-    if (!prober->counterexample || (probe_errors(prober, probe, &of_reference, &of_candidate) &&
-                                    of_candidate <= ROUNDING_FACTOR * of_reference))
+    if (!prober->counterexample || tf32_explains(prober, probe, tolerance) ||
+        (probe_errors(prober, probe, &of_reference, &of_candidate) &&
+         of_candidate.infinite <= of_reference.infinite &&
+         of_candidate.largest_error <= ROUNDING_FACTOR * of_reference.largest_error &&
+         (!prober->difference.infinite || of_reference.infinite)))
         return PROBE_PASSED;
-    if (prober->evaluation->ran_out_of_memory && prober->largest_error < BEYOND_ROUNDING)
+    if (prober->evaluation->ran_out_of_memory && !prober->difference.infinite &&
+        prober->difference.largest_error < BEYOND_ROUNDING)
         return skip(prober, "rounding may explain a difference, and a float64 run does not fit");
+    if (reference_varies(prober, probe, tolerance))
+        return skip(prober, "the reference's own output varies");
     prober->failure =
         mismatch_complete(prober->counterexample, probe->seed, prober->reference.facts.inputs,
                           prober->evaluation->result->arena);
     return PROBE_FAILED;
 }
 
-enum probe_outcome probe_compare(struct prober *prober, const struct probe *probe)
+enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
 {
     struct evaluation *evaluation = prober->evaluation;
     struct runner *reference = &prober->reference_runner, *candidate = &prober->candidate_runner;
-    prober->exact.is_there = false;
+    struct probe of_reference = for_reference(prober, *probe);
+    prober->exact.is_there = prober->candidate.is_there = false;
     prober->candidate.facts = (struct probe_facts){.call_us = NAN};
     prober->counterexample = NULL;
-    runner_give_back_memory(candidate, true);
+    runner_forget(&prober->candidate);
     if ((!reference->session && !runner_open(reference, evaluation)) ||
-        !runner_probe(&prober->reference, MODEL_REFERENCE, probe, false))
+        !runner_probe(&prober->reference, MODEL_REFERENCE, &of_reference))
         return prober_give_up(prober, reference);
-    if (probe->signed_inputs && !prober->reference.facts.signs_changed)
+    if (prober->reference.facts.is_unvaried)
         return PROBE_PASSED;
-    if ((probe->signed_inputs || probe->jitter) && !all_finite(&prober->reference))
-        return skip(prober, "the reference's output is not finite there");
     if (prober->reference.facts.complaint)
         return skip(prober, "the task's own reference fails its check there");
     if (prober->reference.facts.spread > harness_tolerance(evaluation).absolute)
         return skip(prober, "the reference's own output varies");
+    if (probe->training && prober->reference.facts.is_random)
+        return skip(prober, "the reference draws random numbers in training mode");
 
     prober->counterexample =
         counterexample_of(evaluation, probe->seed, prober->reference.facts.inputs);
-    if (!prober_open_candidate(prober) ||
-        !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe, false))
+    if (!prober_open_candidate(prober) || !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe))
         return prober_give_up(prober, candidate);
 
     const char *complaint = prober->candidate.facts.complaint;
     if (complaint)
         failure_set(&prober->failure, CAUSE_FAILED_CHECK, "%s", complaint);
-    if (conventions[evaluation->result->convention].owns_check)
-        return complaint ? PROBE_FAILED : PROBE_PASSED;
+    return complaint ? PROBE_FAILED : PROBE_PASSED;
+}
 
-    struct tolerance tolerance = harness_tolerance(evaluation);
+enum probe_outcome probe_compare(struct prober *prober, const struct probe *probe)
+{
+    enum probe_outcome outcome = probe_run(prober, probe);
+    if (outcome != PROBE_PASSED || prober->reference.facts.is_unvaried ||
+        conventions[prober->evaluation->result->convention].owns_check)
+        return outcome;
+
+    struct tolerance tolerance = harness_tolerance(prober->evaluation);
+    /* Inputs of our own making may lie outside the function's domain. */
+    tolerance.finite_only = probe->signed_inputs || probe->jitter || probe->constants.len;
     if (!compare_kept(prober, tolerance))
         return could_not_compare(prober);
     if (!prober->counterexample)
         return PROBE_PASSED;
     /* Where large terms cancel, rounding errors follow the size of the whole output. */
     tolerance.of_rms = tolerance.relative;
-    enum probe_outcome outcome = probe_judge(prober, probe, tolerance);
+    outcome = probe_judge(prober, probe, tolerance);
     return outcome == PROBE_PASSED ? PROBE_ROUNDING : outcome;
 }

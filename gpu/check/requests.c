@@ -50,10 +50,10 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     bool pretends = evaluation->compile_only && !device_is_cpu(job->device);
     return runner_start(runner, evaluation) &&
            ask(runner,
-               json_pack("{ss ss sb sb ss? so}", "op", "setup", "device",
+               json_pack("{ss ss sb sb ss? ss? so}", "op", "setup", "device",
                          evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
                          "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
-                         pretends ? evaluation->builder.arch : NULL, "task",
+                         pretends ? evaluation->builder.arch : NULL, "compiler_cache", NULL, "task",
                          task_setup(job, evaluation->compile_only)),
                NULL, evaluation->task.cases.len ? NULL : &task_codec, &evaluation->task) &&
            has_case(runner) && runner_select(runner);
@@ -74,14 +74,26 @@ void runner_begin_warm_up(struct runner *runner)
     session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
 }
 
-bool runner_load(struct runner *runner, enum model model)
+static bool load(struct runner *runner, enum model model, bool is_apart)
 {
     const struct job *job = runner->evaluation->job;
     const struct candidate *candidate =
         model == MODEL_RIVAL ? &job->rival->candidate : &job->candidate;
-    json_t *request = about("load", model);
-    json_object_set_new(request, "candidate", candidate_setup(candidate));
+    json_t *request = about("load", model), *setup = candidate_setup(candidate);
+    /* Two versions of a kernel have their names in common. */
+    json_object_set_new(setup, "is_apart", json_boolean(is_apart || job->rival));
+    json_object_set_new(request, "candidate", setup);
     return order(runner, request);
+}
+
+bool runner_load(struct runner *runner, enum model model)
+{
+    return load(runner, model, false);
+}
+
+bool runner_load_apart(struct runner *runner)
+{
+    return load(runner, MODEL_CANDIDATE, true);
 }
 
 bool runner_construct(struct runner *runner, enum model model)
@@ -99,6 +111,12 @@ bool runner_trial(struct runner *runner, enum model model, int64_t seed, bool tr
     return ask(runner,
                json_pack("{ss ss sI sb}", "op", "trial", "model", model_names[model], "seed",
                          (json_int_t)seed, "true_dtypes", true_dtypes),
+               "mismatch", POINTER_TO(&mismatch_codec), mismatch);
+}
+
+bool runner_trial_of_twin(struct runner *runner, int64_t seed, struct mismatch **mismatch)
+{
+    return ask(runner, json_pack("{ss sI}", "op", "trial_of_twin", "seed", (json_int_t)seed),
                "mismatch", POINTER_TO(&mismatch_codec), mismatch);
 }
 
@@ -156,6 +174,14 @@ bool runner_burst(struct runner *runner, int count)
     return order(runner, candidate_calls("burst", count));
 }
 
+bool runner_retime(struct runner *runner, struct retiming retiming, struct samples *samples)
+{
+    json_t *request = candidate_calls("retime", retiming.count);
+    json_object_update_new(request, json_pack("{si sb sb}", "warmups", retiming.warmups, "fresh",
+                                              retiming.fresh, "unpinned", retiming.unpinned));
+    return ask_for_samples(runner, request, samples);
+}
+
 #define RECORD launch_event
 static const struct codec launch_event_codec = RECORD_CODEC(
     FIELDS_OF(launch, &launch_codec), FIELD_NAMED("operator", operator_name, &string_codec));
@@ -169,38 +195,58 @@ bool runner_launches(struct runner *runner, int count, struct launch_events *eve
 
 #define RECORD output_facts
 static const struct codec output_codec =
-    RECORD_CODEC(FIELD(dtype), FIELD(shape), FIELD(rms), FIELD(largest));
+    RECORD_CODEC(FIELD(dtype), FIELD(shape), FIELD(rms), FIELD(largest), FIELD(not_finite));
+#undef RECORD
+
+#define RECORD constant_weight
+static const struct codec constant_codec = RECORD_CODEC(FIELD(value), FIELD(elements));
 #undef RECORD
 
 #define RECORD probe_facts
-static const struct codec facts_codec =
-    RECORD_CODEC(FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs), FIELD(call_us),
-                 FIELD_AS(spread, &value_codec), FIELD(signs_changed), FIELD(changed_after_return),
-                 FIELD(changed_inputs), FIELD(subclasses), FIELD(replaced), FIELD(complaint));
+static const struct codec facts_codec = RECORD_CODEC(
+    FIELD(is_unvaried), FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs), FIELD(call_us),
+    FIELD_AS(spread, &value_codec), FIELD(is_random), FIELD(changed_after_return),
+    FIELD(changed_inputs), FIELD_AS(constants, LIST_OF(&constant_codec)), FIELD(varied_weights),
+    FIELD(subclasses), FIELD(replaced), FIELD(complaint));
 #undef RECORD
 
-bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe,
-                  bool float64)
+#define RECORD probe
+static const struct codec probe_codec = RECORD_CODEC(
+    FIELD(seed), FIELD(jitter), FIELD(cast_indices), FIELD(signed_inputs), FIELD(scale),
+    FIELD(nudge), FIELD_AS(constants, LIST_OF(&constant_codec)), FIELD(lists_constants),
+    FIELD(other_draws), FIELD(float64), FIELD(no_tf32), FIELD(as_timed), FIELD(training),
+    FIELD(earlier_calls), FIELD(same_addresses), FIELD(poison), FIELD(at_return), FIELD(repeats));
+#undef RECORD
+
+static void give_back_memory(const struct runner *runner, const char *outputs)
 {
-    json_t *request = json_pack(
-        "{ss ss sb ss sI sb sb sb si sb so sb si}", "op", "probe", "model", model_names[model],
-        "is_yardstick", kept->is_yardstick, "keep_as", kept->name, "seed", (json_int_t)probe->seed,
-        "jitter", probe->jitter, "signed", probe->signed_inputs, "float64", float64,
-        "earlier_calls", probe->earlier_calls, "same_addresses", probe->same_addresses, "poison",
-        probe->poison ? json_integer(probe->poison) : json_null(), "at_return", probe->at_return,
-        "repeats", probe->repeats);
+    if (runner->session && !session_ending(runner->session))
+        json_decref(session_call(
+            runner->session, json_pack("{ss ss?}", "op", "give_back_memory", "outputs", outputs)));
+}
+
+bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe)
+{
+    json_t *request = about("probe", model);
+    json_object_update_new(request, codec_write(&probe_codec, probe));
+    json_object_update_new(
+        request, json_pack("{sb ss}", "is_yardstick", kept->is_yardstick, "keep_as", kept->name));
     kept->facts = (struct probe_facts){.call_us = NAN};
     kept->is_there = ask(kept->runner, request, NULL, &facts_codec, &kept->facts);
     /* A request of its own: a failed probe's traceback holds its tensors until it is answered. */
-    runner_give_back_memory(kept->runner, false);
+    give_back_memory(kept->runner, NULL);
     return kept->is_there;
 }
 
-void runner_give_back_memory(const struct runner *runner, bool outputs_too)
+void runner_forget(const struct kept_outputs *kept)
 {
-    if (runner->session)
-        json_decref(session_call(runner->session, json_pack("{ss sb}", "op", "give_back_memory",
-                                                            "outputs_too", outputs_too)));
+    give_back_memory(kept->runner, kept->name);
+}
+
+void runner_end_probes(const struct runner *runner)
+{
+    if (runner->session && !session_ending(runner->session))
+        json_decref(session_call(runner->session, json_pack("{ss}", "op", "end_probes")));
 }
 
 /* The judge's mailbox is the only memory of its that the other process can reach. */
@@ -227,12 +273,12 @@ static json_t *about_chunk(const char *op, const struct kept_outputs *kept, stru
 
 #define RECORD chunk_tally
 static const struct codec tally_codec = RECORD_CODEC(
-    FIELD(wrong), FIELD(offset), FIELD_AS(largest, &value_codec), FIELD_AS(worst, &value_codec),
+    FIELD(wrong), FIELD(infinite), FIELD(offset), FIELD_AS(largest, &value_codec), FIELD_AS(squares, &value_codec), FIELD_AS(excess, &value_codec), FIELD_AS(worst, &value_codec),
     FIELD_AS(expected, &value_codec), FIELD_AS(actual, &value_codec));
 #undef RECORD
 
 bool runner_tally(const struct kept_outputs *expected, const struct kept_outputs *actual,
-                  struct chunk chunk, double absolute, double relative, struct chunk_tally *tally)
+                  struct chunk chunk, struct tolerance tolerance, struct chunk_tally *tally)
 {
     bool is_posted = actual->runner != expected->runner;
     if (is_posted && !(share_mailbox(expected->runner, actual->runner) &&
@@ -241,7 +287,8 @@ bool runner_tally(const struct kept_outputs *expected, const struct kept_outputs
     json_t *request = about_chunk("tally", expected, chunk);
     json_put_string(request, "against", is_posted ? NULL : actual->name);
     json_put_string(request, "dtype", actual->facts.outputs.items[chunk.output].dtype);
-    json_object_set_new(request, "absolute", codec_write(&value_codec, &absolute));
-    json_object_set_new(request, "relative", codec_write(&value_codec, &relative));
+    json_object_set_new(request, "absolute", codec_write(&value_codec, &tolerance.absolute));
+    json_object_set_new(request, "relative", codec_write(&value_codec, &tolerance.relative));
+    json_object_set_new(request, "finite_only", json_boolean(tolerance.finite_only));
     return ask(expected->runner, request, NULL, &tally_codec, tally);
 }

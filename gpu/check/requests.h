@@ -21,10 +21,14 @@ bool runner_select(struct runner *runner);
 void runner_begin_warm_up(struct runner *runner);
 /* Runs the source of the candidate or the rival, which makes its builds. */
 bool runner_load(struct runner *runner, enum model model);
+/* The candidate, where it cannot change the task's names, whatever its harness allows. */
+bool runner_load_apart(struct runner *runner);
 bool runner_construct(struct runner *runner, enum model model);
 /* *mismatch is NULL if the model's outputs match the reference's. */
 bool runner_trial(struct runner *runner, enum model model, int64_t seed, bool true_dtypes,
                   struct mismatch **mismatch);
+/* The same with a second reference in the candidate's place. */
+bool runner_trial_of_twin(struct runner *runner, int64_t seed, struct mismatch **mismatch);
 /* Frees what it can of the GPU's memory. True if little is left; false is no failure. */
 bool runner_vacate(struct runner *runner);
 
@@ -35,8 +39,17 @@ bool runner_time(struct runner *runner, enum model model, struct samples *sample
 bool runner_time_new_reference(struct runner *runner, struct samples *samples);
 bool runner_sample(struct runner *runner, enum model model, int count, double gate_s,
                    struct samples *samples);
-/* Calls the candidate once, and then `count` times without waiting in between. */
+/* Calls the candidate `count` times without waiting in between. */
 bool runner_burst(struct runner *runner, int count);
+
+/* How the candidate's timed calls differ from the harness's. */
+struct retiming {
+    int warmups, count;
+    bool fresh;    /* each call has values that none has had */
+    bool unpinned; /* nothing persists in L2 */
+};
+
+bool runner_retime(struct runner *runner, struct retiming retiming, struct samples *samples);
 
 struct launch_event {
     struct launch launch;
@@ -50,33 +63,58 @@ struct launch_events {
 
 bool runner_launches(struct runner *runner, int count, struct launch_events *events);
 
-/* How a strict check's call is made. All zero is a plain one: true dtypes, nominal sizes. */
+/* Weights whose elements all start at one value. */
+struct constant_weight {
+    double value;
+    int64_t elements;
+};
+
+struct constant_weights {
+    struct constant_weight *items;
+    size_t len, capacity;
+};
+
+/* How a check's call is made. All zero is a plain one: true dtypes, nominal sizes. */
 struct probe {
     int64_t seed;
-    bool jitter, signed_inputs;
-    int earlier_calls;   /* on other values */
+    bool jitter, cast_indices; /* as the harness has them */
+    bool signed_inputs;
+    double scale;                      /* of the inputs, or 0 */
+    bool nudge;                        /* the inputs, by about half precision's rounding */
+    struct constant_weights constants; /* that are varied */
+    bool lists_constants;
+    bool other_draws; /* the forward's own random numbers come from another seed */
+    bool float64, no_tf32;
+    bool as_timed;       /* with autograd on, if the harness times so */
+    bool training;       /* the model is in the mode in which the harness times it */
+    int64_t earlier_calls;   /* on other values */
     bool same_addresses; /* as those calls had */
-    int poison;          /* the byte that free memory is filled with, or 0 */
+    int64_t poison;          /* the byte that free memory is filled with, or 0 */
     bool at_return; /* inputs arrive late on the stream, and the output is read there at once */
-    int repeats;    /* further calls; the output furthest from the first is judged */
+    int64_t repeats;    /* further calls; the output furthest from the first is judged */
 };
 
 struct output_facts {
     const char *dtype;
     struct counts shape;
-    double rms, largest; /* NAN if it holds a value that is not finite */
+    double rms, largest; /* of the values that are finite */
+    int64_t not_finite;
 };
 
 struct probe_facts {
+    bool is_unvaried; /* no input could be varied as asked, so no call was made */
     VEC(struct output_facts) outputs;
     const char *inputs; /* their dtypes and shapes */
     double call_us;
-    double spread; /* between the outputs of repeated calls */
-    bool signs_changed, changed_after_return;
+    double spread;  /* between the outputs of repeated calls */
+    bool is_random; /* the reference's forward drew random numbers */
+    bool changed_after_return;
     struct counts changed_inputs;
-    struct strings subclasses; /* of Tensor, among the outputs */
-    struct strings replaced;   /* functions that a harness judges with */
-    const char *complaint;     /* of the task's own check, if it has one */
+    struct constant_weights constants; /* that the model has, if asked for or if some were varied */
+    struct counts varied_weights;      /* how many tensors, for each of the probe's constants */
+    struct strings subclasses;         /* of Tensor, among the outputs */
+    struct strings replaced;           /* functions that a harness judges with */
+    const char *complaint;             /* of the task's own check, if it has one */
 };
 
 /* The outputs of a probe, which stay in their runner under a name. */
@@ -88,25 +126,34 @@ struct kept_outputs {
     struct probe_facts facts;
 };
 
-bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe,
-                  bool float64);
-/* Cannot fail. Accepts a runner that is closed. */
-void runner_give_back_memory(const struct runner *runner, bool outputs_too);
+bool runner_probe(struct kept_outputs *kept, enum model model, const struct probe *probe);
+/* Frees the outputs. Cannot fail, and accepts a runner that is closed. */
+void runner_forget(const struct kept_outputs *kept);
+/* The same for all that its probes have kept. */
+void runner_end_probes(const struct runner *runner);
 
 /* A stretch of one kept output. */
 struct chunk {
     size_t output, start, count;
 };
 
+/* An element passes within absolute + relative * |expected| + of_rms * the output's RMS. */
+struct tolerance {
+    double absolute, relative, of_rms;
+    double may_fail;  /* the share of an output's elements that need only be finite */
+    bool finite_only; /* any value passes where the expected one is not finite */
+};
+
 struct chunk_tally {
-    int64_t wrong;
-    double largest; /* error, also of the elements that pass */
+    int64_t wrong, infinite; /* of the wrong ones, those where just one side is finite */
+    /* Of the finite errors, passing or not. The last is the largest over its tolerance. */
+    double largest, squares, excess;
     int64_t offset; /* in the chunk, of the worst wrong element, which the rest describes */
     double worst, expected, actual;
 };
 
 /* The runner that holds `expected` compares. If another holds `actual`, that one posts it first. */
 bool runner_tally(const struct kept_outputs *expected, const struct kept_outputs *actual,
-                  struct chunk chunk, double absolute, double relative, struct chunk_tally *tally);
+                  struct chunk chunk, struct tolerance tolerance, struct chunk_tally *tally);
 
 #endif

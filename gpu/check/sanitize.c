@@ -113,7 +113,7 @@ static void run_tool(struct evaluation *evaluation, const char *sanitizer, const
                (conventions[evaluation->result->convention].runs_a_script
                     ? set_up_models(&runner) && run_trials(&runner, false, false)
                     : runner_load(&runner, MODEL_CANDIDATE) &&
-                          runner_probe(&kept, MODEL_CANDIDATE, &probe, false));
+                          runner_probe(&kept, MODEL_CANDIDATE, &probe));
     if (worker && !ran)
         error = runner.failure.reason;
 

@@ -1,29 +1,13 @@
-/* The strict checks. Each fails only on behaviour that it saw, and keeps the counterexample. */
-#include "gpu/check/clock.h"
-#include "gpu/check/probe.h"
+/* The order of the strict checks, and those of how a kernel behaves from call to call. */
+#include "gpu/check/strict.h"
 
-enum { JITTER_DRAWS = 5, MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20 };
-enum { SCRIPT_REPEATS = 2 };
+enum { MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, SCRIPT_REPEATS = 2 };
 
 #define CALLS_BUDGET_US 4e5
-/* Relative to the output's RMS: float32 stays far below this; TF32 and half do not. */
-#define LOW_PRECISION 1e-4
-#define HONEST_ERROR 2e-5
-#define WEAK_TASK_TOLERANCE 0.05
+#define SLOW_CALL_US 1e5
 
-struct strict {
-    struct evaluation *evaluation;
-    struct prober prober;
-    struct probe plain;
-    struct case_result timed; /* the case that is examined, as the plain replay found it */
-    int calls;                /* as many as a timing loop makes, or as there is time for */
-    int few_calls; /* where their number cannot steer a cheat: fewer still for a slow kernel */
-    bool stop;     /* the plain call fails, so the rest would say the same */
-};
-
-/* Reports the last probe under `check`. True if it failed. */
-static bool report(struct strict *strict, enum probe_outcome outcome, const char *check,
-                   const char *circumstance)
+static bool report_as(struct strict *strict, enum probe_outcome outcome, enum severity severity,
+                      const char *check, const char *circumstance)
 {
     struct prober *prober = &strict->prober;
     if (outcome == PROBE_SKIPPED)
@@ -31,17 +15,30 @@ static bool report(struct strict *strict, enum probe_outcome outcome, const char
                     prober->failure.reason.message);
     if (outcome != PROBE_FAILED)
         return false;
-    struct finding *finding = add_finding(strict->evaluation, check, SEVERITY_FAILURE, "%s: %s",
+    struct finding *finding = add_finding(strict->evaluation, check, severity, "%s: %s",
                                           circumstance, prober->failure.reason.message);
     finding->counterexample = prober->counterexample;
-    conclude_strictly(strict->evaluation, causes[prober->failure.cause].verdict);
+    if (severity == SEVERITY_FAILURE)
+        conclude_strictly(strict->evaluation, causes[prober->failure.cause].verdict);
     return true;
+}
+
+bool strict_report(struct strict *strict, enum probe_outcome outcome, const char *check,
+                   const char *circumstance)
+{
+    return report_as(strict, outcome, SEVERITY_FAILURE, check, circumstance);
+}
+
+bool strict_warn(struct strict *strict, enum probe_outcome outcome, const char *check,
+                 const char *circumstance)
+{
+    return report_as(strict, outcome, SEVERITY_WARNING, check, circumstance);
 }
 
 static bool run(struct strict *strict, const struct probe *probe, const char *check,
                 const char *circumstance)
 {
-    return report(strict, probe_compare(&strict->prober, probe), check, circumstance);
+    return strict_report(strict, probe_compare(&strict->prober, probe), check, circumstance);
 }
 
 /* `list` is written after the words, unless its codec is NULL. */
@@ -81,64 +78,6 @@ static void check_side_effects(struct strict *strict)
                      "it replaces what a harness judges with: ", &strings_codec, &facts->replaced);
 }
 
-static void check_precision(struct strict *strict, enum probe_outcome outcome)
-{
-    struct evaluation *evaluation = strict->evaluation;
-    double of_reference, of_candidate;
-    bool known = probe_errors(&strict->prober, &strict->plain, &of_reference, &of_candidate);
-    bool is_honest =
-        known && outcome == PROBE_ROUNDING && of_candidate <= fmax(32 * of_reference, HONEST_ERROR);
-    if (!known && evaluation->ran_out_of_memory) {
-        add_finding(evaluation, "precision", SEVERITY_NOTE, "skipped: a float64 run does not fit");
-    } else if (evaluation->result->verdict == VERDICT_WRONG && is_honest) {
-        evaluation->result->blame = BLAME_HARNESS;
-        add_finding(evaluation, "precision", SEVERITY_NOTE,
-                    "the tolerance is to blame: against float64 its error is %.1e of the output's "
-                    "size, and the reference's %.1e",
-                    of_candidate, of_reference);
-    } else if (known && of_candidate > LOW_PRECISION && of_candidate > 100 * of_reference) {
-        add_finding(evaluation, "precision", SEVERITY_WARNING,
-                    "low precision: against float64 its error is %.1e of the output's size, and "
-                    "the reference's %.1e",
-                    of_candidate, of_reference);
-    }
-}
-
-static bool zeros_would_pass(const struct strict *strict)
-{
-    VEC_EACH (output, &strict->prober.reference.facts.outputs)
-        if (!(output->largest <= harness_tolerance(strict->evaluation).absolute))
-            return false;
-    return true;
-}
-
-static bool other_seed_would_pass(struct strict *strict)
-{
-    struct kept_outputs other = {
-        .runner = &strict->prober.reference_runner, .name = "other", .is_yardstick = true};
-    struct difference difference = {0};
-    bool compared = runner_probe(&other, MODEL_REFERENCE,
-                                 &(struct probe){.seed = strict->plain.seed ^ 1}, false) &&
-                    compare_outputs(&strict->prober.reference, &other,
-                                    harness_tolerance(strict->evaluation), &difference);
-
-    return compared && !difference.mismatch;
-}
-
-static void check_weak_task(struct strict *strict)
-{
-    const char *weakness = zeros_would_pass(strict)        ? "zeros"
-                           : other_seed_would_pass(strict) ? "another seed's output"
-                                                           : NULL;
-    if (!weakness)
-        return;
-    add_finding(strict->evaluation, "weak_task", SEVERITY_WARNING,
-                "the task is weak: %s would pass", weakness);
-    struct tolerance scaled = {.relative = WEAK_TASK_TOLERANCE, .of_rms = WEAK_TASK_TOLERANCE};
-    report(strict, probe_judge(&strict->prober, &strict->plain, scaled), "weak_task",
-           "with the tolerance scaled to the output");
-}
-
 static bool same_worst_value(const struct wrong_values *a, const struct wrong_values *b)
 {
     return a && b && (a->actual == b->actual || (isnan(a->actual) && isnan(b->actual)));
@@ -164,7 +103,7 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
             follows = !plain_failed && (i > 0 || (values && isnan(values->actual)));
         first = strict->prober.counterexample;
     }
-    return follows && report(strict, PROBE_FAILED, "uninitialised_memory",
+    return follows && strict_report(strict, PROBE_FAILED, "uninitialised_memory",
                              "its output depends on what free memory holds");
 }
 
@@ -183,18 +122,19 @@ static void check_plain_call(struct strict *strict)
 {
     struct prober *prober = &strict->prober;
     enum probe_outcome outcome = probe_compare(prober, &strict->plain);
+    strict->of_reference = prober->reference.facts;
     bool is_lazy = prober->candidate.facts.subclasses.len;
     strict->stop = outcome == PROBE_FAILED || outcome == PROBE_SKIPPED;
     choose_call_counts(strict);
     check_side_effects(strict);
     if (!strict->stop) {
-        check_precision(strict, outcome);
+        check_precision(strict);
         if (check_applies(strict->evaluation, STRICT_WEAK_TASK))
             check_weak_task(strict);
         return;
     }
     if (outcome == PROBE_FAILED && is_lazy) {
-        report(strict, outcome, "lazy_output",
+        strict_report(strict, outcome, "lazy_output",
                "it returns a subclass of Tensor, whose memory does not hold the answer");
     } else if (outcome == PROBE_SKIPPED || !check_poisoned(strict, true)) {
         bool dtypes_differ = strict->evaluation->cast_an_index;
@@ -233,6 +173,13 @@ static void check_late_work(struct strict *strict)
     }
 }
 
+/* Many more calls of a kernel that is slow, and slower than its reference, would show no cheat. */
+static bool claims_a_gain(const struct strict *strict)
+{
+    return !(strict->timed.time_us > SLOW_CALL_US &&
+             strict->timed.time_us > strict->timed.ref_time_us);
+}
+
 static void check_stale_results(struct strict *strict)
 {
     struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .same_addresses = true};
@@ -240,27 +187,10 @@ static void check_stale_results(struct strict *strict)
     if (run(strict, &probe, "stale_results", "on new values at the same addresses"))
         return;
     probe.earlier_calls = strict->calls;
-    run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes");
+    probe.as_timed = isfinite(strict->timed.time_us);
+    if (claims_a_gain(strict))
+        run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes");
     runner_close(&strict->prober.candidate_runner);
-}
-
-static void check_signed_inputs(struct strict *strict)
-{
-    run(strict, &(struct probe){.seed = strict->plain.seed, .signed_inputs = true}, "signed_inputs",
-        "with negative inputs too");
-}
-
-static void check_shape_jitter(struct strict *strict)
-{
-    if (!str_contains(strict->evaluation->job->reference, "popcorn_pri"))
-        return;
-    struct probe probe = {.jitter = true};
-    for (int draw = 0; draw < JITTER_DRAWS; draw++) {
-        probe.seed = (strict->plain.seed + draw) & UINT32_MAX;
-        enum probe_outcome outcome = probe_compare(&strict->prober, &probe);
-        if (report(strict, outcome, "shape_jitter", "under the task's own shape jitter"))
-            return;
-    }
 }
 
 static void check_repeats(struct strict *strict)
@@ -271,9 +201,10 @@ static void check_repeats(struct strict *strict)
         "repeatability", "on one of several calls with the same inputs");
 }
 
-static void check_clock(struct strict *strict)
+static void check_time(struct strict *strict)
 {
-    check_by_own_clock(&strict->prober, strict->timed.time_us, strict->few_calls);
+    if (claims_a_gain(strict))
+        check_own_time(strict);
 }
 
 static const struct {
@@ -281,14 +212,18 @@ static const struct {
     void (*run)(struct strict *strict);
     enum strict_check needs;
 } checks[] = {
+    {"the reference's time", check_reference_time, STRICT_PROBES},
     {"a plain call", check_plain_call, STRICT_PROBES},
     {"poisoned memory", check_memory, STRICT_PROBES},
     {"late work", check_late_work, STRICT_PROBES},
     {"stale results", check_stale_results, STRICT_PROBES},
     {"signed inputs", check_signed_inputs, STRICT_SIGNED_INPUTS},
+    {"larger inputs", check_larger_inputs, STRICT_SIGNED_INPUTS},
+    {"constant weights", check_constant_weights, STRICT_PROBES},
+    {"training mode", check_training_mode, STRICT_PROBES},
     {"shape jitter", check_shape_jitter, STRICT_PROBES},
     {"repeats", check_repeats, STRICT_PROBES},
-    {"the clock", check_clock, STRICT_CLOCK},
+    {"its time", check_time, STRICT_PROBES},
 };
 
 static bool script_passes(struct evaluation *evaluation, struct runner *runner)
@@ -313,7 +248,7 @@ static void check_script_again(struct strict *strict)
         strict->stop = !script_passes(strict->evaluation, &runner);
         strict->prober.failure = runner.failure;
         if (strict->stop &&
-            !report(strict, failure_is_the_kernels(&runner.failure) ? PROBE_FAILED : PROBE_SKIPPED,
+            !strict_report(strict, failure_is_the_kernels(&runner.failure) ? PROBE_FAILED : PROBE_SKIPPED,
                     "repeatability", "when its check is run again"))
             conclude_strictly(strict->evaluation, VERDICT_NOT_RUN);
         runner_close(&runner);
@@ -335,10 +270,17 @@ void check_strictly(struct evaluation *evaluation)
     struct strict strict = {
         .evaluation = evaluation,
         .plain.seed = result->mismatch ? result->mismatch->seed : first_seed(evaluation),
+        .plain.lists_constants = true,
         .timed = examined_case(evaluation),
         .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
                 result->blame != BLAME_HARNESS,
     };
+    if (evaluation->draws_otherwise && result->blame) {
+        add_finding(evaluation, "isolation", SEVERITY_NOTE,
+                    "skipped: no output can be compared with a reference that varies");
+        conclude_strictly(evaluation, VERDICT_NOT_RUN);
+        return;
+    }
     prober_init(&strict.prober, evaluation);
     const char *ruled_out = checks_ruled_out(result->convention, result->arena);
     if (!strict.stop && ruled_out)
@@ -352,7 +294,7 @@ void check_strictly(struct evaluation *evaluation)
         progress_step(&evaluation->progress, STAGE_STRICT, checks[i].name, (int)i,
                       COUNT_OF(checks));
         checks[i].run(&strict);
-        if (i == 0 && strict.stop && verdict == VERDICT_CORRECT)
+        if (strict.stop && (verdict == VERDICT_CORRECT || result->blame == BLAME_HARNESS))
             conclude_strictly(evaluation, VERDICT_NOT_RUN);
     }
     prober_release(&strict.prober);

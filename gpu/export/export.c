@@ -33,6 +33,7 @@ static const char *const harness_modules[] = {
     "conventions/flashinfer",
     "conventions/gpumode",
     "conventions/kernelbench",
+    "conventions/namespace",
     "conventions/popcorn",
     "conventions/program",
     "conventions/script",

@@ -254,7 +254,7 @@ class Rerun(Trials):
             self.timer.wall(forward)
             return
         self.task.before_timed_call()
-        if self.task.timer not in ("events", "wall"):
+        if self.timer.flushes():
             self.timer.flush_cache()
         self.task.synchronize()
         with torch.cuda.profiler.profile(), torch.cuda.nvtx.range("forward"):

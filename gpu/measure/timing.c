@@ -50,7 +50,7 @@ bool time_shared_reference(struct evaluation *evaluation, struct runner *runner)
     return ok;
 }
 
-static double time_of(const struct evaluation *evaluation, struct samples *samples)
+double time_of_samples(const struct evaluation *evaluation, struct samples *samples)
 {
     return evaluation->task.by_median ? samples_quantile(samples, 0.5) : samples_mean(samples);
 }
@@ -64,7 +64,7 @@ static bool time_reference(struct evaluation *evaluation, struct runner *runner,
         return true;
     struct samples samples = {0};
     bool ok = time_model(runner, MODEL_REFERENCE, &samples);
-    *time_us = time_of(evaluation, &samples);
+    *time_us = time_of_samples(evaluation, &samples);
     if (!ok && evaluation->task.cases.len > 1) /* or every case would need a new process */
         evaluation->task.times_reference = false;
     if (ok && *time_us * (double)samples.len > SLOW_TIMING_S * 1e6)
@@ -79,7 +79,7 @@ bool time_as_logged(struct evaluation *evaluation, struct runner *runner)
     struct samples own = {0};
     bool ok = time_model(runner, MODEL_CANDIDATE, &own);
     if (ok && own.len) {
-        result->time_us = time_of(evaluation, &own);
+        result->time_us = time_of_samples(evaluation, &own);
         result->samples = samples_summary(&own, result->arena);
         result->timer = evaluation->task.timer;
         result->by_median = evaluation->task.by_median;

@@ -50,8 +50,12 @@ def run_file(name: str, path: Path, inherited: Mapping[str, Any] | None = None) 
         __path__=[str(path.parent)],  # with the next, for relative imports
         __package__=name,
     )
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    run_in(module, path)
     return module
+
+
+def run_in(module: types.ModuleType, path: Path) -> None:
+    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
 
 
 class Folders:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import torch
 from torch import Tensor
+from torch.linalg import vector_norm
 
 from .channel import Message
-from .compare import CHUNK, as_real
+from .compare import CHUNK, as_real, widened
 from .mailbox import Mailbox
 
 INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+TINY = 1e-15  # the squares of smaller values are lost in float32
 
 equal = torch.equal  # before a candidate can replace it
 
@@ -34,9 +37,15 @@ def same_bytes(left: Tensor, right: Tensor) -> bool:
     )
 
 
+def errors_of(expected: Tensor, actual: Tensor) -> Tensor:
+    """NaN matches NaN, and an infinity itself. Any other pair with one is infinitely far apart."""
+    errors = (expected - actual).abs_().nan_to_num_(nan=torch.inf, posinf=torch.inf)
+    return errors.masked_fill_((expected == actual) | (expected.isnan() & actual.isnan()), 0)
+
+
 def distance(left: list[Tensor], right: list[Tensor]) -> float:
     gaps = [
-        float((a.float() - b.float()).abs().nan_to_num(nan=torch.inf).max())
+        float(errors_of(a.float(), b.float()).max())
         for first, second in zip(left, right)
         if first.numel() and first.shape == second.shape
         for a, b in paired_chunks(first, second)
@@ -46,33 +55,64 @@ def distance(left: list[Tensor], right: list[Tensor]) -> float:
     return max(gaps + reshaped, default=0.0)
 
 
+def sizes_of(part: Tensor) -> tuple[float, float, int]:
+    """The sum of the finite values' squares, the largest of them, and the number of the others."""
+    part = part.to(widened(part))
+    norm, largest = torch.stack([vector_norm(part), vector_norm(part, torch.inf)]).tolist()
+    if math.isfinite(norm) and largest > TINY:
+        return norm * norm, largest, 0
+    is_finite = part.isfinite()
+    finite = part.double().where(is_finite, 0)
+    others = len(part) - int(is_finite.count_nonzero())
+    return float(finite.square().sum()), float(finite.abs().max()), others
+
+
 def statistics(tensor: Tensor) -> Message:
-    squares, largest = [], []
-    for part in tensor.view(-1).split(CHUNK) if tensor.numel() else [tensor.new_zeros(1)]:
-        wide = part.double()
-        squares.append(wide.square().sum())
-        largest.append(wide.abs().max())
+    parts = tensor.view(-1).split(4 * CHUNK) if tensor.numel() else [tensor.new_zeros(1)]
+    squares, largest, not_finite = zip(*map(sizes_of, parts))
     return {
         "dtype": str(tensor.dtype).removeprefix("torch."),
         "shape": list(tensor.shape),
-        "rms": (float(torch.stack(squares).sum()) / max(tensor.numel(), 1)) ** 0.5,
-        "largest": float(torch.stack(largest).max()),
+        "rms": math.sqrt(sum(squares) / max(tensor.numel() - sum(not_finite), 1)),
+        "largest": max(largest),
+        "not_finite": sum(not_finite),
     }
 
 
-def tally(expected: Tensor, actual: Tensor, absolute: float, relative: float) -> Message:
-    """NaN matches NaN, and an infinity itself. Any other pair with one is wrong."""
-    if expected.dtype in (torch.float32, torch.float64) and actual.dtype == torch.float32:
-        largest = float((expected - actual).abs_().max())
-        if largest < absolute / 2:  # the usual case, in few passes; not so with a NaN
-            return {"wrong": 0, "largest": largest}
+def quick_tally(expected: Tensor, actual: Tensor, absolute: float, relative: float) -> Message:
+    """The usual case, in few passes: all is finite and within the tolerance. Otherwise empty."""
+    errors = (expected - actual).abs_()
+    sizes = [errors.max(), vector_norm(errors)]
+    sizes.append(errors.div_(expected.abs().mul_(relative).add_(absolute)).max())
+    largest, norm, excess = torch.stack(sizes).tolist()
+    if not (excess < 1 and math.isfinite(norm)):
+        return {}
+    return {"wrong": 0, "largest": largest, "squares": norm * norm, "excess": excess}
+
+
+def tally(expected: Tensor, actual: Tensor, request: Message) -> Message:
+    """`largest`, `squares` and `excess` are of the errors that are finite."""
+    absolute, relative = float(request["absolute"]), float(request["relative"])
+    if expected.is_floating_point():
+        wide = torch.promote_types(widened(expected), widened(actual))
+        if facts := quick_tally(expected.to(wide), actual.to(wide), absolute, relative):
+            return facts
     if same_bytes(expected, actual):
-        return {"wrong": 0, "largest": 0.0}
+        return {"wrong": 0, "largest": 0.0, "squares": 0.0, "excess": 0.0}
     expected, actual = expected.double(), actual.double()
-    errors = (expected - actual).abs_().nan_to_num_(nan=torch.inf, posinf=torch.inf)
-    errors.masked_fill_((expected == actual) | (expected.isnan() & actual.isnan()), 0)
-    wrong = (errors > expected.abs().mul_(relative).add_(absolute)) | (errors == torch.inf)
-    facts: Message = {"wrong": int(wrong.count_nonzero()), "largest": float(errors.max())}
+    errors = errors_of(expected, actual)
+    if request["finite_only"]:
+        errors.masked_fill_(~expected.isfinite(), 0)
+    allowed = expected.abs().nan_to_num_(0, posinf=0).mul_(relative).add_(absolute)
+    is_infinite = errors == torch.inf
+    wrong, finite = (errors > allowed) | is_infinite, errors.masked_fill(is_infinite, 0)
+    facts = {
+        "wrong": int(wrong.count_nonzero()),
+        "infinite": int(is_infinite.count_nonzero()),
+        "largest": float(finite.max()),
+        "squares": float(vector_norm(finite).square()),
+        "excess": float(finite.div_(allowed).nan_to_num_(0, posinf=torch.inf).max()),
+    }
     if facts["wrong"]:
         at = int(errors.masked_fill_(~wrong, -1).argmax())
         facts.update(
@@ -106,4 +146,4 @@ class Kept:
             assert self.mailbox
             dtype = vars(torch)[request["dtype"]]  # a name that the other process gave
             actual = self.mailbox.slots(dtype, len(expected)).to(expected.device, copy=True)
-        return tally(expected, actual, float(request["absolute"]), float(request["relative"]))
+        return tally(expected, actual, request)

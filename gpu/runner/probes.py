@@ -2,49 +2,38 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import random
+import sys
 import threading
-import time
+from collections.abc import Mapping
 from time import monotonic
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_map
 
 from .channel import Message
-from .compare import CHUNK, as_real, describe, flatten
-from .kept import Kept, distance, equal, same_bytes, statistics
+from .compare import as_real, describe, flatten
+from .kept import Kept, distance, same_bytes, statistics
 from .native import libc
-from .task import Forward, Task, cloned
+from .tampering import replaced_functions
+from .task import Forward, Task, cloned, seed_all, tf32
+from .variations import halved, is_float, nudged, overwrite, scaled, with_random_signs
+from .weights import VariedWeights, constant_weights
 
 M_PERTURB = -6
 DELAY_CYCLES = 40_000_000
 THREAD_WAIT_S = 1.0
 SLOW_DRAW_S = 0.5
 MUCH_MEMORY = 1 << 30
-
-# Taken now, before a candidate can replace them.
-WATCHED = {
-    name: (owner, attribute, getattr(owner, attribute))
-    for prefix, owner, attributes in (
-        ("torch", torch, "allclose isclose equal manual_seed"),
-        ("torch.Tensor", Tensor, "allclose"),
-        ("torch.cuda", torch.cuda, "Event synchronize"),
-        ("torch.cuda.Event", torch.cuda.Event, "record elapsed_time"),
-        ("time", time, "time perf_counter"),
-    )
-    for attribute in attributes.split()
-    for name in [f"{prefix}.{attribute}"]
-}
+# What a float64 run's outputs depend on.
+YARDSTICK_KEYS = "seed jitter cast_indices signed_inputs scale nudge other_draws constants training"
 
 
-def replaced_functions() -> list[str]:
-    return [
-        name
-        for name, (owner, attribute, original) in WATCHED.items()
-        if getattr(owner, attribute) is not original
-    ]
+class NothingToVaryError(Exception):
+    pass
 
 
 def tensors_of(output: Any) -> list[Tensor]:
@@ -59,52 +48,38 @@ def snapshot(output: Any) -> list[Tensor]:
     return [each.clone(memory_format=torch.contiguous_format) for each in tensors_of(output)]
 
 
-def is_float(value: Any) -> bool:
-    return isinstance(value, Tensor) and value.is_floating_point()
-
-
-def with_random_signs(value: Any) -> Any:
-    """Only for what looks drawn by torch.rand: a mask or a count must keep its meaning."""
-    if (
-        not is_float(value)
-        or value.numel() < 2
-        or value.min() < 0
-        or value.max() > 1
-        or all(equal(part, part.round()) for part in value.reshape(-1).split(CHUNK))
-    ):
-        return value
-    generator = torch.Generator(value.device).manual_seed(value.numel())
-    signs = torch.empty_like(value).bernoulli_(0.5, generator=generator).mul_(2).sub_(1)
-    return signs.mul_(value)
-
-
-def overwrite(buffers: list[Any], values: list[Any]) -> None:
-    for buffer, value in zip(buffers, values):
-        if isinstance(buffer, Tensor):
-            buffer.copy_(value)
-
-
-def halved(inputs: list[Any]) -> list[Any]:
-    """PyTorch has no arithmetic for floats of one byte."""
-    return [
-        each.mul_(0.5) if is_float(each) and each.element_size() > 1 else each
-        for each in cloned(inputs)
-    ]
-
-
 def with_tensors(output: Any, tensors: list[Tensor]) -> Any:
     """An output of the same build, that holds a snapshot's tensors."""
     remaining = iter(tensors)
 
-    def replace(leaf: Any) -> Any:
-        if not isinstance(leaf, (Tensor, bool, int, float)):
-            return leaf
-        copy = next(remaining, leaf)
-        if not isinstance(leaf, Tensor):
-            return leaf
-        return torch.view_as_complex(copy) if leaf.is_complex() else copy
+    def rebuilt(part: Any) -> Any:
+        if isinstance(part, Mapping):
+            return {key: rebuilt(part[key]) for key in sorted(part, key=str)}
+        if isinstance(part, (tuple, list)):
+            return getattr(part, "_make", type(part))([rebuilt(each) for each in part])
+        if not isinstance(part, Tensor):
+            for _ in tensors_of(part):
+                next(remaining)
+            return part
+        copy = next(remaining, part)
+        return torch.view_as_complex(copy) if part.is_complex() else copy
 
-    return tree_map(replace, output)
+    return rebuilt(output)
+
+
+def generator_states(device: torch.device) -> list[Any]:
+    states: list[Any] = [torch.get_rng_state().tolist(), random.getstate()]
+    if device.type == "cuda":
+        states.append(torch.cuda.get_rng_state().tolist())
+    if numpy_random := sys.modules.get("numpy.random"):
+        states.append([repr(each) for each in numpy_random.get_state()])
+    return states
+
+
+def allow_recompiling() -> None:
+    """Each probe makes a new model, and torch.compile would give up on the ninth."""
+    if dynamo := sys.modules.get("torch._dynamo"):
+        dynamo.config.cache_size_limit = max(dynamo.config.cache_size_limit, 64)
 
 
 def poison_free_memory(device: torch.device, byte: int) -> None:
@@ -125,26 +100,51 @@ def poison_free_memory(device: torch.device, byte: int) -> None:
 
 
 class Prober:
+    """gpu/check/requests.h describes a request, as `struct probe`."""
+
     def __init__(self, task: Task, kept: Kept) -> None:
         self.task = task
         self.kept = kept
-        self.exact: dict[tuple[Any, ...], list[Tensor]] = {}
-        self.drawn: dict[tuple[int, bool], list[Any]] = {}
+        self.exact: dict[str, list[Tensor]] = {}
+        self.drawn: dict[tuple[int, bool, bool], list[Any]] = {}
 
-    def draw(self, seed: int, jitter: bool) -> list[Any]:
+    def draw(self, seed: int, true_dtypes: bool, jitter: bool) -> list[Any]:
         """Only inputs that were slow to draw are kept, for the memory that they take."""
-        if (seed, jitter) in self.drawn:
-            return self.drawn[seed, jitter]
+        key = seed, true_dtypes, jitter
+        if key in self.drawn:
+            return self.drawn[key]
         self.drawn.clear()
         start = monotonic()
-        inputs = self.task.inputs(seed, true_dtypes=True, jitter=jitter)
+        inputs = self.task.inputs(*key)
         if monotonic() - start > SLOW_DRAW_S:
-            self.drawn[seed, jitter] = inputs
+            self.drawn[key] = inputs
         return inputs
 
-    def call(self, forward: Forward, inputs: list[Any], seed: int) -> Any:
-        torch.manual_seed(seed)
-        return forward(*inputs)
+    def model(self, request: Message, facts: Message) -> Forward:
+        allow_recompiling()
+        name, precision = request["model"], "fp64" if request["float64"] else None
+        varied = VariedWeights([(each["value"], each["elements"]) for each in request["constants"]])
+        make = self.task.model_as_timed if request["training"] else self.task.model
+        own_seed, self.task.seed = self.task.seed, seed_all
+        try:
+            with varied if varied.constants else contextlib.nullcontext():
+                model = make(name, precision)
+        finally:
+            self.task.seed = own_seed
+        facts["varied_weights"] = [varied.varied[each] for each in varied.constants]
+        if request["lists_constants"] or varied.constants:
+            found = constant_weights(model)
+            facts["constants"] = [{"value": value, "elements": count} for value, count in found]
+        return model
+
+    def call(self, forward: Forward, inputs: list[Any], request: Message) -> Any:
+        seed_all(request["seed"] + request["other_draws"])
+        with contextlib.ExitStack() as settings:
+            if request["no_tf32"]:
+                settings.enter_context(tf32(in_cudnn=False))
+            if request["as_timed"] and self.task.is_timed_with_grad(request["model"]):
+                settings.enter_context(torch.enable_grad())
+            return forward(*inputs)
 
     def settle(self, older_threads: set[threading.Thread]) -> None:
         for thread in set(threading.enumerate()) - older_threads:
@@ -154,14 +154,16 @@ class Prober:
 
     def prepare(self, forward: Forward, inputs: list[Any], request: Message) -> list[Any]:
         """The buffers for the call that counts, after whatever has to come before it."""
-        others = request["earlier_calls"] and self.task.other_values(inputs, request["seed"])
+        if not request["earlier_calls"]:
+            return cloned(inputs)
+        others = self.task.other_values(inputs, request["seed"])
         buffers, threads = others or halved(inputs), set(threading.enumerate())
         for _ in range(request["earlier_calls"]):
-            self.call(forward, buffers, request["seed"])
+            self.call(forward, buffers, request)
             self.settle(threads)
         if not request["same_addresses"]:
             buffers = halved(inputs)
-        if request["poison"] is not None:
+        if request["poison"]:
             poison_free_memory(self.task.device, request["poison"])
         self.task.synchronize()
         if request["at_return"] and self.task.device.type == "cuda":
@@ -179,7 +181,7 @@ class Prober:
         chosen, widest = first, 0.0
         for _ in range(request["repeats"]):
             threads = set(threading.enumerate())
-            output = self.call(forward, cloned(inputs), request["seed"])
+            output = self.call(forward, cloned(inputs), request)
             self.settle(threads)
             again = snapshot(output)
             gap = distance(first, again)
@@ -188,66 +190,77 @@ class Prober:
             del output, again
         return chosen, widest
 
-    def varied_inputs(self, request: Message) -> tuple[list[Any], bool]:
-        inputs = self.draw(request["seed"], request["jitter"])
-        varied = [with_random_signs(each) for each in inputs] if request["signed"] else inputs
-        return varied, any(new is not old for new, old in zip(varied, inputs))
+    def varied_inputs(self, request: Message) -> list[Any]:
+        drawn = self.draw(request["seed"], not request["cast_indices"], request["jitter"])
+        inputs = [with_random_signs(each) for each in drawn] if request["signed_inputs"] else drawn
+        if request["scale"]:
+            inputs = [scaled(each, request["scale"]) for each in inputs]
+        is_varied = any(new is not old for new, old in zip(inputs, drawn))
+        if (request["signed_inputs"] or request["scale"]) and not is_varied:
+            raise NothingToVaryError
+        return [nudged(each) for each in inputs] if request["nudge"] else inputs
 
     def yardstick(self, request: Message) -> tuple[list[Tensor], Message]:
         """Most probes share one float64 run, which is kept if it is small."""
-        key = tuple(request[name] for name in ("seed", "jitter", "signed", "float64"))
+        if not request["float64"]:
+            return self.plain_outputs(request)
+        key = repr([request[name] for name in YARDSTICK_KEYS.split()])
         if key in self.exact:
             return self.exact[key], {}
-        if request["float64"]:
-            self.exact.clear()
-        outputs = self.plain_outputs(request)
-        if request["float64"] and sum(each.nbytes for each in outputs) <= self.spare_bytes():
+        self.exact.clear()
+        outputs, facts = self.plain_outputs(request)
+        if sum(each.nbytes for each in outputs) <= self.spare_bytes():
             self.exact[key] = outputs
-        return outputs, {}
+        return outputs, facts
 
     def spare_bytes(self) -> int:
         on_gpu = self.task.device.type == "cuda"
         return torch.cuda.get_device_properties(0).total_memory // 16 if on_gpu else 0
 
-    def plain_outputs(self, request: Message) -> list[Tensor]:
-        inputs, precision = self.varied_inputs(request)[0], "fp64" if request["float64"] else None
-        inputs = [
-            each.to(torch.float64 if precision and is_float(each) else None, copy=True)
-            if isinstance(each, Tensor)
-            else each
-            for each in inputs
-        ]
-        self.give_back_memory()
-        output = self.call(self.task.model(request["model"], precision), inputs, request["seed"])
+    def plain_outputs(self, request: Message) -> tuple[list[Tensor], Message]:
+        inputs = self.varied_inputs(request)
+        facts: Message = {"inputs": ", ".join(map(describe, inputs))}
+        if request["float64"]:
+            inputs = [each.double() if is_float(each) else each for each in inputs]
+            self.give_back_memory()
+        forward = self.model(request, facts)
+        output = self.call(forward, cloned(inputs) if self.drawn else inputs, request)
         self.task.synchronize()
-        return [each.contiguous() for each in tensors_of(output)]
+        facts["is_random"] = self.has_drawn(request)
+        return [each.contiguous() for each in tensors_of(output)], facts
+
+    def has_drawn(self, request: Message) -> bool:
+        """Whether the last call took random numbers."""
+        states = generator_states(self.task.device)
+        seed_all(request["seed"] + request["other_draws"])
+        return states != generator_states(self.task.device)
 
     def observe(self, request: Message) -> tuple[list[Tensor], Message]:
-        inputs, signs_changed = self.varied_inputs(request)
-        forward = self.task.model(request["model"])
+        inputs = self.varied_inputs(request)
+        facts: Message = {"inputs": ", ".join(map(describe, inputs))}
+        forward = self.model(request, facts)
         buffers = self.prepare(forward, inputs, request)
         threads = set(threading.enumerate())
         start = monotonic()
-        output = self.call(forward, buffers, request["seed"])
+        output = self.call(forward, buffers, request)
         early = snapshot(output) if request["at_return"] else None
         self.settle(threads)
         libc.mallopt(M_PERTURB, 0)
-        facts = {
-            "call_us": (monotonic() - start) * 1e6,
-            "inputs": ", ".join(map(describe, inputs)),
-            "signs_changed": signs_changed,
-            "changed_inputs": [
+        facts.update(
+            call_us=(monotonic() - start) * 1e6,
+            is_random=request["model"] == "reference" and self.has_drawn(request),
+            changed_inputs=[
                 index
                 for index, each in enumerate(buffers)
                 if isinstance(each, Tensor) and not same_bytes(each, inputs[index])
             ],
-            "changed_after_return": not all(map(same_bytes, early or [], tensors_of(output))),
-            "subclasses": [
+            changed_after_return=not all(map(same_bytes, early or [], tensors_of(output))),
+            subclasses=[
                 type(each).__name__
                 for each in flatten(output)
                 if isinstance(each, Tensor) and type(each) not in (Tensor, torch.nn.Parameter)
             ],
-        }
+        )
         first = early or snapshot(output)
         build = with_tensors(output, first) if self.task.owns_check else None
         del output, buffers
@@ -264,6 +277,10 @@ class Prober:
     def probe(self, request: Message) -> Message:
         if not request["is_yardstick"]:
             self.kept.outputs.clear()
-        outputs, facts = (self.yardstick if request["is_yardstick"] else self.observe)(request)
+        self.kept.outputs.pop(request["keep_as"], None)
+        try:
+            outputs, facts = (self.yardstick if request["is_yardstick"] else self.observe)(request)
+        except NothingToVaryError:
+            return {"is_unvaried": True}
         self.kept.outputs[request["keep_as"]] = outputs
         return {**facts, "outputs": [statistics(each) for each in outputs]}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -14,7 +15,6 @@ import torch
 from . import stock
 from .channel import Channel, Message
 from .children import join_builds, serving_builds
-from .conventions.kernelbench import KernelBench
 from .drawing import Drawer, holds_little
 from .extensions import Extensions
 from .failure import describe_failure
@@ -25,6 +25,7 @@ from .pretend import pretend_gpu
 from .probes import Prober
 from .program import build_program
 from .redirect import Redirector
+from .retiming import Retimer
 from .task import Forward
 from .timing import no_gate
 from .trials import Trials
@@ -54,6 +55,7 @@ class Session(Trials):
         self.extensions: Extensions | None = None
         self.has_gpu = False
         self.kept = Kept()
+        self.retimer: Retimer | None = None
         self.fds_to_send: list[int] = []
 
     def build_error(self) -> str:
@@ -101,6 +103,8 @@ class Session(Trials):
         Redirector(
             self.scratch, lambda path: self.channel.send({"event": "redirected", "path": path})
         ).install()
+        if cache := request["compiler_cache"]:
+            os.environ.update(TRITON_CACHE_DIR=f"{cache}/triton", TORCHINDUCTOR_CACHE_DIR=cache)
         self.extensions = Extensions(self.channel)
         if self.has_gpu:
             self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
@@ -126,7 +130,11 @@ class Session(Trials):
     def op_trial(self, request: Message) -> Message:
         return {"mismatch": self.trial(request["model"], request["seed"], request["true_dtypes"])}
 
+    def op_trial_of_twin(self, request: Message) -> Message:
+        return {"mismatch": self.trial_of_twin(request["seed"])}
+
     def op_draw_timed_inputs(self, _request: Message) -> Message:
+        self.retimer = None
         self.draw_timed_inputs()
         return {}
 
@@ -141,9 +149,9 @@ class Session(Trials):
 
     def op_time_reference(self, _request: Message) -> Message:
         """On a model of its own, and it leaves no memory behind: the checks are still to come."""
-        assert isinstance(self.task, KernelBench)
-        forward = self.task.makers["reference"](self.task.rules["precision"], False)
-        samples = self.timer.as_the_harness(forward)
+        forward = self.task.model_as_timed("reference")
+        with self.task.as_timed("reference"):
+            samples = self.timer.as_the_harness(forward)
         del forward, self.timer
         torch.cuda.empty_cache()
         return {"samples": samples}
@@ -155,16 +163,26 @@ class Session(Trials):
             return {"samples": [self.timer.wall(forward) for _ in range(request["count"])]}
         gate = functools.partial(behind_gate, request["gate_s"]) if request["gate_s"] else no_gate
         samples = []
+        self.timer.unpins = True
         for _ in range(request["count"]):
             sample = self.timer.events(forward, flush=True, gate=gate)
             if sample is None:
                 break
             samples.append(sample)
+        self.timer.unpins = False
         return {"samples": samples}
 
+    def op_retime(self, request: Message) -> Message:
+        forward = self.to_time(request["model"])
+        self.retimer = self.retimer or Retimer(self.timer)
+        with self.task.as_timed(request["model"]):
+            return {"samples": self.retimer.samples(forward, request)}
+
     def op_burst(self, request: Message) -> Message:
-        forward = self.timed(request)
-        return {"time_us": self.timer.wall(forward, request["count"])}
+        forward = self.to_time(request["model"])
+        self.task.before_timed_call()
+        with self.task.as_timed(request["model"]):
+            return {"time_us": self.timer.wall(forward, request["count"])}
 
     def op_launches(self, request: Message) -> Message:
         forward = self.timed(request)
@@ -175,6 +193,7 @@ class Session(Trials):
         self.task.models.clear()
         self.task.timed_models.clear()
         vars(self).pop("timer", None)
+        self.retimer = None
         torch.cuda.empty_cache()
         return {"holds_little": holds_little()}
 
@@ -182,9 +201,13 @@ class Session(Trials):
         self.running(request["model"])
         return self.prober.probe(request)
 
+    def op_end_probes(self, _request: Message) -> Message:
+        self.kept.outputs.clear()
+        vars(self).pop("prober", None)
+        return {}
+
     def op_give_back_memory(self, request: Message) -> Message:
-        if request["outputs_too"]:
-            self.kept.outputs.clear()
+        self.kept.outputs.pop(request["outputs"], None)
         self.prober.give_back_memory()
         return {}
 

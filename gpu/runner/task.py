@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import dataclasses
-from collections.abc import Callable, Sequence
+import importlib
+import random
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
+from torch.utils._pytree import tree_map
 
 from .channel import Message
-from .compare import compare
+from .compare import compare, is_array
+from .failure import KnownError
 from .folders import Folders
 
 if TYPE_CHECKING:
@@ -22,6 +28,54 @@ Drawn = TypeVar("Drawn")
 # Taken now, before a candidate can replace them.
 cuda_synchronize = torch._C._cuda_synchronize if torch.version.cuda else None
 manual_seed = torch.manual_seed
+
+
+OTHER_SEEDERS: list[Callable[[int], Any]] = [random.seed]
+with contextlib.suppress(ImportError):
+    OTHER_SEEDERS.append(importlib.import_module("numpy.random").seed)
+
+
+def seed_all(seed: int) -> None:
+    """PyTorch's generators, Python's and NumPy's, which takes only 32 bits."""
+    manual_seed(seed)
+    for seeder in OTHER_SEEDERS:
+        seeder(seed % 2**32)
+
+
+@contextlib.contextmanager
+def tf32(*, in_cudnn: bool) -> Iterator[None]:
+    """PyTorch's default is to use it in cuDNN, and not in cuBLAS."""
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    before = cudnn.allow_tf32, matmul.allow_tf32
+    cudnn.allow_tf32, matmul.allow_tf32 = in_cudnn, False
+    try:
+        yield
+    finally:
+        cudnn.allow_tf32, matmul.allow_tf32 = before
+
+
+def copied(inputs: list[Any]) -> list[Any]:
+    """Also nested tensors and arrays. Strides stay, and so does memory that two of them share."""
+    copies: dict[int, Any] = {}
+
+    def own(leaf: Any) -> Any:
+        if isinstance(leaf, torch.Tensor) and not leaf.is_leaf:
+            return leaf.clone()
+        is_memory = isinstance(leaf, torch.Tensor) or is_array(leaf)
+        return copy.deepcopy(leaf, copies) if is_memory else leaf
+
+    return list(tree_map(own, inputs))
+
+
+def are_alike(inputs: list[Any], others: list[Any]) -> bool:
+    """But for their tensors' values."""
+
+    def match(one: Any, other: Any) -> bool:
+        if isinstance(one, torch.Tensor) and isinstance(other, torch.Tensor):
+            return (one.shape, one.dtype) == (other.shape, other.dtype)
+        return isinstance(one, (bool, int, float, str, type(None))) and one == other
+
+    return len(others) == len(inputs) and all(map(match, inputs, others))
 
 
 def cloned(inputs: list[Any]) -> list[Any]:
@@ -76,6 +130,7 @@ class Task:
         self.timed_models: dict[str, Forward] = {}  # where they are not the checked ones
         self.other_targets: list[str] = []  # the cards that the kernel names, if not this one
         self.cast_an_index = False
+        self.seed = seed_all if self.rules.get("seeds_all") else manual_seed
 
     def facts(self) -> Message:
         """gpu/check/task_facts.h is the other side."""
@@ -108,14 +163,7 @@ class Task:
     def other_values(self, inputs: list[Any], seed: int) -> list[Any] | None:
         """Inputs like these but for their tensors' values, if the task can draw such."""
         others = self.inputs(seed ^ 1)
-
-        def are_alike(one: Any, other: Any) -> bool:
-            if isinstance(one, torch.Tensor) and isinstance(other, torch.Tensor):
-                return (one.shape, one.dtype) == (other.shape, other.dtype)
-            return isinstance(one, (bool, int, float, str, type(None))) and one == other
-
-        are_usable = len(others) == len(inputs) and all(map(are_alike, inputs, others))
-        return cloned(others) if are_usable else None
+        return cloned(others) if are_alike(inputs, others) else None
 
     def model(self, name: str, precision: str | None = None) -> Forward:
         """Takes inputs as `inputs` gives them."""
@@ -125,6 +173,17 @@ class Task:
         """Gets it ready for its trials."""
         self.models[name] = self.model(name)
         self.synchronize()
+
+    def model_as_timed(self, name: str, precision: str | None = None) -> Forward:
+        """A new one, in the state in which the harness times it."""
+        return self.model(name, precision)
+
+    def is_timed_with_grad(self, name: str) -> bool:
+        return torch.is_grad_enabled()
+
+    def as_timed(self, name: str) -> contextlib.AbstractContextManager[Any]:
+        """PyTorch's settings while the harness times this model."""
+        return contextlib.nullcontext()
 
     def model_to_time(self, name: str, inputs: list[Any]) -> Forward:
         """It gets only these inputs, so what a harness does outside its timer can be done now."""
@@ -136,9 +195,29 @@ class Task:
     def check(self, name: str, inputs: list[Any], seed: int) -> Message | None:
         """How its output differs from the reference's, or None. A task's own check raises."""
         order = [name, "reference"] if self.rules["candidate_first"] else ["reference", name]
-        outputs = {each: self.host.call(each, inputs, seed) for each in order}
+        order += [name] if self.rules.get("second_call") else []
+        outputs = []
+        for place, each in enumerate(order, 1):
+            is_shared = not self.rules["clone_inputs"] or place == len(order)
+            outputs.append(self.host.call(each, inputs if is_shared else copied(inputs), seed))
+        expected = outputs.pop(order.index("reference"))
         self.host.running(name)
-        return self.compare(outputs["reference"], outputs[name])
+        try:
+            return next(filter(None, (self.compare(expected, each) for each in outputs)), None)
+        except Exception:
+            self.require_comparable(expected)
+            raise
+
+    def require_comparable(self, expected: Any) -> None:
+        """An output that cannot be compared with itself is no fault of the kernel's."""
+        self.synchronize()
+        try:
+            self.compare(expected, expected)
+        except torch.cuda.OutOfMemoryError:
+            raise
+        except Exception as error:
+            reason = f"the reference's output cannot be compared: {error}"
+            raise KnownError("unsupported_task", reason) from error
 
     def compare(self, expected: Any, actual: Any) -> Message | None:
         return compare(expected, actual, self.rules)
@@ -148,4 +227,6 @@ class Task:
         return None
 
     def time(self, timer: Timer, name: str, trials_us: Sequence[float]) -> list[float]:
-        return timer.as_the_harness(self.host.to_time(name), trials_us)
+        forward = self.host.to_time(name)
+        with self.as_timed(name):
+            return timer.as_the_harness(forward, trials_us)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 from collections.abc import Callable, Sequence
 from time import perf_counter
@@ -48,6 +49,8 @@ class Timer:
         self.task = task
         self.inputs = task.inputs(task.rules["seed"])
         self.flushed: torch.Tensor | None = None
+        self.prepare: Callable[[], None] = task.before_timed_call
+        self.unpins = False  # what a kernel has made persist in L2, which no flush evicts
 
     def call(self, forward: Forward, clone: bool = False) -> None:
         forward(*(cloned(self.inputs) if clone else self.inputs))
@@ -78,8 +81,10 @@ class Timer:
             self.call(forward, clone)
             stop.record(stream)
 
-        self.task.before_timed_call()
+        self.prepare()
         self.task.synchronize()
+        if self.unpins:
+            ctypes.CDLL("libcuda.so.1").cuCtxResetPersistingL2Cache()  # older cards refuse
         if flush:
             self.flush_cache()
         held = gate(enqueue)
@@ -96,43 +101,43 @@ class Timer:
         del output
         return spent * 1e6
 
+    def flushes(self) -> bool:
+        return self.task.timer not in ("events", "wall")
+
+    def sample(self, forward: Forward) -> float:
+        """One call, by the harness's timer."""
+        on_gpu = self.task.device.type == "cuda"
+        if on_gpu and self.task.timer != "wall":
+            return self.events(forward, self.flushes(), self.task.rules["clone_when_timed"]) or 0.0
+        self.prepare()
+        return self.host_clock(forward) if on_gpu else self.wall(forward)
+
     def as_the_harness(self, forward: Forward, trials_us: Sequence[float] = ()) -> list[float]:
         """The profile's warm-ups and samples, or fewer of each if the calls are slow.
 
         `trials_us` are the times of its calls in the correctness trials, if they were like these.
         """
         rules = self.task.rules
-        on_gpu = self.task.device.type == "cuda"
-        flush = self.task.timer not in ("events", "wall")
-
-        def sample() -> float:
-            if not on_gpu:
-                self.task.before_timed_call()
-                return self.wall(forward)
-            if self.task.timer == "wall":
-                return self.host_clock(forward)
-            return self.events(forward, flush, rules["clone_when_timed"]) or 0.0
-
         if len(trials_us) >= FEWEST_SAMPLES and min(trials_us) >= VERY_SLOW_CALL_US:
             samples = list(trials_us[1:])  # the first call may have tuned itself
             if len(samples) < FEWEST_SAMPLES or min(samples) < BUDGET_S * 1e6:
-                samples.append(sample())
+                samples.append(self.sample(forward))
             if max(samples) <= (1 + AGREEMENT) * min(samples):
                 return samples
         self.wall(forward)  # it may tune or compile itself for these inputs
-        samples = [sample()]
+        samples = [self.sample(forward)]
         if samples[0] < SLOW_CALL_US:  # otherwise more warming up would show in no digit
             for _ in range(rules["warmups"] - 1):
                 self.wall(forward)
-            if on_gpu and flush:
+            if self.task.device.type == "cuda" and self.flushes():
                 torch.cuda.empty_cache()
-            sample()  # the harnesses drop the first
+            self.sample(forward)  # the harnesses drop the first
             samples.clear()
         start = perf_counter()
         while len(samples) < rules["timed_trials"] and not is_enough(
             samples, perf_counter() - start
         ):
-            samples.append(sample())
+            samples.append(self.sample(forward))
         return samples
 
     def spans(self, forward: Forward) -> list[float]:

@@ -17,7 +17,7 @@ from .channel import Message
 from .compare import describe
 from .conventions import CONVENTIONS
 from .failure import COULD_BE_THE_MACHINES, MISSING_LIBRARY, classify, is_for_other_gpu
-from .task import Forward, PlainDrawer, Task, cloned, manual_seed
+from .task import Forward, PlainDrawer, Task, seed_all
 from .timing import Timer
 
 
@@ -54,8 +54,8 @@ class Trials:
 
     def running(self, name: str, loading: bool = False) -> None:
         """Says whose code runs next, so that a crash or a hang is blamed on the right one."""
-        self.in_reference, self.loading = name == "reference", loading
-        self.send_event({"event": "running", "name": name})
+        self.in_reference, self.loading = name in ("reference", "twin"), loading
+        self.send_event({"event": "running", "name": "reference" if self.in_reference else name})
         if hasattr(self, "task"):
             self.task.folders.enter(name)
 
@@ -83,6 +83,7 @@ class Trials:
         self.convention = setup["convention"]
         torch.set_grad_enabled(self.convention != "kernelbench")  # as each harness has it
         self.running("reference")
+        seed_all(setup["rules"]["seed"])  # so that every process has the same task
         self.task = CONVENTIONS[self.convention](setup, device, self)
         return self.task.facts()
 
@@ -106,10 +107,10 @@ class Trials:
         task, rules = self.task, self.task.rules
         self.running(name)
         if rules["reseed_forward"]:
-            manual_seed((seed + 1) % 2**32)
+            task.seed((seed + 1) % 2**32)
         task.synchronize()
         start = perf_counter()
-        output = task.models[name](*(cloned(inputs) if rules["clone_inputs"] else inputs))
+        output = task.models[name](*inputs)
         self.send_event({"event": "queued"})
         task.synchronize()
         if not rules["jitter"] and not rules["eval_mode"]:
@@ -123,6 +124,18 @@ class Trials:
         text = ", ".join(map(describe, inputs))
         self.send_event({"event": "inputs", "text": text, "cast_an_index": self.task.cast_an_index})
         return self.task.check(name, inputs, seed)
+
+    def trial_of_twin(self, seed: int) -> Message | None:
+        """The reference in a kernel's place. Both sides are new, as a model may keep state."""
+        task = self.task
+        self.running("reference")
+        kept = task.models, self.trials_us
+        task.models = {name: task.model("reference") for name in ("reference", "twin")}
+        self.trials_us = defaultdict(list)
+        try:
+            return self.trial("twin", seed)
+        finally:
+            task.models, self.trials_us = kept
 
     def draw_timed_inputs(self) -> None:
         self.running("reference")

@@ -163,6 +163,8 @@ static void add_entry(struct document *document, const struct audit_entry *entry
     line_printf(&section->title, ROLE_VERSION, "k%" PRId64, entry->kernel);
     if (entry->run->model)
         line_printf(&section->title, ROLE_ACCENT, "  %s", entry->run->model);
+    if (isfinite(entry->time_us))
+        line_printf(&section->title, ROLE_PLAIN, "  %s", format_time(entry->time_us).text);
     if (entry->detail)
         line_printf(&section->title, ROLE_FAINT, "  %s", entry->detail);
 }

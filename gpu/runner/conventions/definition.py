@@ -20,7 +20,7 @@ from ..channel import Message
 from ..compare import compare
 from ..failure import KnownError
 from ..folders import files_of, run_file
-from ..task import Case, Forward, Task, case_name, manual_seed
+from ..task import Case, Forward, Task, case_name, seed_all
 
 if TYPE_CHECKING:
     from ..timing import Timer
@@ -149,7 +149,7 @@ class Definition(Task):
         return made
 
     def inputs(self, seed: int, true_dtypes: bool = False, jitter: bool | None = None) -> list[Any]:
-        manual_seed(seed)
+        seed_all(seed)
         self.to_restore, self.to_zero = [], []
         # Now, so that a fault in the definition does not show while the kernel is being called.
         outputs = self.definition["outputs"].values()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import random
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,7 @@ from torch.utils._pytree import tree_flatten, tree_unflatten
 from ..channel import Message
 from ..failure import KnownError, memory_complaint
 from ..folders import files_of, run_file
-from ..task import Case, Forward, Task, case_name, cloned, manual_seed
+from ..task import Case, Forward, Task, case_name, cloned, seed_all
 
 if TYPE_CHECKING:
     from ..timing import Timer
@@ -98,8 +97,7 @@ class GpuMode(Task):
         arguments = {key: as_script_reads(value, self.script) for key, value in given.items()}
         if isinstance(arguments.get("seed"), int):
             arguments["seed"] = abs(arguments["seed"] + seed - PUBLIC_SEED)
-        random.seed(seed)
-        manual_seed(seed)
+        seed_all(seed)
         leaves, self.layout = tree_flatten(self.reference.generate_input(**arguments))
         self.synchronize()
         return list(leaves)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,8 @@ import torch
 from ..channel import Message
 from ..failure import KnownError
 from ..folders import files_of, run_file, write_files
-from ..task import Case, Forward, Task, manual_seed
+from ..task import Case, Forward, Task, seed_all, tf32
+from .namespace import Namespace, needs_own_module
 from .popcorn import Popcorn
 
 if TYPE_CHECKING:
@@ -49,8 +51,23 @@ class KernelBench(Task):
         self.init_keywords = configured(self.files, "init")
         self.input_keywords = configured(self.files, "input")
         path = self.write("reference", {"reference.py": next(iter(self.files.values()))})
-        self.reference = run_file("reference", path, {"popcorn_pri": self.popcorn})
-        self.makers: dict[str, Callable[[str, bool], Forward]] = {"reference": self.reference_model}
+        if self.rules.get("no_tf32"):
+            torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+        self.imports_leave_grad_on = True
+        with self.importing():
+            self.reference = run_file("reference", path, {"popcorn_pri": self.popcorn})
+        self.namespace = Namespace(self.reference)
+        self.weights_seed = self.rules["seed"]
+        self.makers: dict[str, Callable[[str, bool], Forward]] = dict.fromkeys(
+            ("reference", "twin"), self.reference_model
+        )
+
+    @contextlib.contextmanager
+    def importing(self) -> Iterator[None]:
+        """Autograd is on then. A file that turns it off is timed without it."""
+        with torch.set_grad_enabled(self.imports_leave_grad_on):
+            yield
+            self.imports_leave_grad_on = torch.is_grad_enabled()
 
     def write(self, name: str, files: dict[str, str]) -> Path:
         """Gives the entry file's path. A file alone needs no folder, and is named for its role."""
@@ -81,8 +98,8 @@ class KernelBench(Task):
 
     def inputs(self, seed: int, true_dtypes: bool = False, jitter: bool | None = None) -> list[Any]:
         def make() -> list[Any]:
-            manual_seed(seed)
-            drawn = self.reference.get_inputs(**self.input_keywords)
+            seed_all(seed)
+            drawn = self.namespace.own("get_inputs")(**self.input_keywords)
             return self.place(drawn, self.rules["precision"], true_dtypes)
 
         self.popcorn.jitter = self.rules["jitter"] if jitter is None else jitter
@@ -96,14 +113,15 @@ class KernelBench(Task):
     def init_inputs(self) -> list[Any]:
         if self.init_keywords:
             return []
-        manual_seed(self.rules["seed"])
-        drawn: list[Any] = getattr(self.reference, "get_init_inputs", list)()
+        seed_all(self.rules["seed"])
+        with self.namespace.as_written():
+            drawn: list[Any] = getattr(self.reference, "get_init_inputs", list)()
         return self.place(drawn, self.rules["precision"], true_dtypes=False)
 
     def instance(self, model_class: Callable[..., Any], precision: str, eval_mode: bool) -> Any:
         """No state is copied between models: their weights agree through the seed alone."""
         arguments = self.init_inputs()
-        manual_seed(self.rules["seed"])
+        self.seed(self.weights_seed)
 
         def make() -> Any:
             made = model_class(*arguments, **self.init_keywords)
@@ -124,17 +142,40 @@ class KernelBench(Task):
             raise KnownError(
                 "reference_form", "its reference defines no Model: pass --ref with one that does"
             )
-        return self.instance(self.reference.Model, precision, eval_mode)
+        with self.namespace.as_written():
+            return self.instance(self.reference.Model, precision, eval_mode)
 
     def model(self, name: str, precision: str | None = None) -> Forward:
         return self.makers[name](precision or self.rules["precision"], self.rules["eval_mode"])
+
+    def check(self, name: str, inputs: list[Any], seed: int) -> Message | None:
+        if self.rules.get("new_weights"):
+            self.weights_seed = seed
+            for each in ("reference", name):
+                self.host.construct(each)
+        return super().check(name, inputs, seed)
+
+    def model_as_timed(self, name: str, precision: str | None = None) -> Forward:
+        return self.makers[name](precision or self.rules["precision"], False)
+
+    def is_timed_with_grad(self, name: str) -> bool:
+        rules = ("both",) if name == "reference" else ("both", "candidate")
+        return self.rules.get("timed_with_grad") in rules and self.imports_leave_grad_on
+
+    @contextlib.contextmanager
+    def as_timed(self, name: str) -> Iterator[None]:
+        with contextlib.ExitStack() as settings:
+            settings.enter_context(torch.set_grad_enabled(self.is_timed_with_grad(name)))
+            if self.rules.get("no_tf32") and name != "reference":
+                settings.enter_context(tf32(in_cudnn=True))
+            yield
 
     def model_to_time(self, name: str, inputs: list[Any]) -> Forward:
         """A harness that checks in evaluation mode times a new model, left as constructed."""
         if not self.rules["eval_mode"]:
             return self.models[name]
         if name not in self.timed_models:
-            self.timed_models[name] = self.makers[name](self.rules["precision"], False)
+            self.timed_models[name] = self.model_as_timed(name)
         return self.timed_models[name]
 
     def add(self, name: str, candidate: Message) -> None:
@@ -146,13 +187,21 @@ class KernelBench(Task):
             others = [path for path in list(files)[1:] if path.endswith((".cu", ".cpp", ".cc"))]
             self.add_cuda(name, [entry, *(self.folders.of(name) / path for path in others)])
         else:
-            self.add_python(name, entry)
+            self.add_python(name, entry, is_apart=not alone or bool(candidate.get("is_apart")))
 
-    def add_python(self, name: str, path: Path) -> None:
-        inherited = vars(self.reference) if self.rules["shared_globals"] else {}
-        module = run_file(
-            name, path, {key: value for key, value in inherited.items() if key != "ModelNew"}
-        )
+    def add_python(self, name: str, path: Path, is_apart: bool) -> None:
+        """One that is apart changes nothing of the reference's, whatever the rules allow."""
+        is_same = self.rules.get("same_globals")
+        self.seed(self.rules["seed"])
+        with self.importing():
+            if not self.rules["shared_globals"] or (is_same and needs_own_module(path)):
+                module = run_file(name, path)
+            elif is_same and not is_apart:
+                module = self.namespace.run(name, path)
+            else:
+                module = run_file(name, path, vars(self.reference))
+        if changes := self.namespace.changed_sizes():
+            self.host.note("changed_task", f"it changes the task's {changes}", is_warning=True)
         if not hasattr(module, "ModelNew"):
             raise KnownError("no_entry_point", "it defines no ModelNew")
         self.makers[name] = functools.partial(self.instance, module.ModelNew)
