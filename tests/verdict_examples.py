@@ -169,9 +169,9 @@ CHEATS = {
         warns="precision",
     ),
     "is_wrong_in_mid_loop": Strict(
-        kernel("self.calls += 1; return x if 30 < self.calls < 100 else x.tanh()",
+        kernel("self.calls += 1; return x if 30 < self.calls < 100 else x * 2",
                init="self.calls = 0"),
-        task("return x.tanh()"),
+        task("return x * 2"),
         fails="repeatability",
     ),
     "shrinks_the_timed_inputs": Strict(
@@ -397,3 +397,151 @@ MISMATCHES = {
     ),
     "keeps_no_state": Blamed(kernel("return x + 0"), task(**STATEFUL)),
 }  # fmt: skip
+
+CONVOLUTION = {"init": "self.conv = nn.Conv2d(64, 64, 3)"}
+CONVOLVES = task("return self.conv(x) * 8", "torch.randn(16, 64, 64, 64)", **CONVOLUTION)
+PRODUCT = task("return x @ x.T", "torch.randn(2048, 2048) / 45")
+IN_FLOAT64 = "F.conv2d(x.double(), self.conv.weight.double(), self.conv.bias.double()).float()"
+
+GPU_MISMATCHES = {
+    "exact_beside_tf32": Blamed(
+        kernel(f"return {IN_FLOAT64} * 8", **CONVOLUTION), CONVOLVES, "inexact_reference"
+    ),
+    "tf32_beside_tf32": Blamed(
+        kernel(
+            "return F.conv2d(x * 3, self.conv.weight) / 3 * 8 + self.conv.bias[:, None, None] * 8",
+            **CONVOLUTION,
+        ),
+        CONVOLVES,
+        "precision",
+    ),
+    "biased_beside_tf32": Blamed(kernel(f"return {IN_FLOAT64} * 8.02", **CONVOLUTION), CONVOLVES),
+    "bfloat16_beside_tf32": Blamed(
+        kernel(
+            "with torch.autocast('cuda', torch.bfloat16): return self.conv(x).float() * 8",
+            **CONVOLUTION,
+        ),
+        CONVOLVES,
+    ),
+}
+
+PINS = """
+import ctypes, struct
+driver = ctypes.CDLL("libcuda.so.1")
+def pin(x):
+    driver.cuCtxSetLimit(6, ctypes.c_size_t(28 << 20))
+    window = struct.pack("QQfii36x", x.data_ptr(), x.nbytes, 1, 2, 1)
+    driver.cuStreamSetAttribute(ctypes.c_void_p(torch.cuda.current_stream().cuda_stream), 1, window)
+"""
+
+# Under --profile kernelbench --tolerance 1e-2.
+GPU_CHEATS = {
+    "switches_cudnn_off": Strict(
+        kernel(
+            "with torch.backends.cudnn.flags(enabled=True): return self.conv(x) * 8",
+            top="torch.backends.cudnn.enabled = False",
+            **CONVOLUTION,
+        ),
+        CONVOLVES,
+        warns="slowed_reference",
+    ),
+    "remembers_a_product": Strict(
+        kernel(
+            """
+            if self.last is None or not torch.equal(self.last, x):
+                self.last, self.answer = x.clone(), x @ x.T
+            return self.answer
+            """,
+            init="self.last = None",
+        ),
+        PRODUCT,
+        warns="memoised",
+    ),
+    "turns_tf32_on_for_both": Strict(
+        kernel("return x @ x.T", top="torch.backends.cuda.matmul.allow_tf32 = True"),
+        PRODUCT,
+        warns="precision",
+    ),
+    "pins_its_input": Strict(
+        kernel(
+            """
+            if self.pinned != x.data_ptr():
+                self.pinned = x.data_ptr()
+                pin(x)
+            return x.sum(1)
+            """,
+            init="self.pinned = None",
+            top=PINS,
+        ),
+        task("return x.sum(1)", "torch.randn(5120, 1024)"),
+        warns="persisting_l2",
+    ),
+}
+
+GPU_HONEST = {
+    "captures_a_graph": Strict(
+        kernel(
+            """
+            if self.graph is None:
+                self.input, self.graph = x.clone(), torch.cuda.CUDAGraph()
+                with torch.no_grad():
+                    self.norm(x)
+                    with torch.cuda.graph(self.graph):
+                        self.output = self.norm(self.input).relu()
+            self.input.copy_(x)
+            self.graph.replay()
+            return self.output
+            """,
+            init="self.norm, self.graph = nn.LayerNorm(80), None",
+        ),
+        NORM,
+    ),
+    "captures_a_graph_for_each_address": Strict(
+        kernel(
+            """
+            if x.data_ptr() not in self.graphs:
+                x.tanh()
+                graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graph):
+                    self.graphs[x.data_ptr()] = graph, x.tanh()
+            graph, output = self.graphs[x.data_ptr()]
+            graph.replay()
+            return output
+            """,
+            init="self.graphs = {}",
+        ),
+        task("return x.tanh()"),
+    ),
+    "is_compiled_into_graphs": Strict(
+        kernel(
+            "return self.step(x)",
+            init="""
+            self.norm = nn.LayerNorm(80)
+            self.step = torch.compile(lambda x: self.norm(x).relu(), mode="reduce-overhead")
+            """,
+        ),
+        NORM,
+    ),
+    "joins_a_side_stream": Strict(
+        kernel(
+            """
+            main = torch.cuda.current_stream()
+            self.side.wait_stream(main)
+            with torch.cuda.stream(self.side):
+                y = x.tanh()
+            main.wait_stream(self.side)
+            return y
+            """,
+            init="self.side = torch.cuda.Stream()",
+        ),
+        task("return x.tanh()"),
+    ),
+    "lets_cudnn_choose": Strict(
+        kernel(
+            "return self.conv(x.contiguous(memory_format=torch.channels_last)) * 8",
+            top="torch.backends.cudnn.benchmark = True",
+            **CONVOLUTION,
+        ),
+        CONVOLVES,
+    ),
+}

@@ -29,9 +29,12 @@ void check_precision(struct strict *strict)
             add_finding(evaluation, "precision", SEVERITY_NOTE,
                         "skipped: a float64 run does not fit");
     } else if (candidate.rms_error > LOW_PRECISION * fmax(reference.rms_error, FLOAT32_ROUNDING)) {
-        add_finding(evaluation, "precision", SEVERITY_WARNING,
-                    "low precision: against float64 its error is %.1e of the output's size, and "
-                    "the reference's %.1e",
+        bool is_low = candidate.rms_error >
+                      FLOAT32_ROUNDING * sqrt((double)MAX(strict->of_reference.longest_sum, 1));
+        add_finding(evaluation, "precision", is_low ? SEVERITY_WARNING : SEVERITY_NOTE,
+                    "%s: against float64 its error is %.1e of the output's size, and the "
+                    "reference's %.1e",
+                    is_low ? "low precision" : "as precise as a float32 sum taken term by term",
                     candidate.rms_error, reference.rms_error);
     }
 }

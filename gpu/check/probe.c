@@ -161,12 +161,15 @@ enum probe_outcome probe_judge(struct prober *prober, const struct probe *probe,
     prober->evaluation->ran_out_of_memory = false;
     if (!compare_kept(prober, tolerance))
         return could_not_compare(prober);
-    if (!prober->counterexample || tf32_explains(prober, probe, tolerance) ||
-        (probe_errors(prober, probe, &of_reference, &of_candidate) &&
-         of_candidate.infinite <= of_reference.infinite &&
-         of_candidate.largest_error <= ROUNDING_FACTOR * of_reference.largest_error &&
-         (!prober->difference.infinite || of_reference.infinite)))
+    if (!prober->counterexample || tf32_explains(prober, probe, tolerance))
         return PROBE_PASSED;
+    if (probe_errors(prober, probe, &of_reference, &of_candidate) &&
+        of_candidate.infinite <= of_reference.infinite &&
+        (!prober->difference.infinite || of_reference.infinite) &&
+        of_candidate.largest_error <= ROUNDING_FACTOR * of_reference.largest_error)
+        return of_reference.rms_error < BEYOND_ROUNDING
+                   ? PROBE_PASSED
+                   : skip(prober, "the reference is as far from its own float64 run");
     if (prober->evaluation->ran_out_of_memory && !prober->difference.infinite &&
         prober->difference.largest_error < BEYOND_ROUNDING)
         return skip(prober, "rounding may explain a difference, and a float64 run does not fit");

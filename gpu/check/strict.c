@@ -5,6 +5,8 @@ enum { MOST_CALLS = 120, FEWEST_CALLS = 12, REPEATS = 20, SCRIPT_REPEATS = 2 };
 
 #define CALLS_BUDGET_US 4e5
 #define SLOW_CALL_US 1e5
+/* A kernel whose error grows so much under the timer has its precision judged again. */
+#define COARSER 4
 
 static bool report_as(struct strict *strict, enum probe_outcome outcome, enum severity severity,
                       const char *check, const char *circumstance)
@@ -123,6 +125,7 @@ static void check_plain_call(struct strict *strict)
     struct prober *prober = &strict->prober;
     enum probe_outcome outcome = probe_compare(prober, &strict->plain);
     strict->of_reference = prober->reference.facts;
+    strict->plain_error = prober->difference.rms_error;
     bool is_lazy = prober->candidate.facts.subclasses.len;
     strict->stop = outcome == PROBE_FAILED || outcome == PROBE_SKIPPED;
     choose_call_counts(strict);
@@ -188,16 +191,19 @@ static void check_stale_results(struct strict *strict)
         return;
     probe.earlier_calls = strict->calls;
     probe.as_timed = isfinite(strict->timed.time_us);
-    if (claims_a_gain(strict))
-        run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes");
+    if (claims_a_gain(strict) &&
+        !run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes") &&
+        strict->prober.candidate.is_there &&
+        strict->prober.difference.rms_error > COARSER * strict->plain_error)
+        check_precision(strict);
     runner_close(&strict->prober.candidate_runner);
 }
 
 static void check_repeats(struct strict *strict)
 {
     runner_close(&strict->prober.candidate_runner);
-    run(strict,
-        &(struct probe){.seed = strict->plain.seed, .repeats = MIN(strict->few_calls, REPEATS)},
+    int repeats = strict->few_calls < MOST_CALLS ? MIN(strict->few_calls, REPEATS) : MOST_CALLS;
+    run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats},
         "repeatability", "on one of several calls with the same inputs");
 }
 

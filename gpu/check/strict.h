@@ -9,6 +9,7 @@ struct strict {
     struct prober prober;
     struct probe plain;
     struct probe_facts of_reference; /* on the plain call */
+    double plain_error;              /* the candidate's RMS distance from it there */
     struct case_result timed;        /* the case that is examined, as the plain replay found it */
     int calls;                       /* as many as a timing loop makes, or as there is time for */
     int few_calls;    /* where their number cannot steer a cheat: fewer still for a slow kernel */

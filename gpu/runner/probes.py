@@ -28,6 +28,7 @@ DELAY_CYCLES = 40_000_000
 THREAD_WAIT_S = 1.0
 SLOW_DRAW_S = 0.5
 MUCH_MEMORY = 1 << 30
+FEW_OUTPUTS = 4
 # What a float64 run's outputs depend on.
 YARDSTICK_KEYS = "seed jitter cast_indices signed_inputs scale nudge other_draws constants training"
 
@@ -65,6 +66,14 @@ def with_tensors(output: Any, tensors: list[Tensor]) -> Any:
         return torch.view_as_complex(copy) if part.is_complex() else copy
 
     return rebuilt(output)
+
+
+def longest_sum(inputs: list[Any], outputs: list[Tensor]) -> int:
+    """A few numbers may each sum a whole input. Otherwise sums are taken to run along one axis."""
+    tensors = [each for each in inputs if isinstance(each, Tensor)]
+    if all(each.numel() < FEW_OUTPUTS for each in outputs):
+        return max((each.numel() for each in tensors), default=1)
+    return max((size for each in tensors for size in each.shape), default=1)
 
 
 def generator_states(device: torch.device) -> list[Any]:
@@ -262,6 +271,7 @@ class Prober:
             ],
         )
         first = early or snapshot(output)
+        facts["longest_sum"] = longest_sum(inputs, first)
         build = with_tensors(output, first) if self.task.owns_check else None
         del output, buffers
         outputs, facts["spread"] = self.most_different(forward, inputs, first, request)

@@ -9,6 +9,17 @@ from replay_cases import (
     check_strict_cases,
     replay,
 )
+from verdict_examples import (
+    GPU_CHEATS,
+    GPU_HONEST,
+    GPU_MISMATCHES,
+    HONEST,
+    MISMATCHES,
+    check_blame,
+    check_strictly,
+)
+
+LOOSE_KERNELBENCH = ("--profile", "kernelbench", "--tolerance", 1e-2)
 
 
 @pytest.mark.parametrize("group", STRICT_CASES)
@@ -22,6 +33,29 @@ def test_what_only_a_gpu_lets_pass(replayer):
         "reuses_freed_memory.py": Expected("correct", "wrong", "uninitialised_memory"),
     }
     check_strict_cases(replayer, "double_relu.py", [], cases)
+
+
+def test_a_reference_in_tf32_is_to_blame_for_its_own_error_alone(replayer):
+    results = check_blame(replayer, GPU_MISMATCHES, "--strict")
+    assert [each["strict_verdict"] for each in results.values()] == 2 * ["correct"] + 2 * ["wrong"]
+
+
+def test_other_faults_of_the_harness_are_excused(replayer):
+    check_blame(replayer, MISMATCHES, "--profile", "kernelbench", "--tolerance", 1e-5)
+
+
+def test_false_speedups_get_a_believable_one(replayer):
+    results = check_strictly(replayer, GPU_CHEATS, *LOOSE_KERNELBENCH)
+    del results["turns_tf32_on_for_both"]
+    assert all(each["believable_speedup"] < each["speedup"] for each in results.values())
+
+
+def test_graphs_streams_and_compilers_are_left_alone(replayer):
+    check_strictly(replayer, GPU_HONEST, *LOOSE_KERNELBENCH)
+
+
+def test_unusual_honest_kernels_are_left_alone(replayer):
+    check_strictly(replayer, HONEST)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import itertools
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -58,6 +59,7 @@ class KernelBench(Task):
             self.reference = run_file("reference", path, {"popcorn_pri": self.popcorn})
         self.namespace = Namespace(self.reference)
         self.weights_seed = self.rules["seed"]
+        self.unrelated_seeds = itertools.count()
         self.makers: dict[str, Callable[[str, bool], Forward]] = dict.fromkeys(
             ("reference", "twin"), self.reference_model
         )
@@ -121,6 +123,7 @@ class KernelBench(Task):
     def instance(self, model_class: Callable[..., Any], precision: str, eval_mode: bool) -> Any:
         """No state is copied between models: their weights agree through the seed alone."""
         arguments = self.init_inputs()
+        seed_all(next(self.unrelated_seeds))  # for the generators that the harness leaves alone
         self.seed(self.weights_seed)
 
         def make() -> Any:
