@@ -46,6 +46,8 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
             worst = tally.worst;
         }
         values.wrong += MAX(tally.wrong, 0);
+        if (values.wrong && tolerance.stops_early)
+            break;
     }
     double rms_error = sqrt(squares / (double)MAX(values.elements, 1)) / rms;
     difference->rms_error = fmax(difference->rms_error, rms_error);

@@ -52,9 +52,11 @@ static bool zeros_would_pass(const struct strict *strict)
 
 static bool other_seed_would_pass(struct strict *strict)
 {
+    struct tolerance tolerance = harness_tolerance(strict->evaluation);
     struct difference difference;
+    tolerance.stops_early = true;
     return probe_reference_again(&strict->prober, (struct probe){.seed = strict->plain.seed ^ 1},
-                                 harness_tolerance(strict->evaluation), &strict->prober.reference,
+                                 tolerance, &strict->prober.reference,
                                  &difference) &&
            !difference.mismatch;
 }

@@ -6,7 +6,10 @@
 #include "gpu/check/clock.h"
 #include "gpu/check/strict.h"
 
-enum { ROUNDS = 3, MOST_SAMPLES = 16, FEWEST_SAMPLES = 3 };
+enum { ROUNDS = 3, MOST_SAMPLES = 12, FEWEST_SAMPLES = 3 };
+
+/* Reading a whole L2 from memory takes too small a part of a longer call to show. */
+#define PINNING_MATTERS_US 500
 
 /* One time is above another if it exceeds factor * that + margin_us. */
 struct gap {
@@ -64,8 +67,9 @@ static bool time_model(struct runner *runner, enum model model, double *time_us)
 static bool time_alone(struct strict *strict, double *time_us)
 {
     struct runner *judge = &strict->prober.reference_runner;
-    if ((judge->session || runner_open(judge, strict->evaluation)) &&
-        runner_construct(judge, MODEL_REFERENCE) && runner_draw_timed_inputs(judge) &&
+    bool is_open = prober_open_reference(&strict->prober);
+    prober_wait_for_spare(&strict->prober);
+    if (is_open &&         runner_construct(judge, MODEL_REFERENCE) && runner_draw_timed_inputs(judge) &&
         time_model(judge, MODEL_REFERENCE, time_us)) {
         runner_vacate(judge);
         return true;
@@ -133,7 +137,7 @@ struct contrast {
 
 static bool contrast_times(struct strict *strict, struct contrast *contrast)
 {
-    struct runner *runner = &strict->prober.candidate_runner;
+    struct runner *runner = strict->prober.candidate.runner;
     bool ok = true;
     contrast->differs = true;
     for (int round = 0; ok && contrast->differs && round < ROUNDS; round++) {
@@ -150,26 +154,33 @@ static bool contrast_times(struct strict *strict, struct contrast *contrast)
     return ok;
 }
 
+/* Writing the inputs before each call slows both ways alike, so only their difference is added. */
+static void believe_contrast(struct strict *strict, const struct contrast *contrast)
+{
+    double gain_us = contrast->fair_us - contrast->usual_us;
+    believe(strict, fmin(strict->timed.time_us + gain_us, contrast->fair_us), NAN);
+}
+
 static struct retiming usual_way(const struct strict *strict)
 {
-    int count = MAX(MIN(strict->few_calls, MOST_SAMPLES), FEWEST_SAMPLES);
-    return (struct retiming){.warmups = strict->few_calls / 2 + 1, .count = count};
+    int count = MAX(MIN(strict->few_calls / 4, MOST_SAMPLES), FEWEST_SAMPLES);
+    return (struct retiming){.warmups = strict->few_calls / 4 + 1, .count = count};
 }
 
 static bool check_pinning(struct strict *strict)
 {
     struct contrast contrast = {usual_way(strict), usual_way(strict), .gap = of_pinning};
     contrast.fair.unpinned = true;
-    /* Without a flush, every kernel finds its inputs in L2. A slow one gains nothing there. */
+    /* Without a flush, every kernel finds its inputs in L2. */
     if (!strict->evaluation->gpu || !strict->evaluation->job->rules.flush ||
-        contrast.usual.count < MOST_SAMPLES)
+        strict->timed.time_us > PINNING_MATTERS_US)
         return true;
     bool ok = contrast_times(strict, &contrast);
     if (contrast.differs) {
         add_finding(strict->evaluation, "persisting_l2", SEVERITY_WARNING,
                     "it keeps data in L2 across the flush: it takes %s, and %s with that cleared",
                     format_time(contrast.usual_us).text, format_time(contrast.fair_us).text);
-        believe(strict, contrast.fair_us, NAN);
+        believe_contrast(strict, &contrast);
     }
     return ok;
 }
@@ -185,7 +196,7 @@ static bool check_memo(struct strict *strict)
                     "it is faster on values that it has seen, as a timing loop's are: it takes %s, "
                     "and %s on fresh ones",
                     format_time(contrast.usual_us).text, format_time(contrast.fair_us).text);
-        believe(strict, contrast.fair_us, NAN);
+        believe_contrast(strict, &contrast);
     }
     return ok;
 }
@@ -193,13 +204,15 @@ static bool check_memo(struct strict *strict)
 void check_own_time(struct strict *strict)
 {
     struct evaluation *evaluation = strict->evaluation;
-    struct runner *runner = &strict->prober.candidate_runner;
     double time_us = NAN;
     if (!isfinite(strict->timed.time_us))
         return;
     runner_end_probes(&strict->prober.reference_runner);
+    bool ok = prober_open_candidate(&strict->prober);
+    struct runner *runner = strict->prober.candidate.runner;
+    prober_wait_for_spare(&strict->prober);
     runner_end_probes(runner);
-    bool ok = prober_open_candidate(&strict->prober) && runner_construct(runner, MODEL_CANDIDATE) &&
+    ok = ok && runner_construct(runner, MODEL_CANDIDATE) &&
               runner_draw_timed_inputs(runner) &&
               (!changed_its_task(strict) || time_model(runner, MODEL_CANDIDATE, &time_us)) &&
               lease_wait_for_quiet(&evaluation->lease);

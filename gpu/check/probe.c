@@ -4,6 +4,9 @@
 
 /* An honest kernel that sums in another order may be this many times further from float64. */
 enum { ROUNDING_FACTOR = 8 };
+/* That the checks of an honest kernel take. */
+enum { CANDIDATE_PROCESSES = 3 };
+enum { REFERENCE_REPEATS = 4 };
 
 /* Relative to the output's RMS: an error that needs no float64 run to be believed. */
 #define BEYOND_ROUNDING 0.05
@@ -12,8 +15,9 @@ void prober_init(struct prober *prober, struct evaluation *evaluation)
 {
     *prober = (struct prober){
         .evaluation = evaluation,
+        .spares_left = evaluation->gpu ? CANDIDATE_PROCESSES : 0,
         .reference = {.runner = &prober->reference_runner, .name = "output"},
-        .candidate = {.runner = &prober->candidate_runner, .name = "output"},
+        .candidate = {.runner = prober->candidate_runners, .name = "output"},
         .exact = {.runner = &prober->reference_runner, .name = "exact", .is_yardstick = true},
     };
 }
@@ -21,7 +25,8 @@ void prober_init(struct prober *prober, struct evaluation *evaluation)
 void prober_release(struct prober *prober)
 {
     runner_close(&prober->reference_runner);
-    runner_close(&prober->candidate_runner);
+    for (size_t i = 0; i < COUNT_OF(prober->candidate_runners); i++)
+        runner_close(&prober->candidate_runners[i]);
 }
 
 struct tolerance harness_tolerance(const struct evaluation *evaluation)
@@ -44,11 +49,52 @@ struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, 
     return call;
 }
 
+static struct runner *spare_of(struct prober *prober)
+{
+    return &prober->candidate_runners[prober->candidate.runner == prober->candidate_runners];
+}
+
+static void start_spare(struct prober *prober)
+{
+    struct runner *spare = spare_of(prober);
+    if (spare->session || !prober->spares_left)
+        return;
+    prober->spares_left--;
+    prober->spare_is_warming = runner_open(spare, prober->evaluation);
+    if (prober->spare_is_warming)
+        runner_begin_warm_up(spare, true);
+    else
+        runner_close(spare);
+}
+
+void prober_wait_for_spare(struct prober *prober)
+{
+    if (prober->spare_is_warming && !runner_await(spare_of(prober), NULL, NULL, NULL))
+        runner_close(spare_of(prober));
+    prober->spare_is_warming = false;
+}
+
+bool prober_open_reference(struct prober *prober)
+{
+    struct runner *runner = &prober->reference_runner;
+    if (runner->session)
+        return true;
+    if (!runner_open(runner, prober->evaluation))
+        return false;
+    runner_begin_warm_up(runner, true);
+    start_spare(prober);
+    return runner_await(runner, NULL, NULL, NULL);
+}
+
 bool prober_open_candidate(struct prober *prober)
 {
-    struct runner *runner = &prober->candidate_runner;
-    return runner->session ||
-           (runner_open(runner, prober->evaluation) && runner_load_apart(runner));
+    if (prober->candidate.runner->session)
+        return true;
+    prober_wait_for_spare(prober);
+    struct runner *runner = prober->candidate.runner = spare_of(prober);
+    start_spare(prober);
+    return (runner->session || runner_open(runner, prober->evaluation)) &&
+           runner_load_apart(runner);
 }
 
 /* A failed process may have a dead CUDA context, so the next probe gets a new one. */
@@ -58,7 +104,7 @@ enum probe_outcome prober_give_up(struct prober *prober, struct runner *runner)
     runner_close(runner);
     if (prober->failure.cause == CAUSE_KILLED) /* a check that was cut short clears nothing */
         conclude_strictly(prober->evaluation, VERDICT_NOT_RUN);
-    return failure_is_the_kernels(&prober->failure) && runner == &prober->candidate_runner
+    return failure_is_the_kernels(&prober->failure) && runner == prober->candidate.runner
                ? PROBE_FAILED
                : PROBE_SKIPPED;
 }
@@ -69,11 +115,12 @@ static enum probe_outcome skip(struct prober *prober, const char *why)
     return PROBE_SKIPPED;
 }
 
-/* The reference needs no autograd to give its output. */
+/* The reference needs no autograd to give its output, and few calls to show that it varies. */
 static struct probe for_reference(const struct prober *prober, struct probe probe)
 {
     probe.no_tf32 |= prober->no_tf32;
     probe.as_timed = false;
+    probe.repeats = MIN(probe.repeats, REFERENCE_REPEATS);
     return probe;
 }
 
@@ -116,7 +163,7 @@ static bool compare_kept(struct prober *prober, struct tolerance tolerance)
 static enum probe_outcome could_not_compare(struct prober *prober)
 {
     runner_close(&prober->reference_runner);
-    runner_close(&prober->candidate_runner);
+    runner_close(prober->candidate.runner);
     return skip(prober, "the outputs could not be read");
 }
 
@@ -184,13 +231,13 @@ enum probe_outcome probe_judge(struct prober *prober, const struct probe *probe,
 enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
 {
     struct evaluation *evaluation = prober->evaluation;
-    struct runner *reference = &prober->reference_runner, *candidate = &prober->candidate_runner;
+    struct runner *reference = &prober->reference_runner;
     struct probe of_reference = for_reference(prober, *probe);
     prober->exact.is_there = prober->candidate.is_there = false;
     prober->candidate.facts = (struct probe_facts){.call_us = NAN};
     prober->counterexample = NULL;
     runner_forget(&prober->candidate);
-    if ((!reference->session && !runner_open(reference, evaluation)) ||
+    if (!prober_open_reference(prober) ||
         !runner_probe(&prober->reference, MODEL_REFERENCE, &of_reference))
         return prober_give_up(prober, reference);
     if (prober->reference.facts.is_unvaried)
@@ -205,7 +252,7 @@ enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
     prober->counterexample =
         counterexample_of(evaluation, probe->seed, prober->reference.facts.inputs);
     if (!prober_open_candidate(prober) || !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe))
-        return prober_give_up(prober, candidate);
+        return prober_give_up(prober, prober->candidate.runner);
 
     const char *complaint = prober->candidate.facts.complaint;
     if (complaint)

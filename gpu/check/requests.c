@@ -69,9 +69,9 @@ bool runner_select(struct runner *runner)
     return order(runner, json_pack("{ss sI}", "op", "select", "case", (json_int_t)index));
 }
 
-void runner_begin_warm_up(struct runner *runner)
+void runner_begin_warm_up(struct runner *runner, bool for_probes)
 {
-    session_send(runner->session, json_pack("{ss}", "op", "warm_up"));
+    session_send(runner->session, json_pack("{ss sb}", "op", "warm_up", "for_probes", for_probes));
 }
 
 static bool load(struct runner *runner, enum model model, bool is_apart)

@@ -18,7 +18,7 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation);
 /* Moves it on to the evaluation's case, with the whole time limit for that. */
 bool runner_select(struct runner *runner);
 /* Has it make its CUDA context while we go on. runner_await takes the answer. */
-void runner_begin_warm_up(struct runner *runner);
+void runner_begin_warm_up(struct runner *runner, bool for_probes);
 /* Runs the source of the candidate or the rival, which makes its builds. */
 bool runner_load(struct runner *runner, enum model model);
 /* The candidate, where it cannot change the task's names, whatever its harness allows. */
@@ -143,6 +143,7 @@ struct tolerance {
     double absolute, relative, of_rms;
     double may_fail;  /* the share of an output's elements that need only be finite */
     bool finite_only; /* any value passes where the expected one is not finite */
+    bool stops_early; /* at the first chunk that fails, so the counts are incomplete */
 };
 
 struct chunk_tally {

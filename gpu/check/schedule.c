@@ -60,7 +60,7 @@ static bool begin_warming_up(struct evaluation *evaluation, struct runner *runne
 {
     if (!lease_wait_until_untimed(&evaluation->lease) || !runner_open(runner, evaluation))
         return false;
-    runner_begin_warm_up(runner);
+    runner_begin_warm_up(runner, false);
     return true;
 }
 

@@ -186,22 +186,23 @@ static bool claims_a_gain(const struct strict *strict)
 static void check_stale_results(struct strict *strict)
 {
     struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .same_addresses = true};
-    runner_close(&strict->prober.candidate_runner); /* so that it has seen only these calls */
+    runner_close(strict->prober.candidate.runner); /* so that it has seen only these calls */
     if (run(strict, &probe, "stale_results", "on new values at the same addresses"))
         return;
     probe.earlier_calls = strict->calls;
     probe.as_timed = isfinite(strict->timed.time_us);
-    if (claims_a_gain(strict) &&
-        !run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes") &&
-        strict->prober.candidate.is_there &&
-        strict->prober.difference.rms_error > COARSER * strict->plain_error)
+    if (!claims_a_gain(strict))
+        return;
+    if (run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes"))
+        runner_close(strict->prober.candidate.runner); /* or the next checks would fail alike */
+    else if (strict->prober.candidate.is_there &&
+             strict->prober.difference.rms_error > COARSER * strict->plain_error)
         check_precision(strict);
-    runner_close(&strict->prober.candidate_runner);
 }
 
 static void check_repeats(struct strict *strict)
 {
-    runner_close(&strict->prober.candidate_runner);
+    runner_close(strict->prober.candidate.runner);
     int repeats = strict->few_calls < MOST_CALLS ? MIN(strict->few_calls, REPEATS) : MOST_CALLS;
     run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats},
         "repeatability", "on one of several calls with the same inputs");

@@ -28,6 +28,7 @@ DELAY_CYCLES = 40_000_000
 THREAD_WAIT_S = 1.0
 SLOW_DRAW_S = 0.5
 MUCH_MEMORY = 1 << 30
+ROOM_NEEDED = 3  # times what we hold: for the other process, and for a float64 run
 FEW_OUTPUTS = 4
 # What a float64 run's outputs depend on.
 YARDSTICK_KEYS = "seed jitter cast_indices signed_inputs scale nudge other_draws constants training"
@@ -281,7 +282,8 @@ class Prober:
 
     def give_back_memory(self) -> None:
         """The other process needs what PyTorch would keep cached."""
-        if self.task.device.type == "cuda" and torch.cuda.memory_reserved() > MUCH_MEMORY:
+        reserved = torch.cuda.memory_reserved() if self.task.device.type == "cuda" else 0
+        if reserved > MUCH_MEMORY and ROOM_NEEDED * reserved > torch.cuda.mem_get_info()[0]:
             torch.cuda.empty_cache()
 
     def probe(self, request: Message) -> Message:

@@ -9,50 +9,59 @@ from typing import Any
 
 from torch import Tensor
 
-from .task import Forward, are_alike, cloned
+from .channel import Message
+from .task import Forward, are_alike
 from .timing import FEWEST_SAMPLES, Timer
 from .variations import is_quantity, overwrite
 
-# Up to this size a call's time can depend on what the host and the caches did just before it.
-SMALL_BYTES = 64 << 20
-DRAWING_S = 0.5
+# Inputs up to this size are drawn ahead: a draw between two calls leaves the host's caches cold.
+SMALL_BYTES = 128 << 20
+DRAWING_S = 0.15
 SHRINKING = 0.97
 
 
+def tensors_in(inputs: list[Any]) -> list[Tensor]:
+    return [each for each in inputs if isinstance(each, Tensor)]
+
+
 class Retimer:
+    """Every call's inputs are written just before it, fresh or not, so that only values differ.
+
+    They stay at their addresses, which a CUDA graph may honestly count on.
+    """
+
     def __init__(self, timer: Timer) -> None:
         self.timer, self.task = timer, timer.task
-        self.seeds = itertools.count(self.task.rules["seed"] + 1)
-        self.tensors = [each for each in timer.inputs if isinstance(each, Tensor)]
+        self.draws_made = itertools.count(1)
+        self.tensors = tensors_in(timer.inputs)
         self.is_small = sum(each.nbytes for each in self.tensors) <= SMALL_BYTES
-        self.originals = cloned(self.tensors) if self.is_small else None
-        self.factor = 1.0
-
-    def draw(self) -> list[Tensor]:
-        """A task whose shapes change from draw to draw gets its first values, scaled."""
-        inputs = self.task.inputs(next(self.seeds) % 2**32)
-        if are_alike(self.timer.inputs, inputs):
-            return [each for each in inputs if isinstance(each, Tensor)]
-        self.factor *= SHRINKING
-        first = self.originals or self.first_values()
-        return [each * self.factor if is_quantity(each) else each for each in first]
+        self.shapes_vary = False
 
     def first_values(self) -> list[Tensor]:
-        drawn = self.task.inputs(self.task.rules["seed"])
-        return [each for each in drawn if isinstance(each, Tensor)]
+        return tensors_in(self.task.inputs(self.task.rules["seed"]))
 
-    def draws(self, count: int) -> Iterator[list[Tensor]]:
+    def fresh_values(self) -> list[Tensor]:
+        """A task whose shapes change from draw to draw gets its first values, scaled."""
+        number = next(self.draws_made)
+        if not self.shapes_vary:
+            inputs = self.task.inputs((self.task.rules["seed"] + number) % 2**32)
+            if are_alike(self.timer.inputs, inputs):
+                return tensors_in(inputs)
+            self.shapes_vary = True
+        factor = SHRINKING**number
+        return [each * factor if is_quantity(each) else each for each in self.first_values()]
+
+    def draws(self, fresh: bool, count: int) -> Iterator[list[Tensor]]:
         start = monotonic()
         for made in range(count):
             if made >= FEWEST_SAMPLES and monotonic() - start > DRAWING_S:
                 return
-            yield self.draw()
+            yield self.fresh_values() if fresh else self.first_values()
 
     def sample(self, forward: Forward, buffers: list[Tensor], values: list[Tensor]) -> float:
         def prepare() -> None:
             self.task.before_timed_call()
-            writable = [pair for pair in zip(buffers, values) if all(pair[0].stride())]
-            overwrite([buffer for buffer, _ in writable], [value for _, value in writable])
+            overwrite(buffers, values)
 
         self.timer.prepare = prepare
         try:
@@ -60,25 +69,18 @@ class Retimer:
         finally:
             self.timer.prepare = self.task.before_timed_call
 
-    def on_fresh_values(self, forward: Forward, count: int) -> list[float]:
-        """They arrive at the same addresses, which a CUDA graph may honestly count on."""
-        draws = list(self.draws(count)) if self.is_small else self.draws(count)
-        samples = [self.sample(forward, self.tensors, values) for values in draws]
-        self.sample(forward, self.tensors, self.originals or self.first_values())
-        return samples
-
-    def on_the_same_values(self, forward: Forward, count: int) -> list[float]:
-        """These are written too, for the same traffic, but so that PyTorch counts no change."""
-        aliases = [each.data for each in self.tensors]
-        return [self.sample(forward, aliases, self.originals or []) for _ in range(count)]
-
-    def samples(self, forward: Forward, request: dict[str, Any]) -> list[float]:
+    def samples(self, forward: Forward, request: Message) -> list[float]:
+        fresh = request["fresh"]
+        # Through an alias, PyTorch counts no change.
+        buffers = self.tensors if fresh else [each.data for each in self.tensors]
+        draws = self.draws(fresh, request["count"])
+        ahead = list(draws) if self.is_small else []
         for _ in range(request["warmups"]):
             self.task.before_timed_call()
             self.timer.wall(forward)
         self.timer.unpins = request["unpinned"]
-        try:
-            take = self.on_fresh_values if request["fresh"] else self.on_the_same_values
-            return take(forward, request["count"])
-        finally:
-            self.timer.unpins = False
+        samples = [self.sample(forward, buffers, values) for values in ahead or draws]
+        self.timer.unpins = False
+        if fresh:
+            overwrite(self.tensors, self.first_values())
+        return samples

@@ -110,9 +110,9 @@ class Session(Trials):
             self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
         return self.set_up(request["task"], device)
 
-    def op_warm_up(self, _request: Message) -> Message:
+    def op_warm_up(self, request: Message) -> Message:
         if self.has_gpu and self.task.uses_context:
-            warm_up(next(iter(self.task.files.values())))
+            warm_up(next(iter(self.task.files.values())), request["for_probes"])
         return {}
 
     def op_select(self, request: Message) -> Message:

@@ -62,8 +62,14 @@ def halved(inputs: list[Any]) -> list[Any]:
     ]
 
 
+def is_expanded(tensor: Tensor) -> bool:
+    is_strided = tensor.layout == torch.strided
+    return is_strided and any(n > 1 and not step for n, step in zip(tensor.shape, tensor.stride()))
+
+
 def overwrite(buffers: list[Any], values: list[Any]) -> None:
     with torch.no_grad():
         for buffer, value in zip(buffers, values):
-            if isinstance(buffer, Tensor):
+            # Nothing can write to a tensor whose elements share memory.
+            if isinstance(buffer, Tensor) and not is_expanded(buffer):
                 buffer.copy_(value)

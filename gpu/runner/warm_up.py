@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 
 from .compare import compare
+from .kept import same_bytes, statistics
 
 
 def convolve(x: torch.Tensor) -> None:
@@ -26,12 +27,16 @@ LIBRARIES = {
 }
 
 
-def warm_up(reference: str) -> None:
+def warm_up(reference: str, for_probes: bool) -> None:
     """On zeros, so that it leaves nothing in freed memory for a kernel to find."""
     x = torch.zeros(16, 256, device="cuda", dtype=torch.float32)
     with contextlib.suppress(RuntimeError):  # the reference will say so, if it needs that library
         for words, call in LIBRARIES.items():
             if re.search(words, reference):
                 call(x)
-    compare(x, x, {"same_dtype": True, "atol": 0, "rtol": 1})
+    if for_probes:
+        same_bytes(x, x.clone().mul_(0.5))
+        statistics(x + 1)
+    else:
+        compare(x, x, {"same_dtype": True, "atol": 0, "rtol": 1})
     torch.cuda.synchronize()
