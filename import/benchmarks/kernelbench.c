@@ -87,14 +87,24 @@ static const json_t *result_for(const json_t *entry, int64_t number)
     return NULL;
 }
 
+/* Results became lists on 2025-10-10, but the tolerance changed on 2025-11-04, with this setting.
+ */
+static bool has_old_settings(struct log *log)
+{
+    struct error said_with_each_run;
+    json_t *settings = load_settings(log, &said_with_each_run);
+    bool is_old = json_object_size(settings) && !json_object_get(settings, "precision");
+    json_decref(settings);
+    return is_old;
+}
+
 static void add_sample(struct log *log, struct sample sample, struct str code, const json_t *entry)
 {
     struct run *run = run_new();
     struct run_summary *summary = &run->summary;
     const json_t *result = result_for(entry, sample.number);
-    /* KernelBench began to write lists of results before it changed its tolerance and timer. */
-    bool is_old = json_is_object(entry);
-    set_only_kernel(run, code);
+    set_only_kernel(run, code); /* first: reading another companion overwrites `code` */
+    bool is_old = json_is_object(entry) || has_old_settings(log);
     summary->format = "kernelbench";
     summary->harness = is_old ? "kernelbench-v0" : "kernelbench";
     summary->level = sample.level;

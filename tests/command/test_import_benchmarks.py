@@ -59,6 +59,20 @@ def test_results_that_arrive_later_update_the_run(warpback):
     assert query(warpback, "SELECT harness, timer FROM runs") == [("kernelbench-v0", "events")]
 
 
+@pytest.mark.parametrize(
+    "settings, harness",
+    [("level: 1\n", "kernelbench-v0"), ("precision: fp32\n", "kernelbench"), ("", "kernelbench")],
+)
+def test_settings_without_a_precision_date_a_list_of_results(warpback, settings, harness):
+    kernel = write(warpback, "run/level_1_problem_2_sample_0_kernel.py", KERNEL.read_text())
+    result = {"sample_id": 0, "compiled": True, "correctness": True}
+    write(warpback, "run/eval_results.json", json.dumps({"2": [result]}))
+    if settings:
+        write(warpback, "run/generation_config.yaml", settings)
+    import_one(warpback, kernel.parent)
+    assert query(warpback, "SELECT harness FROM runs") == [(harness,)]
+
+
 def test_a_missing_kernel_is_no_failure_of_the_kernel(warpback):
     metadata = {"error": "Kernel not found for problem 2 sample 0"}
     result = {"compiled": False, "correctness": False, "metadata": metadata}
