@@ -13,9 +13,9 @@
 enum { CLUSTER_FORMAT = 1, USUAL_PER_FILE = 20, USUAL_MOST_FILES = 1000, FILE_LIMIT = 1 << 30 };
 
 #define RECORD cluster
-static const struct codec manifest_codec =
-    RECORD_CODEC(FIELD(format), FIELD_NAMED("tasks", files, &count_codec), FIELD(device),
-                 FIELD(compile_only), FIELD(sbatch_arguments), FIELD(slurm_jobs));
+static const struct codec manifest_codec = RECORD_CODEC(
+    FIELD(format), FIELD_NAMED("tasks", files, &count_codec), FIELD(device), FIELD(compile_only),
+    FIELD(sbatch_arguments), FIELD(slurm_jobs), FIELD(slurm_clusters));
 
 static char *numbered_path(const struct cluster *cluster, const char *subfolder, size_t number)
 {

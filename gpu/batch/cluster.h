@@ -25,6 +25,7 @@ struct cluster {
     bool compile_only;
     struct strings sbatch_arguments;
     struct counts slurm_jobs;
+    struct strings slurm_clusters; /* of each job, as `sbatch -M` chose it; "" is the local one */
 };
 
 /*

@@ -52,17 +52,27 @@ static struct words sbatch_words(const struct cluster *cluster, const struct cou
     return argv;
 }
 
-/* A site's warnings may come before the line with the id. */
-static long id_in(struct str output)
+/* "ID" or "ID;CLUSTER". A site's warnings may come before that line. */
+static long id_in(struct str output, struct str *site)
 {
     long id = 0;
     for (struct str line; str_next_line(&output, &line);) {
         char *end;
         long number = strtol(line.data, &end, 10);
-        if (number > 0 && (*end == '\n' || *end == ';' || !*end))
+        if (number > 0 && (*end == '\n' || *end == ';' || !*end)) {
             id = number;
+            *site = str_trim(str_from(line, (size_t)(end - line.data) + 1));
+        }
     }
     return id;
+}
+
+static void remember_job(struct cluster *cluster, long id, struct str site)
+{
+    while (cluster->slurm_clusters.len < cluster->slurm_jobs.len) /* an older folder names none */
+        ARENA_PUSH(&cluster->arena, &cluster->slurm_clusters, "");
+    ARENA_PUSH(&cluster->arena, &cluster->slurm_jobs, id);
+    ARENA_PUSH(&cluster->arena, &cluster->slurm_clusters, arena_copy(&cluster->arena, site).data);
 }
 
 long slurm_submit(struct cluster *cluster, const struct counts *files, const char *const *arguments,
@@ -75,22 +85,41 @@ long slurm_submit(struct cluster *cluster, const struct counts *files, const cha
     struct words argv = sbatch_words(cluster, files);
     struct buf output = {0};
     bool ok = run_tool(&argv, &output, error);
-    long id = id_in(buf_str(&output)); /* with --wait, a failed job is sbatch's failure too */
+    struct str site = {0};
+    long id =
+        id_in(buf_str(&output), &site); /* with --wait, a failed job is sbatch's failure too */
     if (ok && !id)
         error_set(error, "sbatch named no job: %.*s", STR_ARG(str_trim(buf_str(&output))));
+    if (id)
+        remember_job(cluster, id, site);
     buf_release(&output);
-    if (!id)
-        return 0;
-    ARENA_PUSH(&cluster->arena, &cluster->slurm_jobs, id);
-    return cluster_save_manifest(cluster, error) ? id : 0;
+    return id && cluster_save_manifest(cluster, error) ? id : 0;
+}
+
+static struct str site_of(const struct cluster *cluster, size_t job)
+{
+    return str_of(job < cluster->slurm_clusters.len ? cluster->slurm_clusters.items[job] : "");
+}
+
+/* Lists each task as "[CLUSTER JOB_TASK]", as two clusters may give the same id. */
+static bool read_queue(struct str site, struct buf *queue, struct error *error)
+{
+    struct words argv = {0};
+    words_split(&argv, "squeue --noheader --all --array");
+    words_addf(&argv, "--format=[%.*s %%F_%%K]", STR_ARG(site));
+    /* By user: asked for a job that it has forgotten, squeue fails. */
+    words_addf(&argv, "--user=%u", getuid());
+    if (site.len)
+        words_addf(&argv, "--clusters=%.*s", STR_ARG(site));
+    return run_tool(&argv, queue, error);
 }
 
 static bool is_queued(const struct cluster *cluster, size_t number, struct str queue)
 {
-
     bool found = false;
     for (size_t i = 0; !found && i < cluster->slurm_jobs.len; i++) {
-        char *entry = xasprintf("[%lld_%zu]", (long long)cluster->slurm_jobs.items[i], number);
+        char *entry = xasprintf("[%.*s %lld_%zu]", STR_ARG(site_of(cluster, i)),
+                                (long long)cluster->slurm_jobs.items[i], number);
         found = str_contains(queue, entry);
         free(entry);
     }
@@ -100,14 +129,11 @@ static bool is_queued(const struct cluster *cluster, size_t number, struct str q
 bool slurm_take_queued(const struct cluster *cluster, struct counts *files, struct counts *queued,
                        struct error *error)
 {
-    if (!files->len || !cluster->slurm_jobs.len)
-        return true;
-    struct words argv = {0};
     struct buf queue = {0};
-    /* By user: asked for a job that it has forgotten, squeue fails. */
-    words_split(&argv, "squeue --noheader --all --array --format=[%F_%K]");
-    words_addf(&argv, "--user=%u", getuid());
-    bool ok = run_tool(&argv, &queue, error);
+    bool ok = true;
+    for (size_t i = 0; ok && files->len && i < cluster->slurm_jobs.len; i++)
+        if (!i || !str_equal(site_of(cluster, i), site_of(cluster, i - 1)))
+            ok = read_queue(site_of(cluster, i), &queue, error);
     size_t kept = 0;
     VEC_EACH (number, files) {
         if (ok && is_queued(cluster, *number, buf_str(&queue)))

@@ -78,6 +78,34 @@ def test_an_array_with_a_cancelled_task_ends_as_a_local_run_does(replayer, slurm
     assert set(verdicts(replayer).values()) == {"correct", "wrong", "runtime_error"}
 
 
+# Several clusters need Slurm's database daemon, so these stand in. Each cluster has a job 7.
+SBATCH = """#!/bin/sh
+case " $* " in *" -M far "*) echo "7;far" ;; *) echo 7 ;; esac
+"""
+SQUEUE = """#!/bin/sh
+task=1
+for word; do
+    case $word in
+    --clusters=far) task=2; echo "CLUSTER: far" ;;
+    --format=*) format=${word#*=} ;;
+    esac
+done
+echo "$format" | sed "s/%F/7/; s/%K/$task/"
+"""
+
+
+def test_the_queue_is_that_of_the_cluster_that_took_the_job(warpback):
+    for name, script in {"sbatch": SBATCH, "squeue": SQUEUE}.items():
+        (warpback.folder / name).write_text(script)
+        (warpback.folder / name).chmod(0o755)
+    warpback.env["PATH"] = f"{warpback.folder}:{warpback.env['PATH']}"
+    add_sweep(warpback, {f"p{n}": [candidate(note=n)] for n in range(3)})
+    words = ["--slurm", "--python", "python3", "--per-task", 1, "--", "-M", "far"]
+    assert warpback.run(*ON_THE_CPU, *words).stdout == "7\n"
+    (state,) = warpback.json("collect", status=1)
+    assert (state["queued"], state["missing"]) == ([2], [1, 3])
+
+
 def test_shards_need_no_database_and_go_on_after_a_torn_result(replayer):
     add_sweep(replayer, {f"p{n}": [candidate(note=n)] for n in range(5)})
     jobs = replayer.folder / "it's $here"
