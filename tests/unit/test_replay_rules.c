@@ -1,6 +1,8 @@
 /* Profiles, build flags and statistics: the parts of replay that start no process. */
 #include "tests/unit/unit.h"
 
+#include <elf.h>
+
 #include "gpu/build/fatbin.h"
 #include "gpu/build/flags.h"
 #include "gpu/measure/samples.h"
@@ -108,6 +110,27 @@ TEST(device_code_is_wrapped_as_nvcc_wraps_it)
     buf_release(&fatbin);
 }
 
+TEST(blackwells_header_repeats_the_codes_compatibility_section)
+{
+    struct {
+        Elf64_Ehdr file;
+        Elf64_Shdr sections[2];
+        char names[16], compatibility[16];
+    } code = {.names = "\0.nv.compat", .compatibility = "abcdefghijklmnop"};
+    code.file = (Elf64_Ehdr){.e_shoff = sizeof code.file, .e_shnum = 2};
+    code.sections[0].sh_offset = sizeof code.file + sizeof code.sections;
+    code.sections[1] = (Elf64_Shdr){1, .sh_offset = sizeof code - 16, .sh_size = 16};
+    const uint32_t header[] = {0xba55ed50, 0x100001, 0x140,   0,   0x1010002, 0x60, 0xe0,      0,
+                               0,          0x40,     0x10008, 100, 0,         0,    0x1200011, 0,
+                               0,          0,        0,       0,   0x48,      16};
+    struct buf fatbin = {0};
+    fatbin_wrap((struct str){(const char *)&code, sizeof code}, "sm_100f", &fatbin);
+    assert_memory_equal(fatbin.data, header, sizeof header);
+    assert_memory_equal(fatbin.data + sizeof header, "\0abcdefghijklmnop\0\0\0\0\0\0", 24);
+    assert_memory_equal(fatbin.data + sizeof header + 24, &code, sizeof code);
+    buf_release(&fatbin);
+}
+
 TEST(a_logged_time_is_widened_to_its_rounding)
 {
     assert_int_equal(compare_with_logged(14, (struct interval){13, 15}, 10, 5),
@@ -146,6 +169,7 @@ int main(void)
         cmocka_unit_test(the_architecture_is_the_one_that_the_driver_would_pick),
         cmocka_unit_test(flags_that_change_device_code_reach_nvrtc),
         cmocka_unit_test(device_code_is_wrapped_as_nvcc_wraps_it),
+        cmocka_unit_test(blackwells_header_repeats_the_codes_compatibility_section),
         cmocka_unit_test(a_logged_time_is_widened_to_its_rounding),
         cmocka_unit_test(a_race_needs_a_difference_beyond_its_noise),
 
