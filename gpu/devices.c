@@ -51,6 +51,14 @@ int gpu_count(struct error *error)
     return visible;
 }
 
+int gpu_driver_cuda(void)
+{
+    int number = 0;
+    gpu_count(&(struct error){0});
+    CALL(cuda, "cuDriverGetVersion", (int *), &number);
+    return number;
+}
+
 static void *wake(void *unused)
 {
     gpu_count(&(struct error){0});

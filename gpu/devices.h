@@ -16,6 +16,8 @@ struct gpu {
 bool gpu_start_waking(void);
 /* How many are visible. For 0, the error says why. */
 int gpu_count(struct error *error);
+/* The newest CUDA that the driver knows, as in 12040; 0 without a driver. */
+int gpu_driver_cuda(void);
 /* `index` counts the visible ones. */
 bool gpu_find(int index, struct gpu *gpu, struct error *error);
 

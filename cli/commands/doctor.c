@@ -10,6 +10,8 @@
 
 #define FIX "run 'warpback doctor --fix'"
 
+enum { CUDA_WITHOUT_NVCC_WHEEL = 12 };
+
 enum need { OPTIONAL, REQUIRED };
 
 struct doctor {
@@ -73,10 +75,30 @@ static void check_sandbox(struct doctor *doctor)
     arena_release(&arena);
 }
 
+/* A driver runs every CUDA of its own major version. */
+static bool suits_driver(const struct toolchain *toolchain)
+{
+    return !toolchain->cuda || !gpu_driver_cuda() ||
+           strtol(toolchain->cuda, NULL, 10) <= gpu_driver_cuda() / 1000;
+}
+
+static void check_driver(struct doctor *doctor, const struct toolchain *toolchain)
+{
+    int driver = gpu_driver_cuda();
+    if (!driver || !toolchain->cuda)
+        return;
+    bool suits = suits_driver(toolchain);
+    char *text = xasprintf("the driver has CUDA %d.%d, and PyTorch %s%s", driver / 1000,
+                           driver % 1000 / 10, toolchain->cuda, suits ? "" : "; " FIX);
+    report(doctor, "CUDA version", REQUIRED, suits ? text : NULL, text);
+    free(text);
+}
+
 static bool is_complete(const struct worker *worker)
 {
     const struct toolchain *toolchain = worker ? worker_toolchain(worker) : NULL;
-    return toolchain && toolchain->cuda_include && toolchain->nvcc && toolchain->ninja;
+    return toolchain && toolchain->cuda_include && toolchain->nvcc && toolchain->ninja &&
+           suits_driver(toolchain);
 }
 
 static struct worker *find_or_install_python(struct doctor *doctor, struct error *error)
@@ -108,6 +130,7 @@ static bool check_toolchain(struct doctor *doctor)
     free(python);
     if (!worker)
         return false;
+    check_driver(doctor, tools);
     report(doctor, "C++ compiler", REQUIRED, tools->cxx_version, "install g++");
     report(doctor, "Python headers", REQUIRED, tools->python_include, "install python3-dev");
     report(doctor, "CUDA headers", REQUIRED, tools->cuda_include,
@@ -117,11 +140,13 @@ static bool check_toolchain(struct doctor *doctor)
            "not beside PyTorch or the toolkit; unless the system has it, every build is a stock "
            "build");
     report(doctor, "nvcc", OPTIONAL, tools->nvcc,
-           "the stock build needs it; set CUDA_HOME, or " FIX);
+           tools->cuda_number / 1000 == CUDA_WITHOUT_NVCC_WHEEL
+               ? "the stock build needs it; set CUDA_HOME to a toolkit of CUDA 12"
+               : "the stock build needs it; set CUDA_HOME, or " FIX);
     report(doctor, "ninja", OPTIONAL, tools->ninja, "the stock build needs it: pip install ninja");
     report(doctor, "compute-sanitizer", OPTIONAL, tools->sanitizer,
            "--sanitize needs it; it comes with the CUDA Toolkit");
-    return !tools->missing_for_cuda;
+    return !tools->missing_for_cuda && suits_driver(tools);
 }
 
 static void check_kernel(struct doctor *doctor, bool has_gpu)

@@ -83,7 +83,10 @@ bool python_install(struct error *error)
     pid_t pid =
         process_start(&(struct process_spec){.argv = &argv, .output_fd = STDERR_FILENO}, error);
     words_release(&argv);
-    return pid > 0 && (process_wait(pid, NULL) == 0 ||
-                       error_set(error, "the private Python environment could not be "
-                                        "made; it needs python3 with venv and pip"));
+    return pid > 0 &&
+           (process_wait(pid, NULL) == 0 ||
+            error_set(
+                error,
+                "the private Python environment could not be "
+                "made; it needs python3 with venv and pip, and no NVIDIA driver older than 525"));
 }
