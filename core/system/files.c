@@ -1,15 +1,17 @@
 #include "core/system/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 * 1024, OPEN_FOLDERS = 16 };
+enum { READ_SIZE = 64 * 1024, OPEN_FOLDERS = 16, LARGEST_PROBE = 8 << 20 };
 
 bool file_read(const char *path, size_t limit, struct buf *out, struct error *error)
 {
@@ -92,20 +94,59 @@ bool folder_make(const char *path, struct error *error)
     return error_set(error, "cannot make the folder '%s': %s", path, strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+bool folder_has_room(const char *path, int64_t bytes)
 {
-    (void)status, (void)walk;
-    /* A folder that was made unreadable still has to go. */
-    if (kind == FTW_DNR && chmod(path, 0700) == 0 && access(path, R_OK) == 0)
-        tree_remove(path);
-    else
-        remove(path);
-    return 0;
+    struct statvfs disk;
+    struct rlimit size;
+    if ((statvfs(path, &disk) == 0 && disk.f_blocks &&
+         disk.f_bavail * disk.f_frsize < (uint64_t)bytes) ||
+        (getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < (rlim_t)bytes))
+        return false;
+    /* A quota shows only to one who writes. */
+    char *probe = xasprintf("%s/.room-XXXXXX", path);
+    int fd = mkostemp(probe, O_CLOEXEC);
+    int failure = fd < 0 ? errno : posix_fallocate(fd, 0, MIN(bytes, LARGEST_PROBE));
+    if (fd >= 0) {
+        close(fd);
+        unlink(probe);
+    }
+    free(probe);
+    return failure != ENOSPC && failure != EDQUOT;
+}
+
+/*
+ * A tree may be deeper than any path, or than we have descriptors. So what lies too deep is moved
+ * up into the folder `top`, and the result says that another pass is needed.
+ */
+static bool remove_at(int parent, const char *name, int top, int depth)
+{
+    struct stat status;
+    if (unlinkat(parent, name, 0) == 0 ||
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+        return false;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    if (depth == OPEN_FOLDERS) {
+        char unused[32];
+        snprintf(unused, sizeof unused, ".deep-%llx", (unsigned long long)status.st_ino);
+        return renameat(parent, name, top, unused) == 0;
+    }
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    bool has_moved = false;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            has_moved |= remove_at(fd, entry->d_name, depth ? top : fd, depth + 1);
+    if (folder)
+        closedir(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+    return has_moved;
 }
 
 void tree_remove(const char *path)
 {
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    while (remove_at(AT_FDCWD, path, -1, 0))
+        continue;
 }
 
 static char *xdg_path(const char *variable, const char *under_home, const char *name)

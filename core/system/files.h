@@ -2,6 +2,8 @@
 #ifndef CORE_SYSTEM_FILES_H
 #define CORE_SYSTEM_FILES_H
 
+#include <stdint.h>
+
 #include "core/base/buf.h"
 #include "core/base/error.h"
 
@@ -17,7 +19,9 @@ bool folder_exists(const char *path);
 /* Makes the missing parents too. */
 bool folder_make(const char *path, struct error *error);
 bool folder_make_parent(const char *file_path, struct error *error);
-/* Removes a file or a whole folder. Follows no symbolic link. */
+/* False if a full disk, a quota or `ulimit -f` would stop a file of this size there. */
+bool folder_has_room(const char *path, int64_t bytes);
+/* Removes a file or a whole folder, of any depth. Follows no symbolic link. */
 void tree_remove(const char *path);
 
 /* NAME in warpback's XDG data or cache folder. The caller frees the path. */

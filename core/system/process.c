@@ -55,7 +55,7 @@ int process_wait(pid_t pid, void (*on_signal)(void))
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         if (on_signal)
             on_signal();
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : WIFSIGNALED(status) ? -WTERMSIG(status) : -1;
 }
 
 struct capture capture_start(struct words *argv)
@@ -69,7 +69,7 @@ struct capture capture_start(struct words *argv)
 
 bool capture_finish(struct capture *capture, struct buf *output)
 {
-    bool ok = capture->pid > 0 && process_wait(capture->pid, NULL) == 0;
+    int status = capture->pid > 0 ? process_wait(capture->pid, NULL) : 1;
     if (capture->pid < 0)
         buf_printf(output, "error: %s\n", capture->error.message);
     size_t len = (size_t)MIN(MAX(lseek(capture->output_fd, 0, SEEK_END), 0), OUTPUT_LIMIT);
@@ -77,7 +77,10 @@ bool capture_finish(struct capture *capture, struct buf *output)
     ssize_t got = pread(capture->output_fd, output->data + output->len, len, 0);
     buf_set_len(output, output->len + (size_t)MAX(got, 0));
     close(capture->output_fd);
-    return ok;
+    if (status < 0)
+        buf_printf(output, "\nerror: the program died due to signal %d (%s)\n", -status,
+                   strsignal(-status));
+    return status == 0;
 }
 
 char *own_executable(void)

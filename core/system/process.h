@@ -20,7 +20,7 @@ struct process_spec {
 
 /* The child's id, or -1. */
 pid_t process_start(const struct process_spec *spec, struct error *error);
-/* Its exit status, or -1 if a signal ended it. `on_signal` hears of our own signals, or is NULL. */
+/* Its exit status, or minus the signal that ended it. `on_signal` hears of ours, or is NULL. */
 int process_wait(pid_t pid, void (*on_signal)(void));
 
 /* A program whose output is collected while other work goes on. */
@@ -32,7 +32,7 @@ struct capture {
 
 /* Releases `argv`. A program that cannot start fails in capture_finish. */
 struct capture capture_start(struct words *argv);
-/* Waits, and appends what it printed. */
+/* Waits, and appends what it printed, and the signal if one ended it. */
 bool capture_finish(struct capture *capture, struct buf *output);
 
 /* The path of this program. The caller frees it. */
