@@ -26,6 +26,7 @@ from typing import TYPE_CHECKING, Any
 
 from .channel import Message, plain
 from .redirect import Redirector
+from .wheels import give_wheels_files
 
 if TYPE_CHECKING:
     from .extensions import Extensions
@@ -78,13 +79,15 @@ class Relay:
 
 
 def pass_on(extensions: Extensions, letter: Path) -> None:
-    event, is_question = json.loads(letter.read_text())
-    if is_question:
-        letter.write_text(json.dumps(extensions.ask(event)))
-    else:
-        extensions.tell(event)
     with open(f"{letter}.bell", "r+b", buffering=0) as bell:
-        bell.write(b"\n")
+        try:
+            event, is_question = json.loads(letter.read_text())
+            if is_question:
+                letter.write_text(json.dumps(extensions.ask(event)))
+            else:
+                extensions.tell(event)
+        finally:  # on a full disk the child must fail, not wait
+            bell.write(b"\n")
 
 
 def relay_requests(extensions: Extensions, folder: Path, requests: int) -> None:
@@ -177,6 +180,7 @@ def run_shadowed_sitecustomize(site: str) -> None:
 
 
 def start_child(folder: str) -> None:
+    give_wheels_files()
     relay = Relay(folder)
     sys.meta_path.insert(0, HookOnImport(relay))
     Redirector(

@@ -29,6 +29,7 @@ from .channel import CHANNEL_FD, Channel, Message
 from .native import libc, runtime
 from .sources import include_folders
 from .stay import Stay, Watch
+from .wheels import give_wheels_files
 
 MESSAGE_LIMIT = 1 << 17
 FILE_SIZE_LIMIT = 16 << 30
@@ -226,7 +227,8 @@ def serve() -> NoReturn:
     # Descriptor 3 stays taken, as each fork's channel is moved there.
     first = socket.socket(fileno=os.dup(CHANNEL_FD))
     os.dup2(0, CHANNEL_FD, inheritable=False)
-    worker = Worker(toolchain.discover())
+    give_wheels_files()
+    worker = Worker({**toolchain.discover(), "landlock_abi": runtime.confine_landlock_abi()})
     try:
         runtime.warpback_twister_jumps()  # once for all forks
         gc.freeze()  # or each fork's collector would copy all of PyTorch's objects

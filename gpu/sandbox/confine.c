@@ -39,7 +39,15 @@ struct __attribute__((packed)) path_rule {
 int confine_landlock_abi(void)
 {
     long abi = syscall(CREATE_RULESET, NULL, 0, 1);
-    return abi > 0 ? (int)abi : 0;
+    if (abi < CONFINE_ABI_WITH_SCOPES)
+        return abi > 0 ? (int)abi : 0;
+    /* Some kernels of RHEL 9 claim the scopes, and refuse that of signals. */
+    struct ruleset scoped = {.scopes = SCOPE_SOCKETS_AND_SIGNALS};
+    int ruleset = (int)syscall(CREATE_RULESET, &scoped, sizeof scoped, 0);
+    if (ruleset < 0)
+        return CONFINE_ABI_WITH_SCOPES - 1;
+    close(ruleset);
+    return (int)abi;
 }
 
 static int add_rule(int ruleset, uint64_t handled, const char *rule)
@@ -69,7 +77,7 @@ static int restrict_files(const char *rules)
     struct ruleset handled = {
         .files = FS_ABI_1 | (abi >= 2 ? FS_REFER : 0) | (abi >= 3 ? FS_TRUNCATE : 0),
         .network = abi >= 4 ? NET_TCP : 0,
-        .scopes = abi >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0,
+        .scopes = abi >= CONFINE_ABI_WITH_SCOPES ? SCOPE_SOCKETS_AND_SIGNALS : 0,
     };
     int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);
     if (ruleset < 0)

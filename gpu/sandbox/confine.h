@@ -10,7 +10,9 @@ enum { RULE_READ = 'r', RULE_WRITE_EXISTING = 'e', RULE_WRITE = 'w' };
 /* The filter is made before the process exists, so this stands in it for the process's id. */
 #define CONFINE_OWN_PID 0x7ffe5e1f
 
-/* Landlock's ABI version, or 0 if the kernel has none. */
+enum { CONFINE_ABI_WITH_SCOPES = 6 };
+
+/* The version of Landlock's ABI that the kernel really offers, or 0 if it has none. */
 int confine_landlock_abi(void);
 
 /*

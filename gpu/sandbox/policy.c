@@ -15,7 +15,7 @@
 
 #include "gpu/sandbox/confine.h"
 
-enum { ABI_WITH_TRUNCATE = 3, ABI_WITH_SCOPES = 6, SOCKET_TYPE_MASK = 0xf };
+enum { ABI_WITH_TRUNCATE = 3, SOCKET_TYPE_MASK = 0xf };
 
 #define LOW_32_BITS 0xffffffffU
 
@@ -130,7 +130,7 @@ static void limit_sockets(scmp_filter_ctx filter, bool traced)
         answer(filter, ENOENT, "connect");
 }
 
-static void limit_other_processes(scmp_filter_ctx filter)
+static void limit_other_processes(scmp_filter_ctx filter, int64_t landlock_abi)
 {
     /* All stay in one process group, so that one signal ends them. Tools expect these to work. */
     answer(filter, 0, "setsid setpgid");
@@ -142,7 +142,7 @@ static void limit_other_processes(scmp_filter_ctx filter)
     answer(filter, EPERM,
            "shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open "
            "mq_unlink");
-    if (confine_landlock_abi() >= ABI_WITH_SCOPES)
+    if (landlock_abi >= CONFINE_ABI_WITH_SCOPES)
         return;
     answer_if(filter, EPERM, "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", 1,
               SCMP_A0(SCMP_CMP_NE, CONFINE_OWN_PID));
@@ -152,7 +152,7 @@ static void limit_other_processes(scmp_filter_ctx filter)
 }
 
 /* Landlock guards the contents of files, not their modes, owners or times. */
-static void limit_metadata(scmp_filter_ctx filter)
+static void limit_metadata(scmp_filter_ctx filter, int64_t landlock_abi)
 {
     enum { FCHMODAT2 = 452, SETXATTRAT = 463, REMOVEXATTRAT = 466, FILE_SETATTR = 469 };
     const int too_new_for_names[] = {FCHMODAT2, SETXATTRAT, REMOVEXATTRAT, FILE_SETATTR};
@@ -162,7 +162,7 @@ static void limit_metadata(scmp_filter_ctx filter)
     for (size_t i = 0; i < COUNT_OF(too_new_for_names); i++)
         seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), too_new_for_names[i], 0);
     answer_if(filter, EPERM, "ioctl", 1, argument_is(1, FS_IOC_SETFLAGS));
-    if (confine_landlock_abi() < ABI_WITH_TRUNCATE) {
+    if (landlock_abi < ABI_WITH_TRUNCATE) {
         answer(filter, EPERM, "truncate");
         answer(filter, ENOSYS, "openat2");
         answer_if(filter, EPERM, "open", 1,
@@ -172,12 +172,12 @@ static void limit_metadata(scmp_filter_ctx filter)
     }
 }
 
-static const char *filter_in_hex(bool traced, struct arena *arena)
+static const char *filter_in_hex(const struct sandbox_policy *policy, struct arena *arena)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    limit_sockets(filter, traced);
-    limit_other_processes(filter);
-    limit_metadata(filter);
+    limit_sockets(filter, policy->traced);
+    limit_other_processes(filter, policy->landlock_abi);
+    limit_metadata(filter, policy->landlock_abi);
     answer(filter, ENOSYS, "io_uring_setup"); /* its operations would bypass this filter */
     answer(filter, EPERM, "open_by_handle_at unshare setns bpf keyctl add_key request_key syslog");
     answer_if(filter, EPERM, "ioctl", 1, argument_is(1, TIOCSTI));
@@ -197,5 +197,5 @@ static const char *filter_in_hex(bool traced, struct arena *arena)
 struct confinement sandbox_confinement(const struct sandbox_policy *policy, struct arena *arena)
 {
     return (struct confinement){confine_landlock_abi() ? file_rules(policy, arena) : NULL,
-                                has_seccomp() ? filter_in_hex(policy->traced, arena) : NULL};
+                                has_seccomp() ? filter_in_hex(policy, arena) : NULL};
 }

@@ -11,6 +11,7 @@ struct sandbox_policy {
     struct strings readable;   /* paths, beside the system's */
     bool gpu;                  /* may open the GPU's device nodes */
     bool traced;               /* under compute-sanitizer, which it has to reach */
+    int64_t landlock_abi;      /* as the worker finds it; seccomp makes up for what that lacks */
 };
 
 /* The layers that this kernel offers, such as "landlock 7" and "seccomp". */

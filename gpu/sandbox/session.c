@@ -268,7 +268,8 @@ static void write_fork_request(const struct session *session, const struct worke
     struct sandbox_policy policy = {.scratch = session->scratch.path,
                                     .also_writable = spec->also_writable,
                                     .gpu = spec->gpu != NULL,
-                                    .traced = spec->traced};
+                                    .traced = spec->traced,
+                                    .landlock_abi = worker_toolchain(worker)->landlock_abi};
     VEC_EACH (path, &worker_toolchain(worker)->readable)
         ARENA_PUSH(&arena, &policy.readable, *path);
     if (spec->also_readable)

@@ -20,6 +20,7 @@ struct toolchain {
     const char *missing_for_cpp, *missing_for_cuda; /* why it cannot build, for the user */
     struct strings readable;                        /* the paths that a sandbox needs */
     const char *identity;                           /* differs if builds would */
+    int64_t landlock_abi;
 };
 
 extern const struct codec toolchain_codec;

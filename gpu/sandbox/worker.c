@@ -69,9 +69,11 @@ static bool launch(struct worker *worker, const char *python, const struct words
         words_append(&argv, wrapper);
     words_add(&argv, python);
     words_addf(&argv, "%s/runner/__main__.py", worker->support_folder);
-    /* For gpu/runtime/thread_names.c. The loader would split the path at these. */
-    if (!strpbrk(worker->support_folder, " :"))
+    /* For thread_names.c and renames.c in gpu/runtime. The loader would split the path at these. */
+    if (!strpbrk(worker->support_folder, " :")) {
         words_addf(&env, "LD_PRELOAD=%s/runtime.so", worker->support_folder);
+        words_addf(&env, "WARPBACK_PRELOAD=%s/runtime.so", worker->support_folder);
+    }
     worker->control = pair[0];
     worker->process.output_fd = memfd_create("worker", MFD_CLOEXEC);
     struct process_spec spec = {.argv = &argv,
