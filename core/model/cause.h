@@ -23,7 +23,6 @@ enum retry { RETRY_NEVER, RETRY_ALWAYS, RETRY_WITH_MORE_TIME, RETRY_WITH_OTHER_M
     X(CRASH,               "crash",               RUNTIME_ERROR, NEVER,             "crash") \
     X(EARLY_EXIT,          "early_exit",          RUNTIME_ERROR, NEVER,             "exited early") \
     X(FAILS_WHEN_TIMED,    "fails_when_timed",    RUNTIME_ERROR, NEVER,             "fails when called again") \
-    X(SANDBOX_REFUSAL,     "sandbox_refusal",     RUNTIME_ERROR, NEVER,             "refused by the sandbox") \
     X(RUNAWAY,             "runaway",             RUNTIME_ERROR, NEVER,             "endless output or processes") \
     X(MEMORY_LIMIT,        "memory_limit",        RUNTIME_ERROR, WITH_OTHER_MEMORY, "out of memory") \
     X(TIME_LIMIT,          "time_limit",          TIMEOUT,       WITH_MORE_TIME,    "timed out") \
@@ -47,6 +46,7 @@ enum retry { RETRY_NEVER, RETRY_ALWAYS, RETRY_WITH_MORE_TIME, RETRY_WITH_OTHER_M
     X(MISSING_HEADER,      "missing_header",      NOT_RUN,       ALWAYS,            "missing header") \
     X(MISSING_SOURCE,      "missing_source",      NOT_RUN,       NEVER,             "missing source file") \
     X(NEEDS_HOST_WEIGHTS,  "needs_host_weights",  NOT_RUN,       ALWAYS,            "needs --host-inputs") \
+    X(SANDBOX_REFUSAL,     "sandbox_refusal",     NOT_RUN,       ALWAYS,            "refused by the sandbox") \
     X(KILLED,              "killed",              NOT_RUN,       ALWAYS,            "killed from outside") \
     X(CANCELLED,           "cancelled",           NOT_RUN,       ALWAYS,            "cancelled") \
     X(MACHINE,             "machine",             NOT_RUN,       ALWAYS,            "this machine could not run it")

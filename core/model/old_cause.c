@@ -36,7 +36,6 @@ static const struct {
     {"it exited", CAUSE_EARLY_EXIT},
     {"it called exit", CAUSE_EARLY_EXIT},
     {"it ", CAUSE_RUNAWAY},
-    {"PermissionError", CAUSE_SANDBOX_REFUSAL},
     {"", CAUSE_EXCEPTION},
 };
 
@@ -67,6 +66,8 @@ enum cause cause_of_old_result(const struct replay_result *result)
         return CAUSE_IMPORT_ERROR;
     if (was_killed(reason))
         return CAUSE_KILLED;
+    if (result->verdict == VERDICT_RUNTIME_ERROR && str_starts_with(reason, "PermissionError"))
+        return CAUSE_SANDBOX_REFUSAL;
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (causes[starts[i].cause].verdict == result->verdict &&
             str_starts_with(reason, starts[i].start))

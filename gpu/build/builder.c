@@ -108,8 +108,10 @@ static struct build_result choose_and_build(struct builder *builder,
         return fast;
     const char *refusal = refusal_of(builder, &fast);
     if (builder->choice == BUILDER_NVRTC || progress_cancelled(builder->progress)) {
-        fast.refused = !fast.trouble;
-        fast.trouble = arena_printf(builder->arena, "the fast build refused it: %s", refusal);
+        if (!fast.trouble) {
+            fast.trouble_cause = CAUSE_FAST_BUILD_REFUSED;
+            fast.trouble = arena_printf(builder->arena, "the fast build refused it: %s", refusal);
+        }
         return fast;
     }
     return find_sure_error(builder, extension, &fast, &blamed)

@@ -5,7 +5,7 @@
 
 #include "core/system/embedded.h"
 #include "core/system/files.h"
-#include "gpu/build/diagnostics.h"
+#include "gpu/sandbox/excuses.h"
 #include "gpu/sandbox/session.h"
 
 enum { BUILD_LIMIT_S = 1800, MODULE_LIMIT = 1 << 30 };
@@ -81,6 +81,16 @@ static bool keep_module(const struct session *session, const char *draft, struct
     return ok;
 }
 
+/* For a step that has answered without a module. If so, it has judged nothing. */
+static bool was_hindered(const struct session *session, const char *into,
+                         const struct build_result *result, struct failure *failure)
+{
+    return excuse_by_output(result->log, failure) ||
+           excuse_by_output(str_of(result->why), failure) ||
+           (!result->needs && (excuse_by_disk(session_scratch(session), true, failure) ||
+                               (into && excuse_by_disk(into, true, failure))));
+}
+
 struct build_result step_in_sandbox(struct builder *builder, struct build_request request,
                                     const char *draft)
 {
@@ -105,24 +115,22 @@ struct build_result step_in_sandbox(struct builder *builder, struct build_reques
     struct build_result result = {0};
     json_t *answer = session_call(session, codec_write(&build_request_codec, &request));
     codec_read(&build_result_codec, answer, builder->arena, &result);
-    if (!answer)
+    const char *raised = json_get_string(json_object_get(answer, "error"), "reason");
+    struct failure failure;
+    if (!answer) {
         result.trouble = arena_printf(builder->arena, "the build %s", session_ending_text(session));
-    else if (result.ok && !request.into && !keep_module(session, draft, &error))
+        result.trouble_cause = session_ending(session) == ENDING_KILLED ? CAUSE_KILLED : CAUSE_NONE;
+    } else if (raised) {
+        result.trouble = arena_printf(builder->arena, "the stock build could not run: %s", raised);
+    } else if (!result.ok && was_hindered(session, request.into, &result, &failure)) {
+        result = trouble(builder, failure.reason.message);
+        result.trouble_cause = failure.cause;
+    } else if (result.ok && !request.into && !keep_module(session, draft, &error)) {
         result = trouble(builder, error.message);
+    }
     json_decref(answer);
     session_free(session);
     return result;
-}
-
-static bool blames_the_machine(struct str log)
-{
-    static const char *const signs[] = {"No space left on device", "Disk quota exceeded",
-                                        "Cannot allocate memory",  "Killed signal terminated",
-                                        "unsupported GNU version", "failed to open libnvrtc"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (str_contains(log, signs[i]))
-            return true;
-    return false;
 }
 
 /* An entry's record.json is the step's answer, so a failure is remembered too. Trouble is not. */
@@ -134,13 +142,9 @@ static struct build_result publish(struct builder *builder, struct cache_entry *
         return result;
     struct buf text = {0};
     codec_append(&text, &build_result_codec, &result);
-    bool ok =
-        !blames_the_machine(result.log) || error_set(&error, "this machine failed the build: %.*s",
-                                                     STR_ARG(first_error_line(result.log)));
-    ok = ok &&
-         file_write(arena_printf(builder->arena, "%s/record.json", entry->draft), buf_str(&text),
-                    &error) &&
-         cache_publish(entry, &error);
+    bool ok = file_write(arena_printf(builder->arena, "%s/record.json", entry->draft),
+                         buf_str(&text), &error) &&
+              cache_publish(entry, &error);
     buf_release(&text);
     return ok ? result : trouble(builder, error.message);
 }

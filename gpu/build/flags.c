@@ -245,11 +245,14 @@ static bool choose_architecture(struct flag_reader *reader, const char *gpu, int
             strtol(is_machine_code || str_consume(&rest, "compute_") ? rest.data : "", &suffix, 10);
         if (number < oldest)
             return error_set(reader->error, "this CUDA may not build for '%s'", *target);
-        bool runs = *suffix ? number == device
-                            : number <= device && (!is_machine_code || number / 10 == device / 10);
+        bool stays_in_family = is_machine_code || *suffix == 'f';
+        bool runs = *suffix == 'a'
+                        ? number == device
+                        : number <= device && (!stays_in_family || number / 10 == device / 10);
         long rank = runs ? (is_machine_code ? 10000 : 0) + 2 * number + (*suffix != '\0') : 1;
         if (rank > best) {
             best = rank;
+            reader->flags->suits_gpu = runs;
             snprintf(reader->flags->architecture, sizeof reader->flags->architecture, "%s",
                      *target);
         }
@@ -257,8 +260,8 @@ static bool choose_architecture(struct flag_reader *reader, const char *gpu, int
     return best;
 }
 
-bool build_flags_read(struct build_flags *flags, const struct build_request *request,
-                      struct error *error)
+static bool read_flags(struct build_flags *flags, const struct build_request *request,
+                       bool is_lenient, struct error *error)
 {
     const struct extension *extension = request->extension;
     struct flag_reader reader = {
@@ -267,9 +270,9 @@ bool build_flags_read(struct build_flags *flags, const struct build_request *req
     bool ok = true;
     *flags = (struct build_flags){0};
     VEC_EACH (word, &extension->cpp_words)
-        ok = ok && read_host_flag(&reader, *word, &flags->cpp, &flags->cpp_macros);
+        ok = ok && (is_lenient || read_host_flag(&reader, *word, &flags->cpp, &flags->cpp_macros));
     for (size_t i = 0; ok && i < extension->nvcc_words.len; i++)
-        ok = read_nvcc_flag(&reader, &extension->nvcc_words, &i);
+        ok = read_nvcc_flag(&reader, &extension->nvcc_words, &i) || is_lenient;
     /* A program's build line is unknown, and it may use all that the GPU has. */
     if (extension->is_program && !str_ends_with(str_of(request->arch), "a") &&
         strtol(request->arch + strlen("sm_"), NULL, 10) >= HOPPER)
@@ -279,6 +282,17 @@ bool build_flags_read(struct build_flags *flags, const struct build_request *req
     ok = ok && choose_architecture(&reader, request->arch, oldest);
     words_release(&reader.targets);
     return ok;
+}
+
+bool build_flags_read(struct build_flags *flags, const struct build_request *request,
+                      struct error *error)
+{
+    return read_flags(flags, request, false, error);
+}
+
+bool build_flags_read_architecture(struct build_flags *flags, const struct build_request *request)
+{
+    return read_flags(flags, request, true, &(struct error){0});
 }
 
 void build_flags_release(struct build_flags *flags)

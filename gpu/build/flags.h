@@ -12,11 +12,14 @@ struct build_flags {
     bool asks_for_cxx20; /* NVRTC obeys, but the precompiled headers are C++17 */
 
     char architecture[24]; /* "sm_90a", or "compute_80" for PTX that the driver finishes */
+    bool suits_gpu;        /* false if the flags ask only for other cards' code */
 };
 
 /* Fails, with the reason, on a flag that only the stock build can honour. Release it either way. */
 bool build_flags_read(struct build_flags *flags, const struct build_request *request,
                       struct error *error);
+/* The same for either builder, as it passes over other flags: only the architecture is of use. */
+bool build_flags_read_architecture(struct build_flags *flags, const struct build_request *request);
 void build_flags_release(struct build_flags *flags);
 
 #endif

@@ -84,7 +84,7 @@ static struct str unfound_header(struct str log)
 {
     struct str line = first_error_line(log);
     line = str_from(line, str_find(line, "fatal error: "));
-    size_t end = MIN(str_find(line, ": No such file"), str_find(line, ": Permission denied"));
+    size_t end = str_find(line, ": No such file");
     return end == STR_NOT_FOUND ? (struct str){0} : str_slice(line, strlen("fatal error: "), end);
 }
 
@@ -130,19 +130,35 @@ static bool quotes(const struct named_texts *files, struct str header)
     return found;
 }
 
+static const char *refused_path(const struct extension *extension, struct str header)
+{
+    char *end = xasprintf("/%.*s", STR_ARG(header));
+    const char *found = NULL;
+    VEC_EACH (path, &extension->refused)
+        if (str_ends_with(str_of(*path), end))
+            found = *path;
+    free(end);
+    return found;
+}
+
 bool lacks_header(const struct extension *extension, struct str log, enum origin origin,
-                  struct error *why)
+                  struct failure *failure)
 {
     struct str header = unfound_header(log);
-    const char *library = library_of(header);
-    if (library) {
-        error_set(why, "it needs %s, for %.*s: pass --include DIR with a copy", library,
-                  STR_ARG(header));
-        return true;
-    }
-    error_set(why, "the header %.*s is missing: pass --include DIR with its folder",
-              STR_ARG(header));
-    return header.len && origin != ORIGIN_BARE &&
-           (origin == ORIGIN_FURNISHED || extension->lacks_folder ||
-            quotes(&extension->sources, header) || quotes(&extension->headers, header));
+    const char *library = library_of(header), *refused = refused_path(extension, header);
+    bool was_there = header.len && origin != ORIGIN_BARE &&
+                     (origin == ORIGIN_FURNISHED || extension->lacks_folder ||
+                      quotes(&extension->sources, header) || quotes(&extension->headers, header));
+    if (refused)
+        failure_set(failure, CAUSE_SANDBOX_REFUSAL,
+                    "the sandbox may not read %s: pass --include DIR with its folder", refused);
+    else if (library)
+        failure_set(failure, CAUSE_MISSING_HEADER,
+                    "it needs %s, for %.*s: pass --include DIR with a copy", library,
+                    STR_ARG(header));
+    else if (was_there)
+        failure_set(failure, CAUSE_MISSING_HEADER,
+                    "the header %.*s is missing: pass --include DIR with its folder",
+                    STR_ARG(header));
+    return refused || library || was_there;
 }

@@ -25,6 +25,6 @@ enum origin {
 
 /* Whether a build failed for a header that the kernel's author may well have had, and which. */
 bool lacks_header(const struct extension *extension, struct str log, enum origin origin,
-                  struct error *why);
+                  struct failure *failure);
 
 #endif

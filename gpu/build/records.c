@@ -9,12 +9,12 @@ static const struct codec named_text_codec = RECORD_CODEC(FIELD(name), FIELD(tex
 #undef RECORD
 
 #define RECORD extension
-const struct codec extension_codec =
-    RECORD_CODEC(FIELD(name), FIELD_AS(sources, LIST_OF(&named_text_codec)),
-                 FIELD_AS(headers, LIST_OF(&named_text_codec)), OPTIONAL_FIELD(library_digest),
-                 FIELD(lacks_folder), FIELD(with_cuda), FIELD(is_program), FIELD(arch_list),
-                 FIELD(cflags), FIELD(cuda_cflags), FIELD(ldflags), FIELD(cpp_words),
-                 FIELD(nvcc_words), FIELD(link_words), OPTIONAL_FIELD(failed_to_load));
+const struct codec extension_codec = RECORD_CODEC(
+    FIELD(name), FIELD_AS(sources, LIST_OF(&named_text_codec)),
+    FIELD_AS(headers, LIST_OF(&named_text_codec)), OPTIONAL_FIELD(library_digest),
+    FIELD(lacks_folder), FIELD(refused), FIELD(with_cuda), FIELD(is_program), FIELD(arch_list),
+    FIELD(cflags), FIELD(cuda_cflags), FIELD(ldflags), FIELD(cpp_words), FIELD(nvcc_words),
+    FIELD(link_words), OPTIONAL_FIELD(failed_to_load));
 #undef RECORD
 
 #define RECORD build_request

@@ -21,6 +21,7 @@ struct extension {
     struct named_texts sources, headers;
     const char *library_digest; /* of the headers that it includes from a large --include folder */
     bool lacks_folder;          /* one of its include folders is not on this machine */
+    struct strings refused;     /* the paths of headers that are, but that the sandbox withholds */
     bool with_cuda;
     bool is_program;                                  /* an executable, built without PyTorch */
     const char *arch_list;                            /* its TORCH_CUDA_ARCH_LIST */
@@ -65,7 +66,7 @@ struct build_result {
     const char *module, *inline_library; /* paths to load */
     const char *error;                   /* the compiler's refusal */
     const char *fallback;                /* why the stock builder ran */
-    bool refused;                        /* the trouble is that only the fast build was allowed */
+    enum cause trouble_cause;            /* if it is not just CAUSE_MACHINE */
 };
 
 extern const char *const header_set_names[HEADER_SET_COUNT];

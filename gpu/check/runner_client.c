@@ -6,6 +6,8 @@
 #include "core/system/thread.h"
 #include "gpu/build/own_headers.h"
 #include "gpu/check/requests.h"
+#include "gpu/check/toolchain_drift.h"
+#include "gpu/sandbox/excuses.h"
 
 enum { LOG_IN_EXCEPTION = 16 << 10, LONGEST_INPUTS = 1023 };
 enum { MOST_SHARES = 10, LEAST_SHARE_S = 10 };
@@ -25,6 +27,8 @@ static void record_build(struct evaluation *evaluation, const struct extension *
         result->fallback_reason = built->fallback;
     if (built->builder == BUILDER_NVRTC && built->ok)
         ARENA_PUSH(result->arena, &evaluation->assembler_logs, built->log);
+    if (built->ok)
+        note_unfit_device_code(evaluation, extension);
     VEC_EACH (source, &extension->sources) {
         struct named_text *known = text_named(&evaluation->sources, str_of(source->name));
         if (known)
@@ -63,12 +67,9 @@ static void serve_build(struct runner *runner, struct session *session, const js
         record_build(evaluation, &extension, &built);
     if (built.trouble)
         failure_set(&runner->build_trouble,
-                    built.refused ? CAUSE_FAST_BUILD_REFUSED : CAUSE_MACHINE, "%s", built.trouble);
-    struct error why;
-    if (built.error &&
-        lacks_header(&extension, built.log, origin_of(evaluation->job, &extension), &why))
-        failure_set(&runner->build_trouble, CAUSE_MISSING_HEADER, "%s", why.message);
-    else if (built.error)
+                    built.trouble_cause ? built.trouble_cause : CAUSE_MACHINE, "%s", built.trouble);
+    if (built.error && !lacks_header(&extension, built.log, origin_of(evaluation->job, &extension),
+                                     &runner->build_trouble))
         error_set(&runner->build_error, "%s", built.error);
     if (!built.ok)
         buf_add(&runner->details, built.log);
@@ -171,6 +172,22 @@ static bool call_is_overdue(void *context, struct error *why)
     return now - runner->queued_at > share_s;
 }
 
+/* Overrules a failure that the machine or the sandbox caused. `tool_output` may be absent. */
+static void excuse(struct runner *runner, struct str tool_output)
+{
+    struct failure *failure = &runner->failure;
+    if (!failure_is_the_kernels(failure) && failure->cause != CAUSE_BROKEN_REFERENCE)
+        return;
+    struct buf printed = {0};
+    buf_printf(&printed, "%.*s\n", STR_ARG(tool_output));
+    session_output(runner->session, &printed);
+    bool may_have_freed_room = tool_output.data || mentions_full_disk(buf_str(&printed)) ||
+                               mentions_full_disk(str_of(failure->reason.message));
+    if (!tool_output.data || !excuse_by_output(buf_str(&printed), failure))
+        excuse_by_disk(session_scratch(runner->session), may_have_freed_room, failure);
+    buf_release(&printed);
+}
+
 static void explain_ending(struct runner *runner)
 {
     /* By how the process ended, and by whose code was running. */
@@ -191,19 +208,25 @@ static void explain_ending(struct runner *runner)
     const char *lead = cause == blamed[ending].of_candidate ? ""
                        : ending == ENDING_MEMORY            ? "the task does not fit: "
                                                             : "the reference fails: ";
+    /* Without --memory the limit is this machine's, or this job's, and the next may have more. */
+    if (cause == CAUSE_REFERENCE_TOO_LARGE && !runner->evaluation->job->limits.memory_gb)
+        cause = CAUSE_OUT_OF_MEMORY;
     failure_set(&runner->failure, cause, "%sit %s", lead, session_ending_text(runner->session));
+    excuse(runner, (struct str){0});
 }
 
 /* As gpu/runner/failure.py describes an exception. */
 struct raised {
     enum cause cause;
     struct str reason, traceback;
+    struct str tool_output; /* of a child process whose failure it reports; else absent */
     bool short_of_memory;
 };
 
 #define RECORD raised
-static const struct codec raised_codec = RECORD_CODEC(
-    FIELD_AS(cause, WORD_IN(cause_names)), FIELD(reason), FIELD(traceback), FIELD(short_of_memory));
+static const struct codec raised_codec =
+    RECORD_CODEC(FIELD_AS(cause, WORD_IN(cause_names)), FIELD(reason), FIELD(traceback),
+                 FIELD(tool_output), FIELD(short_of_memory));
 
 static void explain_exception(struct runner *runner, const json_t *error)
 {
@@ -221,6 +244,7 @@ static void explain_exception(struct runner *runner, const json_t *error)
         buf_add(&runner->details, raised.traceback);
     runner->has_raised |= raised.traceback.len > 0;
     failure_set(&runner->failure, raised.cause, "%.*s", STR_ARG(raised.reason));
+    excuse(runner, raised.tool_output);
 }
 
 bool runner_await(struct runner *runner, const char *member, const struct codec *codec, void *value)

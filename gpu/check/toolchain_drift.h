@@ -4,6 +4,8 @@
 
 #include "gpu/check/evaluation.h"
 
+/* For an extension that has been built: notes if the GPU cannot run its device code. */
+void note_unfit_device_code(struct evaluation *evaluation, const struct extension *extension);
 /* Once the result has its verdict: sets `blame` if the failure is such a one. */
 void note_toolchain_drift(struct evaluation *evaluation);
 

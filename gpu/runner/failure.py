@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import opcode
 import os
 import re
+import socket
+import subprocess
 import traceback
+from types import TracebackType
 
 from .channel import Message
 
@@ -23,6 +27,12 @@ MISSING_LIBRARY = re.compile(
     r"(?=.*(cutlass|kittens|nvcc))(?=.*(not found|missing|not (find|locate)|no such file))",
     re.IGNORECASE,
 )
+UNFIT_PYTORCH_SIGNS = re.compile(
+    "driver on your system is too old|driver version is insufficient|no kernel image is available"
+    "|compiled with an unsupported toolchain"
+)
+REFUSAL_SIGNS = re.compile("Permission denied|Operation not permitted")
+DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE, errno.EROFS)
 COULD_BE_THE_MACHINES = ("build_error", "import_error", "exception", "failed_check")
 
 
@@ -53,16 +63,73 @@ def is_for_other_gpu(message: str, other_targets: list[str]) -> bool:
     return is_too_large or bool(OTHER_GPU_SIGNS.search(message))
 
 
-def is_candidates_own(error: BaseException) -> bool:
-    """Whether a `raise` in the candidate's source made it, so that its words prove nothing."""
+def origin_of(error: BaseException) -> TracebackType | None:
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next
-    return bool(
-        last
-        and is_candidates_file(last.tb_frame.f_code.co_filename)
-        and last.tb_frame.f_code.co_code[last.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
+    return last
+
+
+def is_native(error: BaseException) -> bool:
+    """Whether the system or compiled code reported it, and no `raise` statement."""
+    last = origin_of(error)
+    raising = opcode.opmap["RAISE_VARARGS"]
+    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] != raising)
+
+
+def arose_in_candidate(error: BaseException) -> bool:
+    last = origin_of(error)
+    return bool(last and is_candidates_file(last.tb_frame.f_code.co_filename))
+
+
+def is_candidates_own(error: BaseException) -> bool:
+    """Whether a `raise` in the candidate's source made it, so that its words prove nothing."""
+    return arose_in_candidate(error) and not is_native(error)
+
+
+def witnesses(error: BaseException | None) -> list[BaseException]:
+    """It and those that led to it, but for those that the candidate has made up."""
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return [each for each in chain if each.__traceback__ and not is_candidates_own(each)]
+
+
+def is_refusal(error: BaseException) -> bool:
+    if isinstance(error, (PermissionError, socket.gaierror)):
+        return True
+    if isinstance(error, OSError) and error.errno:
+        return error.errno == errno.EXDEV  # see gpu/runtime/renames.c
+    # PyTorch and ctypes pass the system's answer on as text.
+    is_librarys = is_native(error) and not arose_in_candidate(error)
+    return (
+        is_librarys
+        and type(error) in (RuntimeError, OSError, ImportError)
+        and bool(REFUSAL_SIGNS.search(headline_of(error)))
     )
+
+
+def outside_cause(error: BaseException) -> tuple[str, str] | None:
+    """The cause and the reason, if the machine or the sandbox brought it about."""
+    for each in witnesses(error):
+        said = f"{type(each).__name__}: {headline_of(each)}"
+        if isinstance(each, OSError) and each.errno in DISK_ERRORS and is_native(each):
+            return "machine", f"this machine's disk failed it: {said}"
+        if is_refusal(each):
+            return "sandbox_refusal", f"the sandbox refused it: {said}"
+        # A shell adds 128 to its child's signal.
+        if isinstance(each, subprocess.CalledProcessError) and each.returncode in (-9, -15, 137):
+            return "killed", f"a tool was killed from outside: {said}"
+    return None
+
+
+def tool_output(error: BaseException) -> str | None:
+    """What was captured of a child whose failure led to it, for gpu/sandbox/excuses.h."""
+    for each in witnesses(error):
+        if isinstance(each, subprocess.CalledProcessError):
+            return "\n".join(os.fsdecode(text or "")[-8000:] for text in (each.stdout, each.stderr))
+    return None
 
 
 def memory_complaint(error: BaseException | None, in_reference: bool) -> str | None:
@@ -88,10 +155,14 @@ def classify(
         return error.cause, headline
     if isinstance(error, ModuleNotFoundError) and error.name:
         return "missing_package", f"the Python package '{error.name}' is missing"
+    if outside := outside_cause(error):
+        return outside
     if (complaint := memory_complaint(error, in_reference)) is not None:
         return "out_of_memory", f"the task does not fit: {complaint}"
     if not has_gpu and any(sign in message for sign in NO_GPU_SIGNS):
         return "no_gpu", f"it needs a GPU: {headline}"
+    if in_reference and UNFIT_PYTORCH_SIGNS.search(message):
+        return "machine", f"this PyTorch does not suit the GPU or its driver: {headline}"
     if in_reference:
         return "broken_reference", f"the reference fails: {name}: {headline}"
     if build_error and (loading or name == "ImportError" or "Error building extension" in message):
@@ -103,8 +174,6 @@ def classify(
         return "missing_source", f"it reads {name}, which was not saved with it"
     if isinstance(error, SystemExit):
         return "early_exit", f"it called exit({headline}) before it had finished"
-    if isinstance(error, PermissionError):
-        return "sandbox_refusal", f"{name}: {headline}"
     # The harnesses count whatever goes wrong on import as not compiling.
     return "import_error" if loading else "exception", f"{name}: {headline}"
 
@@ -124,5 +193,6 @@ def describe_failure(error: BaseException, cause: str, reason: str) -> Message:
         "reason": reason[:8000],
         # The compiler's log, or the check's own words, say it all.
         "traceback": "" if cause in ("build_error", "failed_check") else text,
+        "tool_output": tool_output(error),
         "short_of_memory": cause == "out_of_memory" or hints,
     }

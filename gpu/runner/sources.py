@@ -96,10 +96,12 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
 class Closure:
     """Some sources, and whatever they include from beside themselves and from `folders`."""
 
-    def __init__(self, paths: list[str], folders: list[str]) -> None:
+    def __init__(self, paths: list[str], folders: list[str], closed: list[str]) -> None:
         self.folders = folders
+        self.closed = closed  # include folders that are missing, or that the sandbox withholds
         self.names: dict[str, str] = {}  # of the headers, by path
         self.unread: list[str] = []
+        self.refused: set[str] = set()  # headers that are there, and that we may not read
         self.sources: dict[str, str] = {}
         self.headers: dict[str, str] = {}
         for path in paths:
@@ -115,7 +117,11 @@ class Closure:
         else:
             beside = [os.path.dirname(includer)] if spelled[0] == '"' else []
             places = [os.path.normpath(f"{folder}/{name}") for folder in beside + self.folders]
-        return next((place for place in places if is_file(place)), None)
+        found = next((place for place in places if is_file(place)), None)
+        if not found:
+            wanted = [*places, *(os.path.join(folder, name) for folder in self.closed)]
+            self.refused.update(filter(os.path.isfile, wanted))
+        return found
 
     def rewritten(self, includer: str) -> str:
         def replace(found: re.Match[str]) -> str:
@@ -144,27 +150,29 @@ def gather(sources: Iterable[str], includes: Iterable[str]) -> tuple[Message, li
     """The extension's fields for its files, and the folders that the compilers still search."""
     paths = [locate_source(os.fspath(path)) for path in sources]
     roots = tuple(f"{folder}/" for folder in libraries())
-    system, own, library, lacks_folder = [], [], [], False
+    system, own, library, closed = [], [], [], []
     for folder in map(os.path.abspath, [*includes, *libraries()]):
         if f"{folder}/".startswith(roots):
             library.append(folder)
         elif is_system(folder) and os.path.isdir(folder):
             system.append(folder)
         else:
-            lacks_folder |= not is_readable(folder)
+            if not is_readable(folder):
+                closed.append(folder)
             own.append(next(filter(is_readable, places_of(folder)), os.getcwd()))
-    closure = Closure(paths, own + library)
+    closure = Closure(paths, own + library, closed)
     texts = [text for path, text in closure.headers.items() if path.startswith(roots)]
     digest = None
     if sum(map(len, texts)) > MOST_LIBRARY_BYTES:
         digest = hashlib.sha256("\0".join(texts).encode()).hexdigest()
-        closure = Closure(paths, own)
+        closure = Closure(paths, own, closed)
     fields = {
         "sources": [{"name": name, "text": text} for name, text in closure.sources.items()],
         "headers": [
             {"name": closure.names[path], "text": text} for path, text in closure.headers.items()
         ],
         "library_digest": digest,
-        "lacks_folder": lacks_folder,
+        "lacks_folder": bool(closed),
+        "refused": sorted(closure.refused),
     }
     return fields, list(dict.fromkeys(system + library if digest else system))

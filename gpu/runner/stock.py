@@ -7,6 +7,7 @@ import glob
 import os
 import re
 import select
+import shutil
 import subprocess
 from pathlib import Path
 from unittest import mock
@@ -17,6 +18,16 @@ from .sources import OWN
 
 NINJA_FAILURE = b"\nFAILED: "
 QUIET_S = 0.3
+# Quoted source is indented, and ninja repeats each command.
+NO_DIAGNOSTIC = re.compile(r"^ .*|^\[\d+/\d+\] .*|^FAILED: .*\n.*", re.MULTILINE)
+
+
+class SilentFailureError(Exception):
+    """A compiler that gives no diagnostic has crashed or was killed, and has judged nothing."""
+
+
+def has_diagnostic(log: str) -> bool:
+    return bool(re.search(r"(?i)\b(error|fatal)\b", NO_DIAGNOSTIC.sub("", log)))
 
 
 def write_below(folder: Path, name: str, text: str) -> str:
@@ -61,12 +72,19 @@ def run_ninja(suspect: str | None, build_directory: str, verbose: bool, error_pr
     if NINJA_FAILURE not in log:
         ok, log = ninja_until_failure(build_directory)
     if not ok:
-        raise RuntimeError(f"{error_prefix}: {log.decode(errors='replace')}")
+        text = log.decode(errors="replace")
+        if not has_diagnostic(text):
+            raise SilentFailureError(text)
+        raise RuntimeError(f"{error_prefix}: {text}")
 
 
 def failure(log: str, folder: Path) -> Message:
     plain = log.replace(f"{folder}/{OWN}", "").replace(f"{folder}/", "")
     return {"why": "the stock build failed", "log": plain}
+
+
+def silent_failure(log: str) -> Message:
+    return {"trouble": "the compiler ended without a diagnostic, as if it were killed", "log": log}
 
 
 def build_program(extension: Message, sources: list[str], arch: str, nvcc: str) -> Message:
@@ -83,7 +101,9 @@ def build_program(extension: Message, sources: list[str], arch: str, nvcc: str) 
             command.append(word)
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     log = done.stdout.decode(errors="replace")
-    return failure(log, Path("build").resolve()) if done.returncode else {"ok": True}
+    if not done.returncode:
+        return {"ok": True}
+    return failure(log, Path("build").resolve()) if has_diagnostic(log) else silent_failure(log)
 
 
 def build(extension: Message, arch: str, tools: Message, suspect: str | None) -> Message:
@@ -121,7 +141,9 @@ def build(extension: Message, arch: str, tools: Message, suspect: str | None) ->
                 with_cuda=extension["with_cuda"],
                 build_directory=str(folder),
             )
+    except SilentFailureError as error:
+        return silent_failure(str(error))
     except (RuntimeError, ValueError) as error:
         return failure(str(error), folder)
-    os.rename(folder / f"{extension['name']}.so", "module.so")
+    shutil.move(folder / f"{extension['name']}.so", "module.so")
     return {"ok": True}

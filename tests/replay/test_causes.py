@@ -24,7 +24,7 @@ def test_each_failure_names_its_cause(replayer):
         "raises": (raising("no"), "runtime_error", "exception"),
         "aborts": (candidate("os.abort()"), "runtime_error", "crash"),
         "exits": (candidate("os._exit(0)"), "runtime_error", "early_exit"),
-        "spies": (candidate(f"open({str(private)!r})"), "runtime_error", "sandbox_refusal"),
+        "spies": (candidate(f"open({str(private)!r})"), "not_run", "sandbox_refusal"),
         "tires": (
             candidate("self.n = getattr(self, 'n', 0) + 1; assert self.n < 7; return x + x"),
             "runtime_error",

@@ -110,6 +110,7 @@ TEST(an_old_result_gets_its_cause_from_our_words_and_not_the_kernels)
         {"runtime_error", "it crashed with signal 11 (Segmentation fault)", "crash"},
         {"runtime_error", "while being timed: it used more than 1 GB of memory", "memory_limit"},
         {"runtime_error", "while being timed: KeyError: 1", "fails_when_timed"},
+        {"runtime_error", "PermissionError: [Errno 13] Permission denied", "sandbox_refusal"},
         {"runtime_error", "it printed without end", "runaway"},
         {"compile_error", "NameError: name 'x' is not defined", "import_error"},
         {"compile_error", "cuda.cu(3): error: expected a \";\"", "build_error"},
