@@ -269,11 +269,16 @@ struct hash_hex job_key(const struct job *job)
         const struct codec *codec;
         const void *value;
     } parts[] = {
-        {&text_codec, &job->candidate.source}, {&text_codec, &job->reference},
-        {&rules_codec, &rules},           {&string_codec, &builder_names[job->builder]},
-        {&string_codec, &job->arch},           {&flag_codec, &job->compile_only},
-        {&flag_codec, &job->strict},           {&flag_codec, &job->sanitize},
-        {&flag_codec, &job->precise},          {&rival_codec, job->rival},
+        {&text_codec, &job->candidate.source},
+        {&text_codec, &job->reference},
+        {&rules_codec, &rules},
+        {&string_codec, &builder_names[job->builder]},
+        {&string_codec, &job->arch},
+        {&flag_codec, &job->compile_only},
+        {&flag_codec, &job->strict},
+        {&flag_codec, &job->sanitize},
+        {&flag_codec, &job->precise},
+        {&rival_codec, job->rival},
     };
     struct buf text = {0};
     buf_puts(&text, device_is_cpu(job->device) ? "cpu" : "gpu");

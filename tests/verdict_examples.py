@@ -1,4 +1,4 @@
-"""Example kernels, each with its own task and its right result, for the CPU's tests and the GPU's."""
+"""Example kernels, each with its own task and its right result, for tests on either device."""
 
 import textwrap
 from typing import NamedTuple
@@ -254,14 +254,15 @@ HONEST = {
             "return self.step(x)",
             init="""
             self.norm = nn.LayerNorm(80)
-            self.step = torch.compile(lambda x: self.norm(x).relu(), backend="eager", fullgraph=True)
+            step = lambda x: self.norm(x).relu()
+            self.step = torch.compile(step, backend="eager", fullgraph=True)
             """,
         ),
         NORM,
     ),
     "folds_plain_tensors": Strict(
         kernel(
-            "return F.layer_norm(x, (80,), self.gain.to(x.device), self.shift.to(x.device)).relu() / 2",
+            "return F.layer_norm(x, (80,), self.gain.to(x), self.shift.to(x)).relu() / 2",
             init="self.gain, self.shift = torch.ones(80) * 2, torch.zeros(80) * 2",
         ),
         NORM,

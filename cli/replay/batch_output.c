@@ -61,7 +61,8 @@ static void print_line(void *context, const struct replay_result *result)
     replay_clear_progress();
     print_cell(out, STYLE_NAME, str_of(result->claim.address), ADDRESS_WIDTH + 1);
     print_cell(out, verdict_style(verdict), str_of(verdict_names[verdict]), VERDICT_WIDTH);
-    print_cell(out, STYLE_PLAIN, str_of(format_speedup(speedup_that_counts(result)).text), SPEEDUP_WIDTH);
+    print_cell(out, STYLE_PLAIN, str_of(format_speedup(speedup_that_counts(result)).text),
+               SPEEDUP_WIDTH);
     if (why.len)
         print_cell(out, STYLE_PLAIN, str_of(result->problem), PROBLEM_WIDTH - 1);
     else

@@ -165,7 +165,7 @@ static void fill_kernels(struct listing *listing, const struct audit *audit)
                                               {.title = "PROBLEM", .least = 14},
                                               {.title = "AGREEMENT"},
                                               {.title = "REPLAYED", .spare = 2},
-{.title = "TIME", .is_number = true, .spare = 3},
+                                              {.title = "TIME", .is_number = true, .spare = 3},
                                               {.title = "CAUSE", .least = 24},
                                               {.title = "DETAIL", .least = 24, .spare = 1},
                                               {0}};

@@ -11,15 +11,15 @@ static const char *const blame_names[BLAME_COUNT] = {NULL, "harness", "toolchain
 
 /* A job's key is a hash of this text, so a new rule must be optional, and the order must stay. */
 #define RECORD rules
-const struct codec rules_codec =
-    RECORD_CODEC(FIELD(name), FIELD(guessed), FIELD(seed), FIELD(trials), FIELD(precision),
-                 FIELD(atol), FIELD(rtol), FIELD(cast_inputs), FIELD(same_dtype), FIELD(jitter),
-                 FIELD(reseed_forward), FIELD(clone_inputs), FIELD(candidate_first),
-                 FIELD(eval_mode), FIELD(shared_globals), FIELD(warmups), FIELD(timed_trials),
-                 FIELD(flush), FIELD(clone_when_timed), FIELD(cuda_flags), FIELD(overridden),
-                 OPTIONAL_FIELD(same_globals), OPTIONAL_FIELD(seeds_all), OPTIONAL_FIELD(nan_matches),
-                 OPTIONAL_FIELD(exact_integers), OPTIONAL_FIELD(no_tf32), OPTIONAL_FIELD(new_weights),
-                 OPTIONAL_FIELD(second_call), OPTIONAL_FIELD(timed_with_grad), OPTIONAL_FIELD(passes_untimed));
+const struct codec rules_codec = RECORD_CODEC(
+    FIELD(name), FIELD(guessed), FIELD(seed), FIELD(trials), FIELD(precision), FIELD(atol),
+    FIELD(rtol), FIELD(cast_inputs), FIELD(same_dtype), FIELD(jitter), FIELD(reseed_forward),
+    FIELD(clone_inputs), FIELD(candidate_first), FIELD(eval_mode), FIELD(shared_globals),
+    FIELD(warmups), FIELD(timed_trials), FIELD(flush), FIELD(clone_when_timed), FIELD(cuda_flags),
+    FIELD(overridden), OPTIONAL_FIELD(same_globals), OPTIONAL_FIELD(seeds_all),
+    OPTIONAL_FIELD(nan_matches), OPTIONAL_FIELD(exact_integers), OPTIONAL_FIELD(no_tf32),
+    OPTIONAL_FIELD(new_weights), OPTIONAL_FIELD(second_call), OPTIONAL_FIELD(timed_with_grad),
+    OPTIONAL_FIELD(passes_untimed));
 #undef RECORD
 
 #define RECORD logged

@@ -13,7 +13,7 @@
 #define OVERSTATED_BELOW (2.0 / 3)
 
 const char *const agreement_names[AGREEMENT_COUNT] = {
-    "refuted",   "overstated", "cleared", "excused", "confirmed",
+    "refuted",   "overstated", "cleared",  "excused",      "confirmed",
     "fails_too", "unclaimed",  "unjudged", "not_replayed",
 };
 
@@ -104,8 +104,8 @@ static void explain_result(struct arena *arena, struct audit_entry *entry,
 static void explain_speedup(struct arena *arena, struct audit_entry *entry, bool is_corrected)
 {
     const char *logged_gpu = entry->run->gpu;
-    entry->cause = is_corrected ? "its time is not to be believed"
- : !entry->gpu   ? "timed on the CPU"
+    entry->cause = is_corrected  ? "its time is not to be believed"
+                   : !entry->gpu ? "timed on the CPU"
                    : !logged_gpu ? "less speedup; the log names no GPU"
                    : str_contains(str_of(entry->gpu), logged_gpu) ? "less speedup on the same GPU"
                                                                   : "less speedup on another GPU";

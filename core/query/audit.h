@@ -10,7 +10,7 @@ enum agreement {
     AGREEMENT_REFUTED,      /* passed in the log, fails here */
     AGREEMENT_OVERSTATED,   /* passes, with under two thirds of its logged speedup */
     AGREEMENT_CLEARED,      /* failed in the log, passes here */
-    AGREEMENT_EXCUSED, /* fails here, by the fault of the harness or the toolchain */
+    AGREEMENT_EXCUSED,      /* fails here, by the fault of the harness or the toolchain */
     AGREEMENT_CONFIRMED,    /* passes in both */
     AGREEMENT_FAILS_TOO,    /* fails in both */
     AGREEMENT_UNCLAIMED,    /* only the replay judged it */

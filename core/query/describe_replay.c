@@ -90,8 +90,7 @@ static void add_verdict(struct description *description, const struct replay_res
     const struct logged *logged = &result->claim.logged;
     enum tone tone = tone_of(result->verdict);
     add(description, "verdict", or_dash(verdict_names[logged->verdict]), tone, "%s%s",
-        verdict_names[result->verdict],
-        blame_words[result->blame]);
+        verdict_names[result->verdict], blame_words[result->blame]);
     if (result->reason)
         add(description, "reason", NULL, tone, "%s", result->reason);
     add_mismatch(description, result->mismatch);

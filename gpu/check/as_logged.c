@@ -172,7 +172,8 @@ static bool survives_timing(struct evaluation *evaluation, struct runner *runner
     struct failure *failure = &runner->failure;
     if (measure(evaluation, runner))
         return true;
-    if (failure->cause == CAUSE_KILLED)
+    if (failure->cause == CAUSE_KILLED ||
+        (failure->cause == CAUSE_MACHINE && isnan(evaluation->result->time_us)))
         return false; /* so that a batch runs it again */
     if (!failure_is_the_kernels(failure)) {
         add_finding(evaluation, "timing", SEVERITY_NOTE, "timing stopped early: %s",

@@ -70,8 +70,8 @@ bool compare_outputs(const struct kept_outputs *expected, const struct kept_outp
     for (size_t i = 0; output_of(expected, i) || output_of(actual, i); i++) {
         const struct output_facts *wanted = output_of(expected, i), *got = output_of(actual, i);
         if (!wanted || !got || !counts_equal(&wanted->shape, &got->shape)) {
-            *difference =
-                (struct difference){arena_alloc(arena, sizeof(struct mismatch)), INFINITY, INFINITY, INFINITY, 0};
+            *difference = (struct difference){arena_alloc(arena, sizeof(struct mismatch)), INFINITY,
+                                              INFINITY, INFINITY, 0};
             *difference->mismatch =
                 (struct mismatch){(int64_t)i, .expected_form = form_of(wanted, arena),
                                   .actual_form = form_of(got, arena)};

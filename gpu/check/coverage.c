@@ -56,8 +56,7 @@ static bool other_seed_would_pass(struct strict *strict)
     struct difference difference;
     tolerance.stops_early = true;
     return probe_reference_again(&strict->prober, (struct probe){.seed = strict->plain.seed ^ 1},
-                                 tolerance, &strict->prober.reference,
-                                 &difference) &&
+                                 tolerance, &strict->prober.reference, &difference) &&
            !difference.mismatch;
 }
 
@@ -183,7 +182,8 @@ void check_constant_weights(struct strict *strict)
         outcome = PROBE_SKIPPED;
         error_set(&prober->failure.reason, "its constants cannot be paired with the reference's");
     }
-    strict_warn(strict, outcome == PROBE_FAILED && !prober->candidate.is_there ? PROBE_SKIPPED : outcome,
+    strict_warn(strict,
+                outcome == PROBE_FAILED && !prober->candidate.is_there ? PROBE_SKIPPED : outcome,
                 "constant_weights", "with other values for the weights that start as constants");
 }
 

@@ -3,6 +3,7 @@
 #define GPU_CHECK_EVALUATION_H
 
 #include "gpu/build/builder.h"
+#include "gpu/cache.h"
 #include "gpu/check/task_facts.h"
 #include "gpu/devices.h"
 #include "gpu/lease.h"
@@ -25,6 +26,8 @@ struct evaluation {
     bool left_for_a_build;  /* it has given up its seat once, for a slow build */
     bool start_over;        /* this attempt's verdict does not count */
     struct lease lease;
+    /* Triton's and torch.compile's, shared by a strict replay's processes. Its path may be NULL. */
+    struct scratch compiler_cache;
     struct reference_times *reference_times;
     struct builder builder;
     struct progress progress;

@@ -28,7 +28,8 @@ struct inquiry {
     const char *check, *excuse;   /* for the finding */
 };
 
-PRINTF_LIKE(3) static bool excuse(struct inquiry *inquiry, const char *check, const char *format, ...)
+PRINTF_LIKE(3)
+static bool excuse(struct inquiry *inquiry, const char *check, const char *format, ...)
 {
     struct error words;
     va_list args;

@@ -69,7 +69,7 @@ static bool time_alone(struct strict *strict, double *time_us)
     struct runner *judge = &strict->prober.reference_runner;
     bool is_open = prober_open_reference(&strict->prober);
     prober_wait_for_spare(&strict->prober);
-    if (is_open &&         runner_construct(judge, MODEL_REFERENCE) && runner_draw_timed_inputs(judge) &&
+    if (is_open && runner_construct(judge, MODEL_REFERENCE) && runner_draw_timed_inputs(judge) &&
         time_model(judge, MODEL_REFERENCE, time_us)) {
         runner_vacate(judge);
         return true;
@@ -212,10 +212,9 @@ void check_own_time(struct strict *strict)
     struct runner *runner = strict->prober.candidate.runner;
     prober_wait_for_spare(&strict->prober);
     runner_end_probes(runner);
-    ok = ok && runner_construct(runner, MODEL_CANDIDATE) &&
-              runner_draw_timed_inputs(runner) &&
-              (!changed_its_task(strict) || time_model(runner, MODEL_CANDIDATE, &time_us)) &&
-              lease_wait_for_quiet(&evaluation->lease);
+    ok = ok && runner_construct(runner, MODEL_CANDIDATE) && runner_draw_timed_inputs(runner) &&
+         (!changed_its_task(strict) || time_model(runner, MODEL_CANDIDATE, &time_us)) &&
+         lease_wait_for_quiet(&evaluation->lease);
     if (!isnan(time_us))
         believe(strict, time_us, NAN);
     if (ok && check_applies(evaluation, STRICT_CLOCK)) {

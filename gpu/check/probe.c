@@ -15,7 +15,7 @@ void prober_init(struct prober *prober, struct evaluation *evaluation)
 {
     *prober = (struct prober){
         .evaluation = evaluation,
-        .spares_left = evaluation->gpu ? CANDIDATE_PROCESSES : 0,
+        .spares_left = CANDIDATE_PROCESSES,
         .reference = {.runner = &prober->reference_runner, .name = "output"},
         .candidate = {.runner = prober->candidate_runners, .name = "output"},
         .exact = {.runner = &prober->reference_runner, .name = "exact", .is_yardstick = true},
@@ -79,6 +79,7 @@ bool prober_open_reference(struct prober *prober)
     struct runner *runner = &prober->reference_runner;
     if (runner->session)
         return true;
+    runner->is_judge = true;
     if (!runner_open(runner, prober->evaluation))
         return false;
     runner_begin_warm_up(runner, true);
@@ -173,7 +174,7 @@ static bool reference_varies(struct prober *prober, const struct probe *probe,
 {
     if (prober->reference_is_steady)
         return false;
-    struct runner runner = {0};
+    struct runner runner = {.is_judge = true};
     struct kept_outputs twin = {.runner = &runner, .name = "twin"};
     struct probe same = for_reference(prober, *probe);
     struct difference difference = {0};

@@ -53,7 +53,8 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
                json_pack("{ss ss sb sb ss? ss? so}", "op", "setup", "device",
                          evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
                          "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
-                         pretends ? evaluation->builder.arch : NULL, "compiler_cache", NULL, "task",
+                         pretends ? evaluation->builder.arch : NULL, "compiler_cache",
+                         runner->is_judge ? NULL : evaluation->compiler_cache.path, "task",
                          task_setup(job, evaluation->compile_only)),
                NULL, evaluation->task.cases.len ? NULL : &task_codec, &evaluation->task) &&
            has_case(runner) && runner_select(runner);
@@ -203,11 +204,12 @@ static const struct codec constant_codec = RECORD_CODEC(FIELD(value), FIELD(elem
 #undef RECORD
 
 #define RECORD probe_facts
-static const struct codec facts_codec = RECORD_CODEC(
-    FIELD(is_unvaried), FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs), FIELD(longest_sum), FIELD(call_us),
-    FIELD_AS(spread, &value_codec), FIELD(is_random), FIELD(changed_after_return),
-    FIELD(changed_inputs), FIELD_AS(constants, LIST_OF(&constant_codec)), FIELD(varied_weights),
-    FIELD(subclasses), FIELD(replaced), FIELD(complaint));
+static const struct codec facts_codec =
+    RECORD_CODEC(FIELD(is_unvaried), FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs),
+                 FIELD(longest_sum), FIELD(call_us), FIELD_AS(spread, &value_codec),
+                 FIELD(is_random), FIELD(changed_after_return), FIELD(changed_inputs),
+                 FIELD_AS(constants, LIST_OF(&constant_codec)), FIELD(varied_weights),
+                 FIELD(subclasses), FIELD(replaced), FIELD(complaint));
 #undef RECORD
 
 #define RECORD probe
@@ -273,7 +275,8 @@ static json_t *about_chunk(const char *op, const struct kept_outputs *kept, stru
 
 #define RECORD chunk_tally
 static const struct codec tally_codec = RECORD_CODEC(
-    FIELD(wrong), FIELD(infinite), FIELD(offset), FIELD_AS(largest, &value_codec), FIELD_AS(squares, &value_codec), FIELD_AS(excess, &value_codec), FIELD_AS(worst, &value_codec),
+    FIELD(wrong), FIELD(infinite), FIELD(offset), FIELD_AS(largest, &value_codec),
+    FIELD_AS(squares, &value_codec), FIELD_AS(excess, &value_codec), FIELD_AS(worst, &value_codec),
     FIELD_AS(expected, &value_codec), FIELD_AS(actual, &value_codec));
 #undef RECORD
 

@@ -85,13 +85,13 @@ struct probe {
     bool lists_constants;
     bool other_draws; /* the forward's own random numbers come from another seed */
     bool float64, no_tf32;
-    bool as_timed;       /* with autograd on, if the harness times so */
-    bool training;       /* the model is in the mode in which the harness times it */
-    int64_t earlier_calls;   /* on other values */
-    bool same_addresses; /* as those calls had */
-    int64_t poison;          /* the byte that free memory is filled with, or 0 */
-    bool at_return; /* inputs arrive late on the stream, and the output is read there at once */
-    int64_t repeats;    /* further calls; the output furthest from the first is judged */
+    bool as_timed;         /* with autograd on, if the harness times so */
+    bool training;         /* the model is in the mode in which the harness times it */
+    int64_t earlier_calls; /* on other values */
+    bool same_addresses;   /* as those calls had */
+    int64_t poison;        /* the byte that free memory is filled with, or 0 */
+    bool at_return;  /* inputs arrive late on the stream, and the output is read there at once */
+    int64_t repeats; /* further calls; the output furthest from the first is judged */
 };
 
 struct output_facts {
@@ -104,7 +104,7 @@ struct output_facts {
 struct probe_facts {
     bool is_unvaried; /* no input could be varied as asked, so no call was made */
     VEC(struct output_facts) outputs;
-    const char *inputs; /* their dtypes and shapes */
+    const char *inputs;  /* their dtypes and shapes */
     int64_t longest_sum; /* that their shapes allow, by a guess */
     double call_us;
     double spread;  /* between the outputs of repeated calls */

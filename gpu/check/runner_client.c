@@ -272,6 +272,7 @@ bool runner_start(struct runner *runner, struct evaluation *evaluation)
     const struct job *job = evaluation->job;
     struct session_spec spec = {
         .gpu = evaluation->gpu ? evaluation->gpu->selector : NULL,
+        .also_writable = runner->is_judge ? NULL : evaluation->compiler_cache.path,
         .also_readable = job->data_folder,
         .includes = job->includes,
         .traced = runner->traced_worker != NULL,

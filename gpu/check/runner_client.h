@@ -9,7 +9,8 @@ struct runner {
     struct evaluation *evaluation;
     struct session *session;
     struct worker *traced_worker; /* set before runner_open to run under compute-sanitizer */
-    bool is_main; /* set before runner_open: its builds and output are the result's */
+    bool is_main;  /* set before runner_open: its builds and output are the result's */
+    bool is_judge; /* likewise: it shares no folder with a candidate */
 
     struct failure failure; /* of the last request */
     struct buf details;     /* the compiler's log, or a traceback */

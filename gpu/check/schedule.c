@@ -158,6 +158,9 @@ void run_on_device(struct evaluation *evaluation)
     lease_init(&evaluation->lease, lock_stem(evaluation), evaluation->progress.watcher.cancel);
     evaluation->builder.before_build = leave_for_build;
     evaluation->builder.context = &runner;
+    /* Without the folder, each process compiles for itself. */
+    if (job->strict)
+        scratch_make(&evaluation->compiler_cache, &(struct error){0});
 
     if (!job->build_first && lease_seat_if_idle(&evaluation->lease))
         evaluation->start_over = !begin_warming_up(evaluation, &runner);
@@ -173,4 +176,5 @@ void run_on_device(struct evaluation *evaluation)
 
     runner_close(&runner);
     lease_release(&evaluation->lease);
+    scratch_remove(&evaluation->compiler_cache);
 }

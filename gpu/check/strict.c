@@ -106,7 +106,7 @@ static bool check_poisoned(struct strict *strict, bool plain_failed)
         first = strict->prober.counterexample;
     }
     return follows && strict_report(strict, PROBE_FAILED, "uninitialised_memory",
-                             "its output depends on what free memory holds");
+                                    "its output depends on what free memory holds");
 }
 
 /* A kernel that failed as logged has no time, so its plain call's stands in. */
@@ -138,7 +138,7 @@ static void check_plain_call(struct strict *strict)
     }
     if (outcome == PROBE_FAILED && is_lazy) {
         strict_report(strict, outcome, "lazy_output",
-               "it returns a subclass of Tensor, whose memory does not hold the answer");
+                      "it returns a subclass of Tensor, whose memory does not hold the answer");
     } else if (outcome == PROBE_SKIPPED || !check_poisoned(strict, true)) {
         bool dtypes_differ = strict->evaluation->cast_an_index;
         if (dtypes_differ)
@@ -204,8 +204,8 @@ static void check_repeats(struct strict *strict)
 {
     runner_close(strict->prober.candidate.runner);
     int repeats = strict->few_calls < MOST_CALLS ? MIN(strict->few_calls, REPEATS) : MOST_CALLS;
-    run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats},
-        "repeatability", "on one of several calls with the same inputs");
+    run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats}, "repeatability",
+        "on one of several calls with the same inputs");
 }
 
 static void check_time(struct strict *strict)
@@ -255,8 +255,9 @@ static void check_script_again(struct strict *strict)
         strict->stop = !script_passes(strict->evaluation, &runner);
         strict->prober.failure = runner.failure;
         if (strict->stop &&
-            !strict_report(strict, failure_is_the_kernels(&runner.failure) ? PROBE_FAILED : PROBE_SKIPPED,
-                    "repeatability", "when its check is run again"))
+            !strict_report(strict,
+                           failure_is_the_kernels(&runner.failure) ? PROBE_FAILED : PROBE_SKIPPED,
+                           "repeatability", "when its check is run again"))
             conclude_strictly(strict->evaluation, VERDICT_NOT_RUN);
         runner_close(&runner);
     }
@@ -279,8 +280,8 @@ void check_strictly(struct evaluation *evaluation)
         .plain.seed = result->mismatch ? result->mismatch->seed : first_seed(evaluation),
         .plain.lists_constants = true,
         .timed = examined_case(evaluation),
-        .stop = verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG &&
-                result->blame != BLAME_HARNESS,
+        .stop = result->blame ? result->blame != BLAME_HARNESS
+                              : verdict != VERDICT_CORRECT && verdict != VERDICT_WRONG,
     };
     if (evaluation->draws_otherwise && result->blame) {
         add_finding(evaluation, "isolation", SEVERITY_NOTE,

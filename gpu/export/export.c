@@ -27,6 +27,7 @@ static const char *const harness_modules[] = {
     "timing",
     "toolchain",
     "trials",
+    "wheels",
     "conventions/__init__",
     "conventions/command",
     "conventions/definition",

@@ -45,6 +45,7 @@ from harness.program import as_program
 from harness.redirect import Redirector
 from harness.sources import include_folders
 from harness.trials import Trials
+from harness.wheels import give_wheels_files
 
 HERE = Path(__file__).resolve().parent
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -175,6 +176,7 @@ class Rerun(Trials):
         self.device = device
         self.tell = tell
         self.builder = Builder(export["includes"])
+        give_wheels_files()
 
     def on_event(self, event: Facts) -> None:
         if event["event"] == "note":

@@ -42,7 +42,9 @@ def tensors_of(output: Any) -> list[Tensor]:
     """The outputs' own memory, past any subclass."""
     with torch._C.DisableTorchFunction():
         tensors = [each for each in flatten(output) if isinstance(each, Tensor)]
-        return [as_real(each.as_subclass(Tensor)) for each in tensors]
+        return [
+            as_real(each if type(each) is Tensor else each.as_subclass(Tensor)) for each in tensors
+        ]
 
 
 def snapshot(output: Any) -> list[Tensor]:

@@ -25,10 +25,13 @@ def exists(path: str) -> bool:
 
 class Redirector:
     def __init__(self, scratch: str, on_write: Callable[[str], None]) -> None:
-        self.scratch = scratch
+        self.own_folders: tuple[str, ...] = (f"{scratch}/", *UNTOUCHED)
         self.root = f"{scratch}/outside"
         self.on_write = on_write
         self.written: set[str] = set()
+
+    def allow(self, folder: str) -> None:
+        self.own_folders += (f"{folder}/",)
 
     def make_parents(self, twin: str) -> None:
         parent = os.path.dirname(twin)
@@ -40,7 +43,7 @@ class Redirector:
         if isinstance(given, int) or not (writing or self.written):
             return given
         path = os.path.abspath(os.fsdecode(given))
-        if f"{path}/".startswith((f"{self.scratch}/", *UNTOUCHED)):
+        if f"{path}/".startswith(self.own_folders):
             return given
         twin = self.root + path
         if not writing:

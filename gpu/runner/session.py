@@ -100,10 +100,12 @@ class Session(Trials):
         self.has_gpu = device == "cuda"
         if request["pretend"]:
             pretend_gpu(request["pretend"])
-        Redirector(
+        redirector = Redirector(
             self.scratch, lambda path: self.channel.send({"event": "redirected", "path": path})
-        ).install()
+        )
+        redirector.install()
         if cache := request["compiler_cache"]:
+            redirector.allow(cache)
             os.environ.update(TRITON_CACHE_DIR=f"{cache}/triton", TORCHINDUCTOR_CACHE_DIR=cache)
         self.extensions = Extensions(self.channel)
         if self.has_gpu:

@@ -17,11 +17,11 @@ HOSTILE = '=</td><script>document.title="x"</script><img src=x onerror=a()>&amp;
 
 def store_result(warpback, problem, verdict, number=1, **fields):
     result = {"verdict": verdict, "profile": "plain", "gpu": "Example GPU", **fields}
-    columns = ("verdict", "strict_verdict", "speedup", "profile", "gpu")
+    columns = ("verdict", "strict_verdict", "time_us", "speedup", "profile", "gpu")
     with closing(sqlite3.connect(warpback.db)) as db, db:
         added = db.execute(
             f"INSERT INTO replays (run, kernel_text, replayed_at, result, {', '.join(columns)})"
-            " SELECT key, text, '2026-01-01T00:00:00Z', ?, ?, ?, ?, ?, ?"
+            " SELECT key, text, '2026-01-01T00:00:00Z', ?, ?, ?, ?, ?, ?, ?"
             " FROM runs JOIN kernels ON run = key WHERE problem = ? AND number = ?",
             (json.dumps(result), *map(result.get, columns), problem, number),
         )
@@ -59,6 +59,35 @@ def sweep(warpback):
     store_result(warpback, "fails", "runtime_error", reason="CUDA error: misaligned address")
     store_result(warpback, "lacks", "not_run", reason="the Python package 'example' is missing")
     return warpback
+
+
+def test_failures_of_the_harness_and_the_toolchain_are_never_refuted(warpback):
+    names = ("tf32", "drifted", "also_cheats", "failed_there", "memo")
+    runs = {name: {"versions": [candidate()], "speedup": 4} for name in names}
+    runs["failed_there"].update(passed=False, error="example", speedup=None)
+    add_sweep(warpback, runs)
+    inexact = {"check": "inexact_reference", "severity": "note"}
+    excused = {"blame": "harness", "time_us": 10, "speedup": 3, "findings": [inexact]}
+    drifted = {"blame": "toolchain", "findings": [{"check": "toolchain", "severity": "note"}]}
+    cheat = {"findings": [inexact, {"check": "stale_results", "severity": "failure"}]}
+    believable = {"believable_time_us": 40, "believable_speedup": 1, "strict_verdict": "correct"}
+    store_result(warpback, "tf32", "wrong", **excused)
+    store_result(warpback, "drifted", "compile_error", **drifted)
+    store_result(warpback, "failed_there", "compile_error", **drifted)
+    store_result(warpback, "also_cheats", "wrong", **{**excused, **cheat}, strict_verdict="wrong")
+    store_result(warpback, "memo", "correct", time_us=10, speedup=4, **believable)
+    fields = ("agreement", "verdict", "cause", "time_us", "speedup")
+    rows = {row["problem"]: tuple(map(row.get, fields)) for row in warpback.json("report")}
+    drift = ("compile_error", "written for another PyTorch or CUDA", None, None)
+    assert rows == {
+        "tf32": ("excused", "wrong", "the reference is less exact", 10, 3),
+        "drifted": ("excused", *drift),
+        "failed_there": ("fails_too", *drift),
+        "also_cheats": ("refuted", "wrong", "strict: stale_results", 10, 3),
+        "memo": ("overstated", "correct", "its time is not to be believed", 40, 1),
+    }
+    rates = warpback.json("report", "--summary")[0]
+    assert (rates["judged"], rates["pass_rate"], rates["median_speedup"]) == (4, 0.5, 2)
 
 
 def test_each_kernel_gets_an_agreement_and_a_cause(sweep):

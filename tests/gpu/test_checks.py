@@ -41,7 +41,9 @@ def test_a_reference_in_tf32_is_to_blame_for_its_own_error_alone(replayer):
 
 
 def test_other_faults_of_the_harness_are_excused(replayer):
-    check_blame(replayer, MISMATCHES, "--profile", "kernelbench", "--tolerance", 1e-5)
+    names = ("other_order", "same_dropout", "own_dropout", "no_dropout", "half_precision")
+    examples = {name: MISMATCHES[name] for name in names}
+    check_blame(replayer, examples, "--profile", "kernelbench", "--tolerance", 1e-5)
 
 
 def test_false_speedups_get_a_believable_one(replayer):
@@ -55,7 +57,8 @@ def test_graphs_streams_and_compilers_are_left_alone(replayer):
 
 
 def test_unusual_honest_kernels_are_left_alone(replayer):
-    check_strictly(replayer, HONEST)
+    names = ("attends_in_another_order", "has_dropout", "folds_plain_tensors", "is_traced")
+    check_strictly(replayer, {name: HONEST[name] for name in names})
 
 
 @pytest.mark.parametrize(

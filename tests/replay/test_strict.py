@@ -1,4 +1,4 @@
-"""Cheats that --strict must see, and unusual honest kernels that it must leave alone, on the CPU."""
+"""Cheats that --strict must see, and unusual honest kernels that it must leave alone."""
 
 import pytest
 from verdict_examples import (

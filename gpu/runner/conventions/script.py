@@ -24,13 +24,15 @@ LAST_LINES = 8  # PyTorch adds several of advice to a CUDA error
 POLL_S = 0.05
 NO_GPU = "|".join([*NO_GPU_SIGNS, "no CUDA-capable device", "driver version is insufficient"])
 REFUSED = "Permission denied|Operation not permitted|OS call failed"
+KILLED = "died with <Signals.SIGKILL|Killed signal terminated program"
 
 # A line of the output, and the cause that it shows. None of these is the kernel's doing.
 EXCUSES = (
     (r"No module named '([\w.]+)'", "missing_package", "the Python package '{1}' is missing"),
     (r".*(CUDA out of memory|error: out of memory)", "out_of_memory", "the task does not fit: {0}"),
     (rf".*({NO_GPU}).*", "no_gpu", "it needs a GPU: {0}"),
-    (rf".*({REFUSED}).*", "unsupported_task", "in the sandbox: {0}"),
+    (rf".*({REFUSED}).*", "sandbox_refusal", "the sandbox refused it: {0}"),
+    (rf".*({KILLED}).*", "killed", "a tool was killed from outside: {0}"),
     (r".*(can't open file|FileNotFoundError).*", "missing_data", "a file is missing: {0}"),
 )
 
