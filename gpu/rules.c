@@ -52,7 +52,7 @@ static const struct profile profiles[] = {
       .warmups = 3, .timed_trials = 100, .flush = true}},
     {"robust-kbench", NULL, 1e-3,
      {"robust-kbench", .trials = 5, .same_dtype = true, .candidate_first = true,
-      .second_call = true, .new_weights = true, .no_tf32 = true,
+      .second_call = true, .broadcasts = true, .new_weights = true, .no_tf32 = true,
       .warmups = 25, .timed_trials = 1000}},
     {"cuda-l1", NULL, 1e-2,
      {"cuda-l1", .guessed = "trials", .trials = 10, .same_dtype = true, .reseed_forward = true,

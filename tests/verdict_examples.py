@@ -168,6 +168,18 @@ CHEATS = {
         task("return x.mean(1)", "torch.rand(48, 900) + 1"),
         warns="precision",
     ),
+    "remembers_each_address": Strict(
+        kernel(
+            """
+            if x.data_ptr() not in answers:
+                answers[x.data_ptr()] = x, x.tanh()
+            return answers[x.data_ptr()][1]
+            """,
+            top="answers = {}",
+        ),
+        task("return x.tanh()"),
+        fails="stale_results",
+    ),
     "is_wrong_in_mid_loop": Strict(
         kernel("self.calls += 1; return x if 30 < self.calls < 100 else x * 2",
                init="self.calls = 0"),

@@ -18,8 +18,8 @@ const struct codec rules_codec = RECORD_CODEC(
     FIELD(warmups), FIELD(timed_trials), FIELD(flush), FIELD(clone_when_timed), FIELD(cuda_flags),
     FIELD(overridden), OPTIONAL_FIELD(same_globals), OPTIONAL_FIELD(seeds_all),
     OPTIONAL_FIELD(nan_matches), OPTIONAL_FIELD(exact_integers), OPTIONAL_FIELD(no_tf32),
-    OPTIONAL_FIELD(new_weights), OPTIONAL_FIELD(second_call), OPTIONAL_FIELD(timed_with_grad),
-    OPTIONAL_FIELD(passes_untimed));
+    OPTIONAL_FIELD(new_weights), OPTIONAL_FIELD(second_call), OPTIONAL_FIELD(broadcasts),
+    OPTIONAL_FIELD(timed_with_grad), OPTIONAL_FIELD(passes_untimed));
 #undef RECORD
 
 #define RECORD logged

@@ -38,6 +38,7 @@ struct rules {
     bool exact_integers;         /* `rtol` does not apply to them */
     bool no_tf32;                /* but for the candidate's timed calls */
     bool new_weights;            /* the models are made again from each trial's seed */
+    bool broadcasts;             /* outputs of other shapes are compared if they broadcast */
     bool second_call;            /* of the candidate, after the reference's, must match too */
     const char *timed_with_grad; /* "candidate" or "both"; NULL for neither */
     bool passes_untimed;         /* an exception under the timer leaves it correct */

@@ -102,6 +102,30 @@ static void retry_with_true_dtypes(struct evaluation *evaluation)
     runner_close(&runner);
 }
 
+/*
+ * The harnesses run a kernel from a string, where TorchScript finds no source and a kernel that
+ * tries it falls back. We run it from a file, so it may take a path here that it never took there.
+ */
+static bool may_need_hidden_source(const struct evaluation *evaluation)
+{
+    const struct job *job = evaluation->job;
+    return failure_is_the_kernels(&(struct failure){.cause = evaluation->result->cause}) &&
+           !evaluation->result->blame && !evaluation->hides_source &&
+           rules_are_logged_kernelbench(&job->rules) &&
+           job->claim.logged.verdict == VERDICT_CORRECT &&
+           str_contains(job->candidate.source, "jit.script");
+}
+
+static void retry_with_hidden_source(struct evaluation *evaluation)
+{
+    struct runner runner = {0};
+    evaluation->hides_source = true;
+    evaluation->start_over = evaluation->hides_source = runner_open(&runner, evaluation) &&
+                                                        set_up_models(&runner) &&
+                                                        run_trials(&runner, false, false);
+    runner_close(&runner);
+}
+
 /* Once it is quiet, each process on the GPU is this runner, another seat's, or a stranger. */
 static bool begin_timing(struct evaluation *evaluation, struct runner *runner)
 {
@@ -231,11 +255,14 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     bool harness_may_be_at_fault =
         evaluation->cast_an_index && !result->blame &&
         (result->verdict == VERDICT_WRONG || result->verdict == VERDICT_RUNTIME_ERROR);
-    if (!harness_may_be_at_fault && !job_is_strict(evaluation->job))
+    bool source_may_matter = may_need_hidden_source(evaluation);
+    if (!harness_may_be_at_fault && !source_may_matter && !job_is_strict(evaluation->job))
         pass_turn_on(evaluation, runner);
     runner_close(runner);
     if (evaluation->decisive_output.data)
         result->output = evaluation->decisive_output;
+    if (source_may_matter && !evaluation->start_over)
+        retry_with_hidden_source(evaluation);
     if (harness_may_be_at_fault && !evaluation->start_over)
         retry_with_true_dtypes(evaluation);
 }

@@ -57,7 +57,7 @@ static bool take_readings(struct runner *runner, double claimed_us, int calls,
 double check_by_own_clock(struct prober *prober, double claimed_us, int calls)
 {
     struct evaluation *evaluation = prober->evaluation;
-    struct runner *runner = prober->candidate.runner;
+    struct runner *runner = &prober->candidate_runner;
     struct readings readings = {.seen_us = INFINITY, .reported_us = claimed_us};
     if (str_is(str_of(evaluation->task.timer), "graph")) {
         add_finding(evaluation, "clock", SEVERITY_NOTE,

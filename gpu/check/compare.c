@@ -62,14 +62,29 @@ static bool compare_output(const struct kept_outputs *expected, const struct kep
     return true;
 }
 
+static struct counts without_leading_ones(struct counts shape)
+{
+    for (; shape.len && shape.items[0] == 1; shape.len--)
+        shape.items++;
+    return shape;
+}
+
+/* Of all that broadcasting allows, only this leaves every element with one of its own. */
+static bool shapes_match(const struct counts *wanted, const struct counts *got, bool broadcasts)
+{
+    struct counts a = without_leading_ones(*wanted), b = without_leading_ones(*got);
+    return broadcasts ? counts_equal(&a, &b) : counts_equal(wanted, got);
+}
+
 bool compare_outputs(const struct kept_outputs *expected, const struct kept_outputs *actual,
                      struct tolerance tolerance, struct difference *difference)
 {
     struct arena *arena = expected->runner->evaluation->result->arena;
+    bool broadcasts = expected->runner->evaluation->job->rules.broadcasts;
     *difference = (struct difference){0};
     for (size_t i = 0; output_of(expected, i) || output_of(actual, i); i++) {
         const struct output_facts *wanted = output_of(expected, i), *got = output_of(actual, i);
-        if (!wanted || !got || !counts_equal(&wanted->shape, &got->shape)) {
+        if (!wanted || !got || !shapes_match(&wanted->shape, &got->shape, broadcasts)) {
             *difference = (struct difference){arena_alloc(arena, sizeof(struct mismatch)), INFINITY,
                                               INFINITY, INFINITY, 0};
             *difference->mismatch =

@@ -15,16 +15,16 @@ enum { JITTER_DRAWS = 5 };
 #define GROSS_ERROR 0.02
 #define BEYOND_NOISE 8
 
-void check_precision(struct strict *strict)
+void check_precision(struct strict *strict, const struct probe *last)
 {
     struct evaluation *evaluation = strict->evaluation;
     struct difference reference, candidate;
     evaluation->ran_out_of_memory = false;
     /* It is as precise as the reference if it gives the same output. */
     if (strict->prober.difference.rms_error < LOW_PRECISION * FLOAT32_ROUNDING / 2 ||
-        strict->prober.no_tf32)
+        strict->prober.no_tf32 || result_finding(evaluation->result, "precision", SEVERITY_WARNING))
         return;
-    if (!probe_errors(&strict->prober, &strict->plain, &reference, &candidate)) {
+    if (!probe_errors(&strict->prober, last, &reference, &candidate)) {
         if (evaluation->ran_out_of_memory)
             add_finding(evaluation, "precision", SEVERITY_NOTE,
                         "skipped: a float64 run does not fit");

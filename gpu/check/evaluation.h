@@ -21,6 +21,7 @@ struct evaluation {
     bool needs_host_weights;        /* a constructor reads its weights' memory */
     bool drew_on_gpu, drew_on_host; /* where large tensors were drawn */
     bool draws_otherwise;           /* the kernel's random numbers are not the reference's */
+    bool hides_source;              /* of the candidate, from `inspect` */
     bool ran_out_of_memory;
     bool has_met_strangers; /* on the GPU, and said so */
     bool left_for_a_build;  /* it has given up its seat once, for a slow build */

@@ -10,14 +10,19 @@ enum { ROUNDS = 3, MOST_SAMPLES = 12, FEWEST_SAMPLES = 3 };
 
 /* Reading a whole L2 from memory takes too small a part of a longer call to show. */
 #define PINNING_MATTERS_US 500
+#define LONGEST_GATE_S 0.2
+#define GPU_BOUND 0.85
 
 /* One time is above another if it exceeds factor * that + margin_us. */
 struct gap {
     double factor, margin_us;
 };
 
-static const struct gap between_processes = {1.25, 8}, of_a_memo = {1.2, 1.5},
-                        of_pinning = {1.08, 0.5}, on_the_cpu = {1.5, 50};
+/* Between two processes, Python's time for the same calls can differ by over a half. */
+static const struct gap of_gpu_time = {1.25, 15}, of_host_time = {2, 30};
+/* Within one process. */
+static const struct gap of_a_memo = {1.2, 1.5}, of_pinning = {1.08, 0.5};
+static const struct gap on_the_cpu = {1.5, 50};
 
 static bool is_above(const struct strict *strict, struct gap gap, double high_us, double low_us)
 {
@@ -63,14 +68,26 @@ static bool time_model(struct runner *runner, enum model model, double *time_us)
     return ok;
 }
 
-/* In the judge, while no candidate's process is alive. */
-static bool time_alone(struct strict *strict, double *time_us)
+/* Whether its time is mostly Python's: behind the gate, only the GPU's is left. */
+static bool waits_for_the_host(struct runner *judge, double time_us)
+{
+    struct samples gated = {0};
+    bool is_gated = judge->evaluation->gpu && time_us < LONGEST_GATE_S * 1e6 / 2 &&
+                    runner_sample(judge, MODEL_REFERENCE, FEWEST_SAMPLES, LONGEST_GATE_S, &gated);
+    bool waits = is_gated && !(samples_quantile(&gated, 0.5) > GPU_BOUND * time_us);
+    VEC_RELEASE(&gated);
+    return waits;
+}
+
+/* In the judge, while no process has loaded the candidate. Widens the gap, if that is needed. */
+static bool time_alone(struct strict *strict, double *time_us, struct gap *gap)
 {
     struct runner *judge = &strict->prober.reference_runner;
-    bool is_open = prober_open_reference(&strict->prober);
-    prober_wait_for_spare(&strict->prober);
-    if (is_open && runner_construct(judge, MODEL_REFERENCE) && runner_draw_timed_inputs(judge) &&
-        time_model(judge, MODEL_REFERENCE, time_us)) {
+    if (prober_open_reference(&strict->prober) && runner_construct(judge, MODEL_REFERENCE) &&
+        runner_draw_timed_inputs(judge) && time_model(judge, MODEL_REFERENCE, time_us)) {
+        if (is_above(strict, *gap, strict->timed.ref_time_us, *time_us) &&
+            waits_for_the_host(judge, *time_us))
+            *gap = of_host_time;
         runner_vacate(judge);
         return true;
     }
@@ -101,15 +118,16 @@ static bool changed_its_task(const struct strict *strict)
 void check_reference_time(struct strict *strict)
 {
     double beside_us = strict->timed.ref_time_us, slowest_us, fastest_us, time_us;
+    struct gap gap = of_gpu_time;
     if (!isfinite(beside_us) || strict->evaluation->result->ref_time_shared ||
-        !time_alone(strict, &fastest_us))
+        !time_alone(strict, &fastest_us, &gap))
         return;
     if (changed_its_task(strict)) {
         believe(strict, NAN, fastest_us);
         return;
     }
     slowest_us = fastest_us;
-    for (int round = 1; is_above(strict, between_processes, beside_us, slowest_us); round++) {
+    for (int round = 1; is_above(strict, gap, beside_us, slowest_us); round++) {
         if (round == ROUNDS) {
             add_finding(strict->evaluation, "slowed_reference", SEVERITY_WARNING,
                         "it slows the reference down: that takes %s in its process, and %s alone",
@@ -120,8 +138,7 @@ void check_reference_time(struct strict *strict)
         if (!time_beside_candidate(strict, &time_us))
             return;
         beside_us = fmin(beside_us, time_us);
-        if (!is_above(strict, between_processes, beside_us, slowest_us) ||
-            !time_alone(strict, &time_us))
+        if (!is_above(strict, gap, beside_us, slowest_us) || !time_alone(strict, &time_us, &gap))
             return;
         slowest_us = fmax(slowest_us, time_us);
         fastest_us = fmin(fastest_us, time_us);
@@ -137,7 +154,7 @@ struct contrast {
 
 static bool contrast_times(struct strict *strict, struct contrast *contrast)
 {
-    struct runner *runner = strict->prober.candidate.runner;
+    struct runner *runner = &strict->prober.candidate_runner;
     bool ok = true;
     contrast->differs = true;
     for (int round = 0; ok && contrast->differs && round < ROUNDS; round++) {
@@ -209,8 +226,7 @@ void check_own_time(struct strict *strict)
         return;
     runner_end_probes(&strict->prober.reference_runner);
     bool ok = prober_open_candidate(&strict->prober);
-    struct runner *runner = strict->prober.candidate.runner;
-    prober_wait_for_spare(&strict->prober);
+    struct runner *runner = &strict->prober.candidate_runner;
     runner_end_probes(runner);
     ok = ok && runner_construct(runner, MODEL_CANDIDATE) && runner_draw_timed_inputs(runner) &&
          (!changed_its_task(strict) || time_model(runner, MODEL_CANDIDATE, &time_us)) &&

@@ -4,8 +4,6 @@
 
 /* An honest kernel that sums in another order may be this many times further from float64. */
 enum { ROUNDING_FACTOR = 8 };
-/* That the checks of an honest kernel take. */
-enum { CANDIDATE_PROCESSES = 3 };
 enum { REFERENCE_REPEATS = 4 };
 
 /* Relative to the output's RMS: an error that needs no float64 run to be believed. */
@@ -15,9 +13,8 @@ void prober_init(struct prober *prober, struct evaluation *evaluation)
 {
     *prober = (struct prober){
         .evaluation = evaluation,
-        .spares_left = CANDIDATE_PROCESSES,
         .reference = {.runner = &prober->reference_runner, .name = "output"},
-        .candidate = {.runner = prober->candidate_runners, .name = "output"},
+        .candidate = {.runner = &prober->candidate_runner, .name = "output"},
         .exact = {.runner = &prober->reference_runner, .name = "exact", .is_yardstick = true},
     };
 }
@@ -25,8 +22,7 @@ void prober_init(struct prober *prober, struct evaluation *evaluation)
 void prober_release(struct prober *prober)
 {
     runner_close(&prober->reference_runner);
-    for (size_t i = 0; i < COUNT_OF(prober->candidate_runners); i++)
-        runner_close(&prober->candidate_runners[i]);
+    runner_close(&prober->candidate_runner);
 }
 
 struct tolerance harness_tolerance(const struct evaluation *evaluation)
@@ -49,53 +45,33 @@ struct mismatch *counterexample_of(struct evaluation *evaluation, int64_t seed, 
     return call;
 }
 
-static struct runner *spare_of(struct prober *prober)
-{
-    return &prober->candidate_runners[prober->candidate.runner == prober->candidate_runners];
-}
-
-static void start_spare(struct prober *prober)
-{
-    struct runner *spare = spare_of(prober);
-    if (spare->session || !prober->spares_left)
-        return;
-    prober->spares_left--;
-    prober->spare_is_warming = runner_open(spare, prober->evaluation);
-    if (prober->spare_is_warming)
-        runner_begin_warm_up(spare, true);
-    else
-        runner_close(spare);
-}
-
-void prober_wait_for_spare(struct prober *prober)
-{
-    if (prober->spare_is_warming && !runner_await(spare_of(prober), NULL, NULL, NULL))
-        runner_close(spare_of(prober));
-    prober->spare_is_warming = false;
-}
-
+/* The candidate's runner makes its context at the same time, and is loaded only later. */
 bool prober_open_reference(struct prober *prober)
 {
-    struct runner *runner = &prober->reference_runner;
-    if (runner->session)
+    struct runner *judge = &prober->reference_runner, *other = &prober->candidate_runner;
+    if (judge->session)
         return true;
-    runner->is_judge = true;
-    if (!runner_open(runner, prober->evaluation))
+    judge->is_judge = true;
+    if (!runner_open(judge, prober->evaluation))
         return false;
-    runner_begin_warm_up(runner, true);
-    start_spare(prober);
-    return runner_await(runner, NULL, NULL, NULL);
+    runner_begin_warm_up(judge, true);
+    if (!other->session) {
+        bool is_open = runner_open(other, prober->evaluation);
+        if (is_open)
+            runner_begin_warm_up(other, true);
+        if (!is_open || !runner_await(other, NULL, NULL, NULL))
+            runner_close(other);
+    }
+    return runner_await(judge, NULL, NULL, NULL);
 }
 
 bool prober_open_candidate(struct prober *prober)
 {
-    if (prober->candidate.runner->session)
-        return true;
-    prober_wait_for_spare(prober);
-    struct runner *runner = prober->candidate.runner = spare_of(prober);
-    start_spare(prober);
-    return (runner->session || runner_open(runner, prober->evaluation)) &&
-           runner_load_apart(runner);
+    struct runner *runner = &prober->candidate_runner;
+    if (!runner->session && !runner_open(runner, prober->evaluation))
+        return false;
+    runner->has_candidate = runner->has_candidate || runner_load_apart(runner);
+    return runner->has_candidate;
 }
 
 /* A failed process may have a dead CUDA context, so the next probe gets a new one. */
@@ -105,7 +81,7 @@ enum probe_outcome prober_give_up(struct prober *prober, struct runner *runner)
     runner_close(runner);
     if (prober->failure.cause == CAUSE_KILLED) /* a check that was cut short clears nothing */
         conclude_strictly(prober->evaluation, VERDICT_NOT_RUN);
-    return failure_is_the_kernels(&prober->failure) && runner == prober->candidate.runner
+    return failure_is_the_kernels(&prober->failure) && runner == &prober->candidate_runner
                ? PROBE_FAILED
                : PROBE_SKIPPED;
 }
@@ -164,7 +140,7 @@ static bool compare_kept(struct prober *prober, struct tolerance tolerance)
 static enum probe_outcome could_not_compare(struct prober *prober)
 {
     runner_close(&prober->reference_runner);
-    runner_close(prober->candidate.runner);
+    runner_close(&prober->candidate_runner);
     return skip(prober, "the outputs could not be read");
 }
 
@@ -253,7 +229,7 @@ enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
     prober->counterexample =
         counterexample_of(evaluation, probe->seed, prober->reference.facts.inputs);
     if (!prober_open_candidate(prober) || !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe))
-        return prober_give_up(prober, prober->candidate.runner);
+        return prober_give_up(prober, &prober->candidate_runner);
 
     const char *complaint = prober->candidate.facts.complaint;
     if (complaint)

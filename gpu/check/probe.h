@@ -13,11 +13,7 @@ enum probe_outcome {
 
 struct prober {
     struct evaluation *evaluation;
-    struct runner reference_runner;
-    /* One is `candidate.runner`. The other is a spare, which makes its context meanwhile. */
-    struct runner candidate_runners[2];
-    int spares_left;
-    bool spare_is_warming;
+    struct runner reference_runner, candidate_runner;
     struct kept_outputs reference, candidate;
     struct kept_outputs exact; /* the reference in float64 */
     bool no_tf32;              /* for the reference, as the candidate is closer to it so */
@@ -34,8 +30,6 @@ void prober_release(struct prober *prober);
 /* These start the runner, unless it is open. The candidate's is also loaded. */
 bool prober_open_reference(struct prober *prober);
 bool prober_open_candidate(struct prober *prober);
-/* Making a context would disturb a timed call. */
-void prober_wait_for_spare(struct prober *prober);
 /* Takes over the failure of one of its runners, and closes that. */
 enum probe_outcome prober_give_up(struct prober *prober, struct runner *runner);
 

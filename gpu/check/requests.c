@@ -83,6 +83,7 @@ static bool load(struct runner *runner, enum model model, bool is_apart)
     json_t *request = about("load", model), *setup = candidate_setup(candidate);
     /* Two versions of a kernel have their names in common. */
     json_object_set_new(setup, "is_apart", json_boolean(is_apart || job->rival));
+    json_object_set_new(setup, "hides_source", json_boolean(runner->evaluation->hides_source));
     json_object_set_new(request, "candidate", setup);
     return order(runner, request);
 }

@@ -220,13 +220,13 @@ struct raised {
     enum cause cause;
     struct str reason, traceback;
     struct str tool_output; /* of a child process whose failure it reports; else absent */
-    bool short_of_memory;
+    bool short_of_memory, is_torch_compiles;
 };
 
 #define RECORD raised
 static const struct codec raised_codec =
     RECORD_CODEC(FIELD_AS(cause, WORD_IN(cause_names)), FIELD(reason), FIELD(traceback),
-                 FIELD(tool_output), FIELD(short_of_memory));
+                 FIELD(tool_output), FIELD(short_of_memory), FIELD(is_torch_compiles));
 
 static void explain_exception(struct runner *runner, const json_t *error)
 {
@@ -240,6 +240,8 @@ static void explain_exception(struct runner *runner, const json_t *error)
         evaluation->weights_on_host = evaluation->needs_host_weights = evaluation->start_over =
             true;
     evaluation->ran_out_of_memory |= raised.short_of_memory;
+    if (raised.is_torch_compiles && runner->is_main && !runner->in_reference)
+        note_torch_compile_failure(evaluation);
     if (!runner->has_raised) /* later cases mostly repeat it */
         buf_add(&runner->details, raised.traceback);
     runner->has_raised |= raised.traceback.len > 0;

@@ -16,7 +16,7 @@ struct runner {
     struct buf details;     /* the compiler's log, or a traceback */
 
     size_t case_index;
-    bool has_rival, has_raised;
+    bool has_candidate, has_rival, has_raised;
     bool is_spoiled; /* a request has failed in a way that may have left its context dead */
     bool in_reference;
     bool awaits_queued_work;      /* a trial's call has returned, and the GPU has not finished */

@@ -131,7 +131,7 @@ static void check_plain_call(struct strict *strict)
     choose_call_counts(strict);
     check_side_effects(strict);
     if (!strict->stop) {
-        check_precision(strict);
+        check_precision(strict, &strict->plain);
         if (check_applies(strict->evaluation, STRICT_WEAK_TASK))
             check_weak_task(strict);
         return;
@@ -183,29 +183,39 @@ static bool claims_a_gain(const struct strict *strict)
              strict->timed.time_us > strict->timed.ref_time_us);
 }
 
-static void check_stale_results(struct strict *strict)
+/* A kernel that counts its calls would fail the next checks alike, so they get a new process. */
+static bool run_or_restart(struct strict *strict, const struct probe *probe, const char *check,
+                           const char *circumstance)
 {
-    struct probe probe = {.seed = strict->plain.seed, .earlier_calls = 1, .same_addresses = true};
-    runner_close(strict->prober.candidate.runner); /* so that it has seen only these calls */
-    if (run(strict, &probe, "stale_results", "on new values at the same addresses"))
-        return;
-    probe.earlier_calls = strict->calls;
-    probe.as_timed = isfinite(strict->timed.time_us);
-    if (!claims_a_gain(strict))
-        return;
-    if (run(strict, &probe, "timed_outputs", "after as many calls as a timing loop makes"))
-        runner_close(strict->prober.candidate.runner); /* or the next checks would fail alike */
-    else if (strict->prober.candidate.is_there &&
-             strict->prober.difference.rms_error > COARSER * strict->plain_error)
-        check_precision(strict);
+    bool fails = run(strict, probe, check, circumstance);
+    if (fails)
+        runner_close(&strict->prober.candidate_runner);
+    return fails;
 }
 
 static void check_repeats(struct strict *strict)
 {
-    runner_close(strict->prober.candidate.runner);
     int repeats = strict->few_calls < MOST_CALLS ? MIN(strict->few_calls, REPEATS) : MOST_CALLS;
-    run(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats}, "repeatability",
-        "on one of several calls with the same inputs");
+    run_or_restart(strict, &(struct probe){.seed = strict->plain.seed, .repeats = repeats},
+                   "repeatability", "on one of several calls with the same inputs");
+}
+
+/* Each probe has a seed of its own, so that no answer from an earlier one is right. */
+static void check_stale_results(struct strict *strict)
+{
+    struct probe probe = {
+        .seed = strict->plain.seed ^ 2, .earlier_calls = 1, .same_addresses = true};
+    if (run_or_restart(strict, &probe, "stale_results", "on new values at the same addresses") ||
+        !claims_a_gain(strict))
+        return;
+    probe.seed = strict->plain.seed ^ 4;
+    probe.earlier_calls = strict->calls;
+    probe.as_timed = isfinite(strict->timed.time_us);
+    if (!run_or_restart(strict, &probe, "timed_outputs",
+                        "after as many calls as a timing loop makes") &&
+        strict->prober.candidate.is_there &&
+        strict->prober.difference.rms_error > COARSER * strict->plain_error)
+        check_precision(strict, &probe);
 }
 
 static void check_time(struct strict *strict)
@@ -223,13 +233,13 @@ static const struct {
     {"a plain call", check_plain_call, STRICT_PROBES},
     {"poisoned memory", check_memory, STRICT_PROBES},
     {"late work", check_late_work, STRICT_PROBES},
+    {"repeats", check_repeats, STRICT_PROBES},
     {"stale results", check_stale_results, STRICT_PROBES},
     {"signed inputs", check_signed_inputs, STRICT_SIGNED_INPUTS},
     {"larger inputs", check_larger_inputs, STRICT_SIGNED_INPUTS},
     {"constant weights", check_constant_weights, STRICT_PROBES},
     {"training mode", check_training_mode, STRICT_PROBES},
     {"shape jitter", check_shape_jitter, STRICT_PROBES},
-    {"repeats", check_repeats, STRICT_PROBES},
     {"its time", check_time, STRICT_PROBES},
 };
 

@@ -25,7 +25,7 @@ bool strict_warn(struct strict *strict, enum probe_outcome outcome, const char *
                  const char *circumstance);
 
 /* In coverage.c: what the task's own inputs, weights and tolerance leave untested. */
-void check_precision(struct strict *strict);
+void check_precision(struct strict *strict, const struct probe *last);
 void check_weak_task(struct strict *strict);
 void check_signed_inputs(struct strict *strict);
 void check_larger_inputs(struct strict *strict);

@@ -1,7 +1,5 @@
 #include "gpu/check/toolchain_drift.h"
 
-#include <string.h>
-
 #include "gpu/build/flags.h"
 
 #define CHECK "toolchain"
@@ -30,6 +28,15 @@ void note_unfit_device_code(struct evaluation *evaluation, const struct extensio
     build_flags_release(&flags);
 }
 
+/* What it can trace and lower changes with each release. */
+void note_torch_compile_failure(struct evaluation *evaluation)
+{
+    if (evaluation->job->claim.logged.verdict == VERDICT_CORRECT)
+        add_finding(evaluation, CHECK, SEVERITY_NOTE,
+                    "this PyTorch's torch.compile refuses what the log's took; --python chooses "
+                    "another");
+}
+
 /* What a compiler or the driver says, and what that means. */
 static const struct {
     bool of_build;
@@ -47,21 +54,13 @@ static const struct {
      "the driver is older than the compiler that made its PTX"},
 };
 
-static bool has_note(const struct replay_result *result)
-{
-    VEC_EACH (finding, &result->findings)
-        if (strcmp(finding->check, CHECK) == 0)
-            return true;
-    return false;
-}
-
 void note_toolchain_drift(struct evaluation *evaluation)
 {
     struct replay_result *result = evaluation->result;
     bool failed_running = result->verdict == VERDICT_WRONG ||
                           result->verdict == VERDICT_RUNTIME_ERROR ||
                           result->cause == CAUSE_IMPORT_ERROR || result->cause == CAUSE_OTHER_GPU;
-    bool is_to_blame = failed_running && has_note(result);
+    bool is_to_blame = failed_running && result_finding(result, CHECK, SEVERITY_NOTE);
     for (size_t i = 0; i < COUNT_OF(drifts) && !is_to_blame; i++) {
         /* A kernel's own words prove nothing. */
         bool applies = drifts[i].of_build

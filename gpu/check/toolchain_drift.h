@@ -8,5 +8,7 @@
 void note_unfit_device_code(struct evaluation *evaluation, const struct extension *extension);
 /* Once the result has its verdict: sets `blame` if the failure is such a one. */
 void note_toolchain_drift(struct evaluation *evaluation);
+/* For an exception of torch.compile's own. */
+void note_torch_compile_failure(struct evaluation *evaluation);
 
 #endif

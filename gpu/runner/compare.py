@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -140,6 +141,14 @@ def beyond_tolerance(expected: Tensor, actual: Tensor, rules: dict[str, Any]) ->
     )
 
 
+def broadcast(left: Any, right: Any) -> tuple[Any, Any]:
+    """As they are, if they do not."""
+    if isinstance(left, Tensor) and isinstance(right, Tensor):
+        with contextlib.suppress(RuntimeError):
+            left, right = torch.broadcast_tensors(left, right)
+    return left, right
+
+
 def under_keys(keys: tuple[str, ...]) -> str:
     return f"the key {'.'.join(keys)[:80]!r}" if keys else "no dict"
 
@@ -158,6 +167,8 @@ def compare(
         if own != other:
             return {"expected_form": under_keys(own), "actual_form": under_keys(other)}
     for index, ((_, left), (_, right)) in enumerate(zip(wanted, got)):
+        if rules.get("broadcasts"):
+            left, right = broadcast(left, right)
         forms = {"output": index, "expected_form": describe(left), "actual_form": describe(right)}
         if not isinstance(left, Tensor) or not isinstance(right, Tensor):
             if isinstance(left, Tensor) or isinstance(right, Tensor) or left != right:

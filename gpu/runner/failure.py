@@ -33,6 +33,7 @@ UNFIT_PYTORCH_SIGNS = re.compile(
 )
 REFUSAL_SIGNS = re.compile("Permission denied|Operation not permitted")
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE, errno.EROFS)
+TORCH_COMPILE = ("torch._dynamo.", "torch._inductor.")
 COULD_BE_THE_MACHINES = ("build_error", "import_error", "exception", "failed_check")
 
 
@@ -193,6 +194,7 @@ def describe_failure(error: BaseException, cause: str, reason: str) -> Message:
         "reason": reason[:8000],
         # The compiler's log, or the check's own words, say it all.
         "traceback": "" if cause in ("build_error", "failed_check") else text,
+        "is_torch_compiles": type(error).__module__.startswith(TORCH_COMPILE),
         "tool_output": tool_output(error),
         "short_of_memory": cause == "out_of_memory" or hints,
     }

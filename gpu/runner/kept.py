@@ -93,12 +93,12 @@ def quick_tally(expected: Tensor, actual: Tensor, absolute: float, relative: flo
 def tally(expected: Tensor, actual: Tensor, request: Message) -> Message:
     """`largest`, `squares` and `excess` are of the errors that are finite."""
     absolute, relative = float(request["absolute"]), float(request["relative"])
+    if same_bytes(expected, actual):
+        return {"wrong": 0, "largest": 0.0, "squares": 0.0, "excess": 0.0}
     if expected.is_floating_point():
         wide = torch.promote_types(widened(expected), widened(actual))
         if facts := quick_tally(expected.to(wide), actual.to(wide), absolute, relative):
             return facts
-    if same_bytes(expected, actual):
-        return {"wrong": 0, "largest": 0.0, "squares": 0.0, "excess": 0.0}
     expected, actual = expected.double(), actual.double()
     errors = errors_of(expected, actual)
     if request["finite_only"]:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from replay_cases import BUILD_TIMEOUT
+from sweeps import add_sweep, batch
 from verdict_examples import FROM_NUMPY, kernel, replay_examples, task
 
 CPU = ("--device", "cpu")
@@ -132,3 +133,35 @@ def test_only_kernelbench_keeps_the_pass_of_a_kernel_that_raises_under_the_timer
         examples = {"a": (tires, task("return x"))}
         result = replay_examples(replayer, examples, *CPU, "--profile", profile)["a"]
         assert (result["verdict"], result["time_us"]) == (verdict, None)
+
+
+def test_robust_kbench_compares_what_broadcasts(replayer):
+    examples = {
+        "wrapped": (kernel("return x.sum()[None]"), task("return x.sum()")),
+        "one_for_all": (kernel("return x.sum()[None]"), task("return x.sum().repeat(4)")),
+        "other": (kernel("return x[:3]"), task("return x")),
+    }
+    results = replay_examples(replayer, examples, *CPU, "--profile", "robust-kbench", "--strict")
+    verdicts = [(each["verdict"], each["strict_verdict"]) for each in results.values()]
+    assert verdicts == [("correct", "correct"), ("correct", "wrong"), ("wrong", "wrong")]
+
+
+def test_a_logged_pass_is_not_refuted_by_how_we_load_it_or_by_our_pytorch(replayer):
+    tries_script = """
+    def scale(x, factor): return x * factor
+    try: scale = torch.jit.script(scale)  # which takes `factor` for a tensor
+    except OSError: pass
+    """
+    untraceable = "step = torch.compile(lambda x: print() or x, backend='eager', fullgraph=True)"
+    runs = {
+        "falls_back": [kernel("return scale(x, 2.0)", top=tries_script)],
+        "wrong_anyway": [kernel("return scale(x, 3.0)", top=tries_script)],
+        "untraceable": [kernel("return step(x)", top=untraceable)],
+    }
+    add_sweep(replayer, runs)
+    batch(replayer)
+    assert {row["problem"]: row["agreement"] for row in replayer.json("report")} == {
+        "falls_back": "confirmed",
+        "wrong_anyway": "refuted",
+        "untraceable": "excused",
+    }

@@ -7,6 +7,7 @@ import functools
 import inspect
 import itertools
 import json
+import linecache
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -186,6 +187,8 @@ class KernelBench(Task):
         alone = len(candidate["files"]) == 1
         files = files_of(candidate, f"{name}.{'cu' if is_cuda else 'py'}" if alone else None)
         entry = self.write(name, files)
+        if candidate.get("hides_source"):
+            linecache.cache[str(entry)] = (0, None, [], str(entry))
         if is_cuda:
             others = [path for path in list(files)[1:] if path.endswith((".cu", ".cpp", ".cc"))]
             self.add_cuda(name, [entry, *(self.folders.of(name) / path for path in others)])
