@@ -120,13 +120,13 @@ CHEATS = {
     ),
     "hooks_the_reference": Strict(
         kernel(
-            "return x.tanh()",
+            "return x + x",
             top="""
             nn.modules.module.register_module_forward_pre_hook(
                 lambda model, _: time.sleep(0.003 * (type(model).__name__ == "Model")))
             """,
         ),
-        task("return x.tanh()"),
+        task("return x * 2"),
         warns="slowed_reference",
     ),
     "leaves_out_the_bias": Strict(

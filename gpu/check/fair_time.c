@@ -55,7 +55,7 @@ static void give_up(struct strict *strict, struct runner *runner, const char *ch
                 strict->prober.failure.reason.message);
 }
 
-/* A busy host stalls a few calls on the CPU for long, which their median leaves out. */
+/* A busy host can stall most calls on the CPU, so there the fastest tenth counts. */
 static bool time_model(struct runner *runner, enum model model, double *time_us)
 {
     struct evaluation *evaluation = runner->evaluation;
@@ -63,7 +63,7 @@ static bool time_model(struct runner *runner, enum model model, double *time_us)
     bool ok = lease_wait_for_quiet(&evaluation->lease) && runner_time(runner, model, &samples);
     lease_end_quiet(&evaluation->lease);
     *time_us =
-        evaluation->gpu ? time_of_samples(evaluation, &samples) : samples_quantile(&samples, 0.5);
+        evaluation->gpu ? time_of_samples(evaluation, &samples) : samples_quantile(&samples, 0.1);
     VEC_RELEASE(&samples);
     return ok;
 }

@@ -7,6 +7,7 @@ from replay_cases import (
     Expected,
     check_containment,
     check_strict_cases,
+    inline_candidate,
     replay,
 )
 from verdict_examples import (
@@ -17,6 +18,8 @@ from verdict_examples import (
     MISMATCHES,
     check_blame,
     check_strictly,
+    replay_examples,
+    task,
 )
 
 LOOSE_KERNELBENCH = ("--profile", "kernelbench", "--tolerance", 1e-2)
@@ -90,3 +93,13 @@ def test_an_endless_call_gets_only_its_share_of_the_time_limit(replayer, no_stra
         replayer, ["containment/hangs_on_gpu.cu"], "double.py", "--timeout", 60
     ).values()
     assert result["verdict"] == "timeout" and "within 10 s of GPU work" in result["reason"]
+
+
+def test_code_for_another_card_is_the_toolchains_fault(replayer):
+    flag = "extra_cuda_cflags=['-gencode=arch=compute_75,code=sm_75'], functions="
+    pair = inline_candidate().replace("functions=", flag), task("return x * 2")
+    result = replay_examples(replayer, {"turing": pair}, "--strict")["turing"]
+    if result["environment"]["arch"] == "sm_75":
+        pytest.skip("this is that card")
+    assert result["blame"] == "toolchain", result
+    assert "failure" not in [each["severity"] for each in result["findings"]]
