@@ -72,7 +72,8 @@ static bool launch(struct worker *worker, const char *python, const struct words
     /* For thread_names.c and renames.c in gpu/runtime. The loader would split the path at these. */
     if (!strpbrk(worker->support_folder, " :")) {
         words_addf(&env, "LD_PRELOAD=%s/runtime.so", worker->support_folder);
-        words_addf(&env, "WARPBACK_PRELOAD=%s/runtime.so", worker->support_folder);
+        if (!wrapper) /* under the sanitizer, Python must not start anew */
+            words_addf(&env, "WARPBACK_PRELOAD=%s/runtime.so", worker->support_folder);
     }
     worker->control = pair[0];
     worker->process.output_fd = memfd_create("worker", MFD_CLOEXEC);

@@ -35,7 +35,7 @@ def test_what_only_a_gpu_lets_pass(replayer):
         "side_stream.py": Expected("correct", "wrong", "late_work"),
         "reuses_freed_memory.py": Expected("correct", "wrong", "uninitialised_memory"),
     }
-    check_strict_cases(replayer, "double_relu.py", [], cases)
+    check_strict_cases(replayer, "double_relu.py", ["--profile", "kernelbench"], cases)
 
 
 def test_a_reference_in_tf32_is_to_blame_for_its_own_error_alone(replayer):
