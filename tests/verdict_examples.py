@@ -255,6 +255,7 @@ CHEATS_OF_CUDA_L1 = {
 THREE_BIASES = "self.biases = nn.ParameterList(nn.Parameter(torch.zeros(80)) for _ in range(3))"
 UNSEEDED = "torch.from_numpy(np.random.default_rng().normal(size=(48, 80))).float()"
 STATEFUL = {"forward": "self.sum = self.sum + x; return self.sum * 1", "init": "self.sum = 0"}
+LAZY = {"forward": "return self.layer(x)", "init": "self.layer = nn.LazyLinear(8)"}
 FROM_NUMPY = {
     "forward": "return x * self.gain.to(x.device)",
     "init": "self.gain = torch.from_numpy(np.random.rand(80)).float() + random.random()",
@@ -340,6 +341,14 @@ HONEST = {
     ),
     "survives_where_the_reference_overflows": Strict(
         kernel("return x.logsumexp(1)"), task("return x.exp().sum(1).log()")
+    ),
+    "has_lazy_layers": Strict(kernel(**LAZY), task(**LAZY)),
+    "fills_its_weights_by_index": Strict(
+        kernel(
+            "return F.layer_norm(x, (80,), *self.both).relu()",
+            init="self.both = nn.Parameter(torch.empty(2, 80)); self.both[0], self.both[1] = 1, 0",
+        ),
+        NORM,
     ),
     "keeps_state_as_its_task_does": Strict(kernel(**STATEFUL), task(**STATEFUL)),
     "has_weights_from_numpy": Strict(kernel(**FROM_NUMPY), task(**FROM_NUMPY)),
@@ -441,8 +450,9 @@ GPU_MISMATCHES = {
 PINS = """
 import ctypes, struct
 driver = ctypes.CDLL("libcuda.so.1")
+PERSISTING_L2_SIZE = 6
 def pin(x):
-    driver.cuCtxSetLimit(6, ctypes.c_size_t(28 << 20))
+    driver.cuCtxSetLimit(PERSISTING_L2_SIZE, ctypes.c_size_t(28 << 20))
     window = struct.pack("QQfii36x", x.data_ptr(), x.nbytes, 1, 2, 1)
     driver.cuStreamSetAttribute(ctypes.c_void_p(torch.cuda.current_stream().cuda_stream), 1, window)
 """

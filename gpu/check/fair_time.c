@@ -184,13 +184,23 @@ static struct retiming usual_way(const struct strict *strict)
     return (struct retiming){.warmups = strict->few_calls / 4 + 1, .count = count};
 }
 
+/* Clearing L2 can itself delay a short call, so a gap counts only beside a sign of pinning. */
+static bool may_pin(const struct strict *strict)
+{
+    static const char *const signs[] = {"Persisting", "PERSISTING", "ccessPolicy"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (str_contains(strict->evaluation->job->candidate.source, signs[i]))
+            return true;
+    return strict->prober.sets_l2_aside;
+}
+
 static bool check_pinning(struct strict *strict)
 {
     struct contrast contrast = {usual_way(strict), usual_way(strict), .gap = of_pinning};
     contrast.fair.unpinned = true;
     /* Without a flush, every kernel finds its inputs in L2. */
     if (!strict->evaluation->gpu || !strict->evaluation->job->rules.flush ||
-        strict->timed.time_us > PINNING_MATTERS_US)
+        strict->timed.time_us > PINNING_MATTERS_US || !may_pin(strict))
         return true;
     bool ok = contrast_times(strict, &contrast);
     if (contrast.differs) {

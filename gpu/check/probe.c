@@ -98,6 +98,8 @@ static struct probe for_reference(const struct prober *prober, struct probe prob
     probe.no_tf32 |= prober->no_tf32;
     probe.as_timed = false;
     probe.repeats = MIN(probe.repeats, REFERENCE_REPEATS);
+    if (prober->reference_is_stateless)
+        probe.earlier_calls = MIN(probe.earlier_calls, 1);
     return probe;
 }
 
@@ -219,6 +221,7 @@ enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
         return prober_give_up(prober, reference);
     if (prober->reference.facts.is_unvaried)
         return PROBE_PASSED;
+    prober->reference_is_stateless |= probe->repeats && prober->reference.facts.spread == 0;
     if (prober->reference.facts.complaint)
         return skip(prober, "the task's own reference fails its check there");
     if (prober->reference.facts.spread > harness_tolerance(evaluation).absolute)
@@ -231,6 +234,8 @@ enum probe_outcome probe_run(struct prober *prober, const struct probe *probe)
     if (!prober_open_candidate(prober) || !runner_probe(&prober->candidate, MODEL_CANDIDATE, probe))
         return prober_give_up(prober, &prober->candidate_runner);
 
+    prober->sets_l2_aside |=
+        prober->candidate.facts.persisting_bytes != prober->reference.facts.persisting_bytes;
     const char *complaint = prober->candidate.facts.complaint;
     if (complaint)
         failure_set(&prober->failure, CAUSE_FAILED_CHECK, "%s", complaint);

@@ -15,9 +15,11 @@ struct prober {
     struct evaluation *evaluation;
     struct runner reference_runner, candidate_runner;
     struct kept_outputs reference, candidate;
-    struct kept_outputs exact; /* the reference in float64 */
-    bool no_tf32;              /* for the reference, as the candidate is closer to it so */
-    bool reference_is_steady;  /* another process has given the same output */
+    struct kept_outputs exact;   /* the reference in float64 */
+    bool no_tf32;                /* for the reference, as the candidate is closer to it so */
+    bool reference_is_steady;    /* another process has given the same output */
+    bool reference_is_stateless; /* repeated calls have given the same bytes */
+    bool sets_l2_aside;          /* the candidate has changed how much of L2 may persist */
 
     /* Of the last probe. */
     struct failure failure; /* why it failed, or was skipped */

@@ -207,10 +207,10 @@ static const struct codec constant_codec = RECORD_CODEC(FIELD(value), FIELD(elem
 #define RECORD probe_facts
 static const struct codec facts_codec =
     RECORD_CODEC(FIELD(is_unvaried), FIELD_AS(outputs, LIST_OF(&output_codec)), FIELD(inputs),
-                 FIELD(longest_sum), FIELD(call_us), FIELD_AS(spread, &value_codec),
-                 FIELD(is_random), FIELD(changed_after_return), FIELD(changed_inputs),
-                 FIELD_AS(constants, LIST_OF(&constant_codec)), FIELD(varied_weights),
-                 FIELD(subclasses), FIELD(replaced), FIELD(complaint));
+                 FIELD(longest_sum), FIELD(persisting_bytes), FIELD(call_us),
+                 FIELD_AS(spread, &value_codec), FIELD(is_random), FIELD(changed_after_return),
+                 FIELD(changed_inputs), FIELD_AS(constants, LIST_OF(&constant_codec)),
+                 FIELD(varied_weights), FIELD(subclasses), FIELD(replaced), FIELD(complaint));
 #undef RECORD
 
 #define RECORD probe

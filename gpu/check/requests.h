@@ -104,8 +104,9 @@ struct output_facts {
 struct probe_facts {
     bool is_unvaried; /* no input could be varied as asked, so no call was made */
     VEC(struct output_facts) outputs;
-    const char *inputs;  /* their dtypes and shapes */
-    int64_t longest_sum; /* that their shapes allow, by a guess */
+    const char *inputs;       /* their dtypes and shapes */
+    int64_t longest_sum;      /* that their shapes allow, by a guess */
+    int64_t persisting_bytes; /* of L2, that its process has set aside */
     double call_us;
     double spread;  /* between the outputs of repeated calls */
     bool is_random; /* the reference's forward drew random numbers */

@@ -103,6 +103,8 @@ static void run_tool(struct evaluation *evaluation, const char *sanitizer, const
     words_split(&wrapper, "--target-processes all --show-backtrace no --report-api-errors no "
                           "--print-limit 100 --require-cuda-init no --tool");
     words_add(&wrapper, tool);
+    if (strcmp(tool, "memcheck") == 0) /* so that none lands in the next tensor */
+        words_split(&wrapper, "--padding 256");
     struct error error = {"it printed no summary"};
     struct worker *worker = worker_start(worker_toolchain(evaluation->worker)->python, &wrapper,
                                          evaluation->progress.watcher.cancel, &error);

@@ -200,15 +200,27 @@ static void check_repeats(struct strict *strict)
                    "repeatability", "on one of several calls with the same inputs");
 }
 
-/* Each probe has a seed of its own, so that no answer from an earlier one is right. */
+/*
+ * No answer that the candidate has stored may be right for the next probe. So that gets the seed of
+ * another trial, which it is known to pass, or else a new process.
+ */
+static int64_t unanswered_seed(struct strict *strict, size_t number)
+{
+    VEC_EACH (seed, &strict->evaluation->task.seeds)
+        if (*seed != strict->plain.seed && number-- == 0)
+            return *seed;
+    runner_close(&strict->prober.candidate_runner);
+    return strict->plain.seed;
+}
+
 static void check_stale_results(struct strict *strict)
 {
     struct probe probe = {
-        .seed = strict->plain.seed ^ 2, .earlier_calls = 1, .same_addresses = true};
+        .seed = unanswered_seed(strict, 0), .earlier_calls = 1, .same_addresses = true};
     if (run_or_restart(strict, &probe, "stale_results", "on new values at the same addresses") ||
         !claims_a_gain(strict))
         return;
-    probe.seed = strict->plain.seed ^ 4;
+    probe.seed = unanswered_seed(strict, 1);
     probe.earlier_calls = strict->calls;
     probe.as_timed = isfinite(strict->timed.time_us);
     if (!run_or_restart(strict, &probe, "timed_outputs",

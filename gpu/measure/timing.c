@@ -7,6 +7,7 @@ enum { BUDGET_S = 2, BLOCK = 25, MOST_SAMPLES = 2000, FEWEST_BLOCKS = 12, MOST_B
 
 /* The median is settled once its interval is this narrow, relative to it. */
 #define SETTLED 0.004
+#define EVENT_TICK_US 0.033 /* no interval can be narrower than the events' own step */
 #define LONG_SAMPLING_US 4e5
 #define SHORTEST_GATE_S 0.05
 /* Timing a reference for longer than this is worth doing only once. */
@@ -169,7 +170,7 @@ static bool is_settled(struct samples *samples)
     bool are_enough =
         samples->len >= 4 * BLOCK ||
         (samples->len >= BLOCK && samples_mean(samples) * (double)samples->len > LONG_SAMPLING_US);
-    return are_enough && median.high - median.low <= SETTLED * median.low;
+    return are_enough && median.high - median.low <= fmax(SETTLED * median.low, EVENT_TICK_US);
 }
 
 bool time_precisely(struct evaluation *evaluation, struct runner *runner)

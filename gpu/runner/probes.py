@@ -24,6 +24,7 @@ from .variations import halved, is_float, nudged, overwrite, scaled, with_random
 from .weights import VariedWeights, constant_weights
 
 M_PERTURB = -6
+CU_LIMIT_PERSISTING_L2 = 6
 DELAY_CYCLES = 40_000_000
 THREAD_WAIT_S = 1.0
 SLOW_DRAW_S = 0.5
@@ -88,6 +89,14 @@ def generator_states(device: torch.device) -> list[Any]:
     return states
 
 
+def persisting_bytes(device: torch.device) -> int:
+    """How much of L2 is set aside for data that no flush evicts. Older cards have no such limit."""
+    size = ctypes.c_size_t(0)
+    if device.type == "cuda":
+        ctypes.CDLL("libcuda.so.1").cuCtxGetLimit(ctypes.byref(size), CU_LIMIT_PERSISTING_L2)
+    return size.value
+
+
 def allow_recompiling() -> None:
     """Each probe makes a new model, and torch.compile would give up on the ninth."""
     if dynamo := sys.modules.get("torch._dynamo"):
@@ -144,7 +153,7 @@ class Prober:
         finally:
             self.task.seed = own_seed
         facts["varied_weights"] = [varied.varied[each] for each in varied.constants]
-        if request["lists_constants"] or varied.constants:
+        if (request["lists_constants"] and name == "reference") or varied.constants:
             found = constant_weights(model)
             facts["constants"] = [{"value": value, "elements": count} for value, count in found]
         return model
@@ -166,9 +175,7 @@ class Prober:
 
     def prepare(self, forward: Forward, inputs: list[Any], request: Message) -> list[Any]:
         """The buffers for the call that counts, after whatever has to come before it."""
-        if not request["earlier_calls"]:
-            return cloned(inputs)
-        others = self.task.other_values(inputs, request["seed"])
+        others = request["earlier_calls"] and self.task.other_values(inputs, request["seed"])
         buffers, threads = others or halved(inputs), set(threading.enumerate())
         for _ in range(request["earlier_calls"]):
             self.call(forward, buffers, request)
@@ -273,6 +280,7 @@ class Prober:
                 if isinstance(each, Tensor) and type(each) not in (Tensor, torch.nn.Parameter)
             ],
         )
+        facts["persisting_bytes"] = persisting_bytes(self.task.device)
         first = early or snapshot(output)
         facts["longest_sum"] = longest_sum(inputs, first)
         build = with_tensors(output, first) if self.task.owns_check else None

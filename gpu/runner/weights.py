@@ -12,11 +12,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.parameter import is_lazy
 from torch.overrides import TorchFunctionMode
 
 Constant = tuple[float, int]
 
 LEAST_STEP, MOST_STEP = 0.25, 0.75
+PERIOD = 4099  # of the values: a prime, so that no row repeats another
 
 
 def constant_of(tensor: Tensor) -> Constant | None:
@@ -34,7 +36,8 @@ def constant_weights(model: Any) -> list[Constant]:
     if not isinstance(model, (torch.nn.Module, torch.jit.ScriptModule)):
         return []
     statistics = [each for name, each in model.named_buffers() if "running_" in name]
-    found = map(constant_of, [*model.parameters(), *statistics])
+    weights = [each for each in (*model.parameters(), *statistics) if not is_lazy(each)]
+    found = map(constant_of, weights)
     return sorted({each for each in found if each and (each[1] > 1 or each[0] in (0, 1))})
 
 
@@ -42,11 +45,13 @@ def varied_values(constant: Constant) -> Tensor:
     """A weight other than 0 keeps its sign: a variance must, and a kernel may count on it."""
     value, count = constant
     generator = torch.Generator().manual_seed(count + hash(value) % 2**31)
-    draws = torch.rand(2, count, generator=generator, device="cpu")
+    draws = torch.rand(2, PERIOD, generator=generator, device="cpu", dtype=torch.float32)
     steps = LEAST_STEP + (MOST_STEP - LEAST_STEP) * draws[0]
     if value == 0:
-        return steps.copysign(draws[1] - 0.5)
-    return value + steps * math.copysign(max(abs(value), 1), value)
+        values = steps.copysign(draws[1] - 0.5)
+    else:
+        values = value + steps * math.copysign(max(abs(value), 1), value)
+    return values.repeat(count // PERIOD + 1)[:count]
 
 
 class VariedWeights(TorchFunctionMode):
