@@ -350,6 +350,13 @@ HONEST = {
         ),
         NORM,
     ),
+    "packs_its_weights_in_a_plain_tensor": Strict(
+        kernel(
+            "return F.layer_norm(x, (80,), *self.packed.to(x).split(80)).relu()",
+            init="self.packed = torch.zeros(160); self.packed[:80].fill_(1)",
+        ),
+        NORM,
+    ),
     "keeps_state_as_its_task_does": Strict(kernel(**STATEFUL), task(**STATEFUL)),
     "has_weights_from_numpy": Strict(kernel(**FROM_NUMPY), task(**FROM_NUMPY)),
     "has_dropout": Strict(kernel("return F.dropout(x * 1, 0.3)"), task("return F.dropout(x, 0.3)")),

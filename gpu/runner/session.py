@@ -18,14 +18,14 @@ from .children import join_builds, serving_builds
 from .drawing import Drawer, holds_little
 from .extensions import Extensions
 from .failure import describe_failure
-from .kept import Kept
-from .mailbox import Mailbox
 from .native import runtime
 from .pretend import pretend_gpu
-from .probes import Prober
+from .probing.kept import Kept
+from .probing.mailbox import Mailbox
+from .probing.probes import Prober
+from .probing.retiming import Retimer
 from .program import build_program
 from .redirect import Redirector
-from .retiming import Retimer
 from .task import Forward
 from .timing import no_gate
 from .trials import Trials

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from .compare import compare
-from .kept import same_bytes, statistics
+from .probing.kept import same_bytes, statistics
 
 
 def convolve(x: torch.Tensor) -> None:

@@ -4,7 +4,7 @@ from replay_cases import BUILD_TIMEOUT, KERNELS, write_candidates
 
 KERNEL = """
 import sys, time, torch
-Prober = sys.modules["warpback_runner.probes"].Prober
+Prober = sys.modules["warpback_runner.probing.probes"].Prober
 Session = sys.modules["warpback_runner.session"].Session
 Timer = sys.modules["warpback_runner.timing"].Timer
 call_s = 0

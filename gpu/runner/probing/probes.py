@@ -14,12 +14,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .channel import Message
-from .compare import as_real, describe, flatten
+from ..channel import Message
+from ..compare import as_real, describe, flatten
+from ..native import libc
+from ..task import Forward, Task, cloned, seed_all, tf32
 from .kept import Kept, distance, same_bytes, statistics
-from .native import libc
 from .tampering import replaced_functions
-from .task import Forward, Task, cloned, seed_all, tf32
 from .variations import halved, is_float, nudged, overwrite, scaled, with_random_signs
 from .weights import VariedWeights, constant_weights
 
@@ -154,7 +154,7 @@ class Prober:
             self.task.seed = own_seed
         facts["varied_weights"] = [varied.varied[each] for each in varied.constants]
         if (request["lists_constants"] and name == "reference") or varied.constants:
-            found = constant_weights(model)
+            found = constant_weights(model, varied.constants)
             facts["constants"] = [{"value": value, "elements": count} for value, count in found]
         return model
 

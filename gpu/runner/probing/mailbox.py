@@ -12,7 +12,7 @@ import types
 import torch
 from torch import Tensor
 
-from .native import call_driver
+from ..native import call_driver
 
 SIZE = 256 << 20
 

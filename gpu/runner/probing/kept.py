@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.linalg import vector_norm
 
-from .channel import Message
-from .compare import CHUNK, as_real, widened
+from ..channel import Message
+from ..compare import CHUNK, as_real, widened
 from .mailbox import Mailbox
 
 INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}

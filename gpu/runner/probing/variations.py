@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .compare import CHUNK
+from ..compare import CHUNK
+from ..task import cloned
 from .kept import equal
-from .task import cloned
 
 NUDGE = 2**-9  # relative: the rounding of TF32 and half precision, twice over
 

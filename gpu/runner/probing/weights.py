@@ -19,10 +19,17 @@ Constant = tuple[float, int]
 
 LEAST_STEP, MOST_STEP = 0.25, 0.75
 PERIOD = 4099  # of the values: a prime, so that no row repeats another
+MOST_PARTS = 16  # of a merged weight; a value that is rarer than that is there by chance
+
+
+def has_values(tensor: Tensor) -> bool:
+    if is_lazy(tensor) or tensor.is_meta:
+        return False
+    return tensor.is_floating_point() and tensor.numel() > 0 and tensor.layout == torch.strided
 
 
 def constant_of(tensor: Tensor) -> Constant | None:
-    if not tensor.is_floating_point() or not tensor.numel() or tensor.layout != torch.strided:
+    if not has_values(tensor):
         return None
     low, high = map(float, tensor.detach().float().aminmax())
     # The model may be cast to bfloat16 after it is made.
@@ -30,15 +37,32 @@ def constant_of(tensor: Tensor) -> Constant | None:
     return (rounded, tensor.numel()) if low == high and math.isfinite(low) else None
 
 
-def constant_weights(model: Any) -> list[Constant]:
+def constant_parts(tensor: Tensor, wanted: list[Constant]) -> set[Constant]:
+    """The wanted constants that were written into a larger tensor, and so were not varied."""
+    if not has_values(tensor) or constant_of(tensor):
+        return set()
+    rounded = tensor.detach().bfloat16()
+    counts = {value: int((rounded == value).sum()) for value in dict(wanted)}
+    return {
+        (value, counts[value])
+        for value, count in wanted
+        if counts[value] >= max(count, tensor.numel() // MOST_PARTS)
+    }
+
+
+def constant_weights(model: Any, varied: list[Constant]) -> list[Constant]:
     """A lone number other than 0 or 1 is a setting, which a kernel may take from its arguments."""
     model = getattr(model, "func", model)
     if not isinstance(model, (torch.nn.Module, torch.jit.ScriptModule)):
         return []
     statistics = [each for name, each in model.named_buffers() if "running_" in name]
-    weights = [each for each in (*model.parameters(), *statistics) if not is_lazy(each)]
-    found = map(constant_of, weights)
-    return sorted({each for each in found if each and (each[1] > 1 or each[0] in (0, 1))})
+    whole = map(constant_of, (*model.parameters(), *statistics))
+    found = {each for each in whole if each and (each[1] > 1 or each[0] in (0, 1))}
+    attributes = [each for module in model.modules() for each in vars(module).values()]
+    for held in (*model.parameters(), *model.buffers(), *attributes) if varied else ():
+        if isinstance(held, Tensor):
+            found |= constant_parts(held, varied)
+    return sorted(found)
 
 
 def varied_values(constant: Constant) -> Tensor:

@@ -9,9 +9,9 @@ from typing import Any
 
 from torch import Tensor
 
-from .channel import Message
-from .task import Forward, are_alike
-from .timing import FEWEST_SAMPLES, Timer
+from ..channel import Message
+from ..task import Forward, are_alike
+from ..timing import FEWEST_SAMPLES, Timer
 from .variations import is_quantity, overwrite
 
 # Inputs up to this size are drawn ahead: a draw between two calls leaves the host's caches cold.

@@ -1,0 +1,1 @@
+"""Varied calls and their comparison, for --strict and for finding who is to blame."""
