@@ -51,11 +51,14 @@ static void print_line(void *context, const struct replay_result *result)
     enum verdict verdict = verdict_that_counts(result->verdict, result->strict_verdict);
     size_t used = ADDRESS_WIDTH + VERDICT_WIDTH + SPEEDUP_WIDTH + PROBLEM_WIDTH;
     struct buf why = {0}, cut = {0};
+    struct explanation warning = explain_warning(result);
     if (result_fails_only_strictly(result)) {
         struct explanation strict = explain_failure(result);
         buf_printf(&why, "strict: %s: %.*s", strict.label, STR_ARG(str_of(strict.detail)));
     } else if (result->blame) {
         buf_printf(&why, "%s: ", explain_failure(result).label);
+    } else if (verdict == VERDICT_CORRECT && warning.label) {
+        buf_printf(&why, "warning: %s: %.*s", warning.label, STR_ARG(str_of(warning.detail)));
     }
     buf_add(&why, str_of(result->reason));
     replay_clear_progress();

@@ -13,7 +13,7 @@ const char *const report_titles[TABLE_COUNT] = {
     [TABLE_VERDICTS] = "Logged verdicts (rows) against replayed ones",
     [TABLE_CAUSES] = "Causes",
     [TABLE_RATES] = "As logged -> as replayed, over the kernels that both judged",
-    [TABLE_KERNELS] = "Kernels in dispute, or not correct",
+    [TABLE_KERNELS] = "Kernels in dispute, warned of, or not correct",
 };
 
 static enum style agreement_style(enum agreement agreement)

@@ -101,6 +101,16 @@ static void explain_result(struct arena *arena, struct audit_entry *entry,
     entry->detail = arena_strdup(arena, why.detail);
 }
 
+static void explain_pass(struct arena *arena, struct audit_entry *entry,
+                         const struct replay_result *result)
+{
+    struct explanation why = explain_warning(result);
+    if (!why.label)
+        return;
+    entry->cause = arena_printf(arena, "warning: %s", why.label);
+    entry->detail = arena_strdup(arena, why.detail);
+}
+
 static void explain_speedup(struct arena *arena, struct audit_entry *entry, bool is_corrected)
 {
     const char *logged_gpu = entry->run->gpu;
@@ -153,6 +163,8 @@ static struct audit_entry read_entry(struct arena *arena, const struct run_summa
         explain_logged_failure(arena, &entry, sql_bytes(row, LOGGED_ERROR));
     else if (entry.verdict != VERDICT_CORRECT && entry.verdict != VERDICT_UNKNOWN)
         explain_result(arena, &entry, result);
+    else if (result)
+        explain_pass(arena, &entry, result);
     result_free(result);
     return entry;
 }

@@ -41,7 +41,7 @@ struct audit_entry {
     double logged_us, logged_speedup;
     double time_us, speedup; /* the believable ones, where a strict replay gave such */
     const char *profile, *gpu;
-    const char *cause;  /* a few words; set for every dispute and every replay but a correct one */
+    const char *cause;  /* a few words; set for a dispute, a strict warning, or no pass */
     const char *detail; /* the line that shows it, or NULL */
 };
 

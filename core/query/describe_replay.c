@@ -331,3 +331,18 @@ struct explanation explain_failure(const struct replay_result *result)
         label = result->cause ? causes[result->cause].label : "only compiled";
     return (struct explanation){label, result->reason};
 }
+
+struct explanation explain_warning(const struct replay_result *result)
+{
+    /* The gravest first. Warnings about the machine or the task are not held against a kernel. */
+    static const char *const checks[] = {
+        "changed_task",     "slowed_reference", "memoised",      "persisting_l2", "timing",
+        "constant_weights", "training_mode",    "signed_inputs", "larger_inputs", "precision",
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        const struct finding *warning = result_finding(result, checks[i], SEVERITY_WARNING);
+        if (warning)
+            return (struct explanation){warning->check, warning->detail};
+    }
+    return (struct explanation){0};
+}

@@ -33,5 +33,7 @@ struct explanation {
 
 /* For a result that is not plainly correct. */
 struct explanation explain_failure(const struct replay_result *result);
+/* What --strict holds against a kernel that passes. The label is NULL if there is nothing. */
+struct explanation explain_warning(const struct replay_result *result);
 
 #endif

@@ -90,6 +90,19 @@ def test_failures_of_the_harness_and_the_toolchain_are_never_refuted(warpback):
     assert (rates["judged"], rates["pass_rate"], rates["median_speedup"]) == (4, 0.5, 2)
 
 
+def test_a_pass_shows_the_gravest_warning_about_the_kernel(warpback):
+    warnings = {"memo": ("precision", "memoised"), "busy": ("gpu_shared", "clock", "weak_task")}
+    add_sweep(warpback, {name: {"versions": [candidate()]} for name in warnings})
+    for name, checks in warnings.items():
+        findings = [{"check": each, "severity": "warning", "detail": each} for each in checks]
+        store_result(warpback, name, "correct", strict_verdict="correct", findings=findings)
+    fields = ("agreement", "cause", "detail")
+    assert {row["problem"]: tuple(map(row.get, fields)) for row in warpback.json("report")} == {
+        "memo": ("confirmed", "warning: memoised", "memoised"),
+        "busy": ("confirmed", None, None),
+    }
+
+
 def test_each_kernel_gets_an_agreement_and_a_cause(sweep):
     assert {row["problem"]: (row["agreement"], row["cause"]) for row in sweep.json("report")} == {
         "holds": ("confirmed", None),
