@@ -53,8 +53,14 @@ def shared_cache():
 
 @pytest.fixture
 def replay_cache(shared_cache):
-    """One for each worker under `-n`, as some tests clear the builds or watch the locks."""
-    return shared_cache / os.environ.get("PYTEST_XDIST_WORKER", "")
+    """Each worker under `-n` shares only the headers: some tests clear builds or watch locks."""
+    own = shared_cache / os.environ.get("PYTEST_XDIST_WORKER", "")
+    headers, link = shared_cache.resolve() / "warpback/headers", own / "warpback/headers"
+    headers.mkdir(parents=True, exist_ok=True)
+    if not link.exists():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(headers)
+    return own
 
 
 @pytest.fixture
