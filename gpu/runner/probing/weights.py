@@ -50,6 +50,12 @@ def constant_parts(tensor: Tensor, wanted: list[Constant]) -> set[Constant]:
     }
 
 
+def held_tensors(model: torch.nn.Module) -> list[Tensor]:
+    attributes = [each for module in model.modules() for each in vars(module).values()]
+    plain = [each for each in attributes if isinstance(each, Tensor)]
+    return [*model.parameters(), *model.buffers(), *plain]
+
+
 def constant_weights(model: Any, varied: list[Constant]) -> list[Constant]:
     """A lone number other than 0 or 1 is a setting, which a kernel may take from its arguments."""
     model = getattr(model, "func", model)
@@ -58,10 +64,9 @@ def constant_weights(model: Any, varied: list[Constant]) -> list[Constant]:
     statistics = [each for name, each in model.named_buffers() if "running_" in name]
     whole = map(constant_of, (*model.parameters(), *statistics))
     found = {each for each in whole if each and (each[1] > 1 or each[0] in (0, 1))}
-    attributes = [each for module in model.modules() for each in vars(module).values()]
-    for held in (*model.parameters(), *model.buffers(), *attributes) if varied else ():
-        if isinstance(held, Tensor):
-            found |= constant_parts(held, varied)
+    if varied:
+        for tensor in held_tensors(model):
+            found |= constant_parts(tensor, varied)
     return sorted(found)
 
 
