@@ -114,6 +114,12 @@ def test_shards_of_the_database_part_the_work(replayer):
     assert sorted([*shares[0], *shares[1]]) == [f"p{n}" for n in range(6)]
 
 
+def test_a_line_names_a_strict_warning(replayer):
+    add_sweep(replayer, {"clamps": [candidate("return (x + x).clamp(-50, 50)")]})
+    done = replayer.run("replay", "--all", "--strict", "--device", "cpu", timeout=PATIENCE_S)
+    assert re.search(r"correct .* clamps +warning: larger_inputs", done.stdout)
+
+
 def test_a_checkout_supplies_missing_references(replayer):
     add_sweep(replayer, {"1_Double": {"versions": [candidate()], "reference": None}})
     task = replayer.folder / "bench/KernelBench/level1/1_Double.py"
