@@ -62,7 +62,7 @@ $(BUILD)/gpu/runtime.so: $(RUNTIME_SOURCES) $(wildcard gpu/runtime/*.h) gpu/sand
 	$(Q)$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fPIC -shared -s -o $@ $(filter %.c,$^) $(SYSTEM_LIBRARIES)
 
 # Cached fast builds are keyed by the code that made them.
-$(BUILD)/fast-build.id: $(sort $(wildcard gpu/split/*.* gpu/build/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) $(BUILD)/flags
+$(BUILD)/fast-build.id: $(sort $(wildcard gpu/split/*.* gpu/build/*.* gpu/disassembly/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) $(BUILD)/flags
 	$(Q)cat $(filter gpu/%,$^) | sha256sum > $@
 
 $(BUILD)/embedded.o: scripts/embed $(EMBEDDED) $(BUILD)/flags

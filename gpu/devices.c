@@ -9,6 +9,7 @@
 #include "core/system/thread.h"
 
 enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NVML_INSUFFICIENT_SIZE = 7 };
+enum { SM_THREADS = 39, SM_SHARED = 81, SM_REGISTERS = 82, SM_BLOCKS = 106, RESERVED_SHARED = 111 };
 /* Power cap, hardware slowdown, thermal limits and the power brake; not idleness or a set clock. */
 enum { HARMFUL_THROTTLES = 0x4 | 0x8 | 0x20 | 0x40 | 0x80 };
 
@@ -99,19 +100,27 @@ static void write_uuid(int device, struct gpu *gpu)
     }
 }
 
+static int attribute(int device, int number)
+{
+    int value = 0;
+    CALL(cuda, "cuDeviceGetAttribute", (int *, int, int), &value, number, device);
+    return value;
+}
+
 bool gpu_find(int index, struct gpu *gpu, struct error *error)
 {
-    int count = gpu_count(error), device = 0, major = 0, minor = 0;
+    int count = gpu_count(error), device = 0;
     if (index >= count)
         return count ? error_set(error, "no GPU %d: %d can be seen, counted from 0", index, count)
                      : false;
     *gpu = (struct gpu){0};
     CALL(cuda, "cuDeviceGet", (int *, int), &device, index);
     CALL(cuda, "cuDeviceGetName", (char *, int, int), gpu->name, sizeof gpu->name, device);
-    CALL(cuda, "cuDeviceGetAttribute", (int *, int, int), &major, CAPABILITY_MAJOR, device);
-    CALL(cuda, "cuDeviceGetAttribute", (int *, int, int), &minor, CAPABILITY_MINOR, device);
+    gpu->limits = (struct sm_limits){attribute(device, SM_THREADS), attribute(device, SM_BLOCKS),
+                                     attribute(device, SM_REGISTERS), attribute(device, SM_SHARED),
+                                     attribute(device, RESERVED_SHARED)};
     CALL(nvml, "nvmlSystemGetDriverVersion", (char *, unsigned), gpu->driver, sizeof gpu->driver);
-    snprintf(gpu->arch, sizeof gpu->arch, "sm_%d", 10 * major + minor);
+    snprintf(gpu->arch, sizeof gpu->arch, "sm_%d", 10 * attribute(device, CAPABILITY_MAJOR) + attribute(device, CAPABILITY_MINOR));
     write_selector(index, gpu);
     write_uuid(device, gpu);
     return true;

@@ -4,12 +4,19 @@
 
 #include "core/base/error.h"
 
+/* What one multiprocessor can hold. 0 if the driver does not say. */
+struct sm_limits {
+    int threads, blocks, registers, shared_bytes;
+    int reserved_bytes; /* of shared memory, that the system takes for each block */
+};
+
 struct gpu {
     char name[128];
     char uuid[48];
     char arch[24];     /* "sm_90" */
     char selector[96]; /* the CUDA_VISIBLE_DEVICES that shows this one alone */
     char driver[96];   /* its version; empty if unknown */
+    struct sm_limits limits;
 };
 
 /* Wakes the driver on another thread, as that takes 0.1 s. False if there is none. */

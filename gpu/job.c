@@ -30,7 +30,7 @@ const struct codec job_codec = RECORD_CODEC(
     FIELD(format), FIELD_AS(rules, &rules_codec), FIELD_AS(builder, WORD_IN(builder_names)),
     FIELD(device), FIELD(arch), FIELDS_OF(limits, &limits_codec), FIELD(compile_only),
     FIELD(no_cache), FIELD(no_sandbox), FIELD(strict), FIELD(sanitize), FIELD(precise),
-    FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check), FIELD(includes),
+    OPTIONAL_FIELD(counters), FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check), FIELD(includes),
     OPTIONAL_FIELD(data_folder), FIELD(build_first), FIELDS_OF(claim, &claim_codec),
     FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
     OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
@@ -186,6 +186,7 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                         .strict = options->strict,
                         .sanitize = options->sanitize,
                         .precise = options->precise,
+ .counters = options->counters,
                         .host_inputs = options->host_inputs,
                         .only_case = options->only_case};
     job->check = arena_strdup(&job->arena, options->check);
@@ -223,6 +224,12 @@ void job_free(struct job *job)
     if (job)
         arena_release(&job->arena);
     free(job);
+}
+
+void job_only_disassemble(struct job *job)
+{
+    job->disassembles = job->compile_only = true;
+    job->strict = job->sanitize = job->precise = job->counters = false;
 }
 
 void job_add_rival(struct job *job, const struct job *other)
@@ -264,6 +271,11 @@ bool job_is_strict(const struct job *job)
     return job->strict || job->sanitize;
 }
 
+bool job_wants_machine_code(const struct job *job)
+{
+    return job->counters || job->disassembles;
+}
+
 struct source_traits candidate_traits(const struct candidate *candidate)
 {
     return source_traits(candidate->source, candidate->language == JOB_CUDA);
@@ -298,6 +310,8 @@ struct hash_hex job_key(const struct job *job)
         if (parts[i].value)
             codec_append(&text, parts[i].codec, parts[i].value);
     }
+    if (job->counters)
+        buf_puts(&text, " counters");
     if (job->host_inputs)
         buf_puts(&text, " host_inputs");
     if (job->only_case > 0)

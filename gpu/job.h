@@ -17,7 +17,7 @@ struct replay_options {
     const char *arch;
     struct limits limits;
     bool compile_only, no_cache, no_sandbox;
-    bool strict, sanitize, precise;
+    bool strict, sanitize, precise, counters;
     bool host_inputs;        /* draw inputs and weights on the CPU, as the harnesses do */
     int64_t only_case;       /* from 1 */
     const char *check;       /* the user's command, for the `command` convention */
@@ -62,6 +62,8 @@ struct job {
     const char *device, *arch;
     struct limits limits;
     bool compile_only, no_cache, no_sandbox, strict, sanitize, precise, host_inputs;
+    bool counters;
+    bool disassembles; /* with compile_only; it still runs a kernel that only a launch compiles */
     int64_t only_case;
     const char *check;
     struct strings includes;
@@ -84,6 +86,9 @@ void job_free(struct job *job);
 /* Puts other source text, such as an edited copy, in the job. Nothing is logged about it. */
 void job_replace_source(struct job *job, struct str source, const char *path);
 
+/* Makes it give machine code in place of a verdict. */
+void job_only_disassemble(struct job *job);
+
 /* Makes the job a race with the other's kernel. Without a reference it takes the other's task. */
 void job_add_rival(struct job *job, const struct job *other);
 
@@ -97,6 +102,7 @@ struct convention_clues job_clues(const struct job *job);
 bool device_is_cpu(const char *device);
 /* Whether it gets the strict checks, which --sanitize implies. */
 bool job_is_strict(const struct job *job);
+bool job_wants_machine_code(const struct job *job);
 struct source_traits candidate_traits(const struct candidate *candidate);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-const char *const replay_stage_names[STAGE_COUNT] = {"start", "build", "correctness", "timing",
+const char *const replay_stage_names[STAGE_COUNT] = {"start", "build", "correctness", "timing", "inspection",
                                                      "strict"};
 
 static void tell(const struct progress *progress)

@@ -152,6 +152,29 @@ static void record_environment(struct evaluation *evaluation)
     evaluation->result->gpu = gpu ? arena_strdup(arena, gpu->name) : NULL;
 }
 
+/* Triton compiles a kernel only to launch it, and some extensions are built in the first call. */
+static void disassemble(struct evaluation *evaluation)
+{
+    const struct job *job = evaluation->job;
+    const struct replay_result blank = *evaluation->result;
+    const struct gpu *gpu = evaluation->gpu;
+    bool can_launch = gpu && (job->reference.data || blank.convention == CONVENTION_PROGRAM);
+    if (!can_launch || !candidate_traits(&job->candidate).uses_triton) {
+        evaluation->gpu = NULL;
+        check_compiles(evaluation);
+        if (!can_launch || evaluation->result->cause != CAUSE_NOTHING_TO_COMPILE ||
+            !candidate_traits(&job->candidate).needs_gpu) {
+            find_machine_code(evaluation);
+            return;
+        }
+    }
+    *evaluation->result = blank;
+    evaluation->task = (struct task_facts){0};
+    evaluation->gpu = gpu;
+    evaluation->compile_only = false;
+    run_on_device(evaluation);
+}
+
 static void evaluate(struct evaluation *evaluation)
 {
     const struct job *job = evaluation->job;
@@ -168,13 +191,16 @@ static void evaluate(struct evaluation *evaluation)
         .sandbox_optional = job->no_sandbox,
         .progress = &evaluation->progress,
     };
-    if (evaluation->compile_only)
+    if (job->disassembles) {
+        disassemble(evaluation);
+    } else if (evaluation->compile_only) {
         evaluation->gpu = NULL;
-    record_environment(evaluation);
-    if (evaluation->compile_only)
+        record_environment(evaluation);
         check_compiles(evaluation);
-    else
+    } else {
+        record_environment(evaluation);
         run_on_device(evaluation);
+    }
     /* What this job built ahead came from the cache by the time that it was loaded. */
     if (evaluation->builder.uncached_seconds && result->builder) {
         result->cached = false;

@@ -11,6 +11,7 @@ enum replay_stage {
     STAGE_BUILDING,
     STAGE_CHECKING,
     STAGE_TIMING,
+    STAGE_INSPECTING, /* machine code and counters */
     STAGE_STRICT,
     STAGE_COUNT
 };

@@ -146,6 +146,10 @@ static bool check_toolchain(struct doctor *doctor)
     report(doctor, "ninja", OPTIONAL, tools->ninja, "the stock build needs it: pip install ninja");
     report(doctor, "compute-sanitizer", OPTIONAL, tools->sanitizer,
            "--sanitize needs it; it comes with the CUDA Toolkit");
+    report(doctor, "nvdisasm", OPTIONAL, tools->cuobjdump ? tools->nvdisasm : NULL,
+           "asm needs it and cuobjdump; they come with the CUDA Toolkit and with Triton");
+    report(doctor, "ncu", OPTIONAL, tools->ncu,
+           "--counters needs it; it comes with the CUDA Toolkit, as Nsight Compute");
     return !tools->missing_for_cuda && suits_driver(tools);
 }
 

@@ -32,6 +32,7 @@ static const char *const style_codes[STYLE_COUNT] = {
     [STYLE_SYNTAX + SYNTAX_STRING] = "32",
     [STYLE_SYNTAX + SYNTAX_COMMENT] = "2",
     [STYLE_SYNTAX + SYNTAX_DIRECTIVE] = "35",
+    [STYLE_SYNTAX + SYNTAX_NUMBERED] = "36",
     [STYLE_SYNTAX + SYNTAX_FILE] = "1;4;36",
 };
 
@@ -146,6 +147,16 @@ void output_text(struct output *out, size_t indent, enum style style, struct str
     }
 }
 
+void output_painted(struct output *out, struct str line, const uint8_t *syntax)
+{
+    for (size_t start = 0, end = 0; start < line.len; start = end) {
+        while (end < line.len && syntax[end] == syntax[start])
+            end++;
+        output_style(out, STYLE_SYNTAX + syntax[start]);
+        display_text(&out->line, str_slice(line, start, end));
+    }
+}
+
 void output_code(struct output *out, size_t indent, struct str code, enum language language)
 {
     uint8_t *syntax = highlight(code, out->has_colour ? language : LANGUAGE_TEXT);
@@ -156,12 +167,7 @@ void output_code(struct output *out, size_t indent, struct str code, enum langua
         output_pad(out, reader.number || line.len ? indent : 0);
         if (reader.number)
             output_printf(out, STYLE_FAINT, "%4zu%s", reader.number, line.len ? "  " : "");
-        for (size_t start = 0, end = 0; start < line.len; start = end) {
-            while (end < line.len && roles[end] == roles[start])
-                end++;
-            output_style(out, STYLE_SYNTAX + roles[start]);
-            display_text(&out->line, str_slice(line, start, end));
-        }
+        output_painted(out, line, roles);
         output_newline(out);
     }
     free(syntax);

@@ -43,6 +43,8 @@ void output_backing(struct output *out, const char *parameters);
 void output_str(struct output *out, enum style style, struct str text);
 void output_printf(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 void output_pad(struct output *out, size_t cells);
+/* One line of code, with an enum syntax for each byte. */
+void output_painted(struct output *out, struct str line, const uint8_t *syntax);
 void output_newline(struct output *out);
 
 /* These print whole lines, each after `indent` spaces. Code is numbered and highlighted. */

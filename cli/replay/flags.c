@@ -18,7 +18,8 @@ const struct flag replay_flags[] = {
     {"case", 0, "N", "only this shape or workload of the task, from 1"},
     {"strict", 0, NULL, "also check whether the log's rules were fooled"},
     {"sanitize", 0, NULL, "--strict, and run compute-sanitizer"},
-    {"precise", 0, NULL, "add the gated timer and the list of launches"},
+    {"precise", 0, NULL, "add the gated timer, the launches and peak memory"},
+    {"counters", 0, NULL, "--precise, and hardware counters from Nsight Compute"},
     {"compile-only", 0, NULL, "build it and stop; needs no GPU"},
     {"builder", 0, "NAME", "auto (the default), nvrtc or stock"},
     {"no-cache", 0, NULL, "build the kernel again"},
@@ -134,11 +135,14 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
                                              .strict = flag_given(invocation, "strict"),
                                              .sanitize = flag_given(invocation, "sanitize"),
                                              .precise = flag_given(invocation, "precise"),
+ .counters = flag_given(invocation, "counters"),
                                              .host_inputs = flag_given(invocation, "host-inputs"),
                                              .check = flag_value(invocation, "check"),
                                              .overrides = &settings->overrides,
                                          }};
     struct replay_options *options = &settings->options;
+    if (options->counters && (options->compile_only || flag_given(invocation, "race")))
+        return !complain("--counters goes with neither --compile-only nor --race");
     return read_case(invocation, &options->only_case) && read_includes(invocation, settings) &&
            read_task(invocation, settings) &&
            flag_number(invocation, "timeout", 0.001, 1e7, &options->limits.timeout_s) &&

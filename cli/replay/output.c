@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/output/sheet.h"
 #include "core/base/display.h"
 #include "core/query/describe_replay.h"
 
@@ -77,11 +78,6 @@ static void print_cell(struct output *out, enum style style, const char *text, s
 
 static void print_for_people(struct output *out, const struct replay_result *result)
 {
-    static const enum style styles[] = {[TONE_PLAIN] = STYLE_PLAIN,
-                                        [TONE_GOOD] = STYLE_GOOD,
-                                        [TONE_BAD] = STYLE_BAD,
-                                        [TONE_WARNING] = STYLE_WARNING,
-                                        [TONE_FAINT] = STYLE_FAINT};
     struct description description = replay_describe(result);
     output_str(out, STYLE_NAME, str_of(result->claim.address));
     output_newline(out);
@@ -93,7 +89,7 @@ static void print_for_people(struct output *out, const struct replay_result *res
         print_cell(out, STYLE_FAINT, row->label, LABEL_WIDTH);
         if (row->logged)
             print_cell(out, STYLE_PLAIN, row->logged, LOGGED_WIDTH);
-        output_str(out, styles[row->tone], str_of(row->here));
+        output_str(out, style_of_tone(row->tone), str_of(row->here));
         output_newline(out);
     }
     /* What a program or the user's own command prints is a part of its result. */

@@ -91,3 +91,8 @@ struct label format_bytes(int64_t bytes)
         value /= 1000;
     return three_digits(value, units[unit]);
 }
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -17,4 +17,7 @@ struct label format_count(int64_t count);                              /* 61,219
 struct label format_short_count(int64_t count);                        /* 74k */
 struct label format_bytes(int64_t bytes);                              /* 407 MB */
 
+/* The ending of a plural. */
+const char *plural(int64_t count);
+
 #endif

@@ -64,8 +64,11 @@ static struct line_words split_words(const struct diff *diff, int side, size_t l
         while (len < rest.len && ((is_word && is_word_byte(rest.data[len])) ||
                                   (is_blank && is_blank_byte(rest.data[len]))))
             len++;
-        if (!diff_ignores(diff, side, rest.data))
-            VEC_PUSH(&words, (struct match_item){.key = {rest.data, len}});
+        struct str key = {rest.data, len};
+        while (key.len && diff_ignores(diff, side, key.data + key.len - 1))
+            key.len--;
+        if (key.len)
+            VEC_PUSH(&words, (struct match_item){.key = key});
         rest = str_from(rest, len);
     }
     return words;

@@ -3,6 +3,7 @@
 #define CORE_DIFF_PARTS_H
 
 #include "core/diff/diff.h"
+#include "core/lex/assembly.h"
 
 /* Fills in diff->files, and makes both sources bundles that have their files in that order. */
 void diff_pair_files(struct diff *diff, struct diff_source sources[2]);
@@ -19,8 +20,10 @@ static inline bool is_blank_byte(char c)
 static inline bool diff_ignores(const struct diff *diff, int side, const char *at)
 {
     const struct diff_side *of = &diff->side[side];
+    enum syntax syntax = of->syntax[at - of->text.data];
     return (diff->options.ignore_space && is_blank_byte(*at)) ||
-           (diff->options.ignore_comments && of->syntax[at - of->text.data] == SYNTAX_COMMENT);
+           (diff->options.ignore_comments && syntax == SYNTAX_COMMENT) ||
+           (diff->options.ignore_numbering && is_numbering(*at, syntax));
 }
 
 /* Lines of one side, by index. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/lex/assembly.h"
 #include "core/lex/bundle.h"
 #include "core/lex/cpp.h"
 
@@ -319,6 +320,8 @@ void lex(struct str text, enum language language, lexeme_sink *sink, void *conte
         lex_python(&lexer);
     else if (language == LANGUAGE_CPP)
         lex_cpp(&lexer);
+    else if (language == LANGUAGE_ASSEMBLY)
+        lex_assembly(text, sink, context);
     else
         lex_data(&lexer, language == LANGUAGE_JSON);
 }
@@ -397,6 +400,8 @@ enum language language_of_file(struct str path, struct str text)
     enum language language = language_of_extension(extension);
     if (language)
         return language;
+    if (str_is(extension, ".sass") || str_is(extension, ".ptx"))
+        return LANGUAGE_ASSEMBLY;
     if (looks_like_json(text))
         return LANGUAGE_JSON;
     if (str_is_any(extension, prose))

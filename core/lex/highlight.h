@@ -8,7 +8,7 @@
 #include "core/base/memory.h"
 #include "core/base/str.h"
 
-enum language { LANGUAGE_TEXT, LANGUAGE_PYTHON, LANGUAGE_CPP, LANGUAGE_JSON, LANGUAGE_BUNDLE };
+enum language { LANGUAGE_TEXT, LANGUAGE_PYTHON, LANGUAGE_CPP, LANGUAGE_JSON, LANGUAGE_ASSEMBLY, LANGUAGE_BUNDLE };
 
 enum syntax {
     SYNTAX_PLAIN,
@@ -20,6 +20,7 @@ enum syntax {
     SYNTAX_STRING,
     SYNTAX_COMMENT,   /* docstrings too */
     SYNTAX_DIRECTIVE, /* #include, @decorator */
+    SYNTAX_NUMBERED,  /* a register or a label */
     SYNTAX_FILE,      /* the line that opens a file of a bundle */
     SYNTAX_COUNT
 };

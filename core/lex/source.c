@@ -9,6 +9,7 @@ enum trait {
     DEFINES_KERNEL = 1,
     NEEDS_GPU = 2,
     BUILDS = 4,
+    TRITON = 8,
     GPU_KERNEL = DEFINES_KERNEL | NEEDS_GPU
 };
 
@@ -20,7 +21,7 @@ static const struct {
     {"@triton.jit", GPU_KERNEL}, {"@cute.kernel", GPU_KERNEL},
     {"@cute.jit", GPU_KERNEL},   {"@T.prim_func", GPU_KERNEL},
     {"@cuda.jit", GPU_KERNEL},   {"@helion.kernel", GPU_KERNEL},
-    {"@gluon.jit", GPU_KERNEL},  {"triton.jit", NEEDS_GPU},
+    {"@gluon.jit", GPU_KERNEL | TRITON},  {"triton.jit", NEEDS_GPU | TRITON}, {"from triton", TRITON},
     {"cuda_sources", NEEDS_GPU}, {"tilelang", NEEDS_GPU},
     {"cpp_extension", BUILDS},   {"def custom_kernel", DEFINES_KERNEL},
 };
@@ -68,7 +69,7 @@ struct source_traits source_traits(struct str text, bool is_cuda)
         if ((marks[i].traits & ~traits) && is_in_code(marks[i].text, text, syntax))
             traits |= marks[i].traits;
     free(syntax);
-    return (struct source_traits){traits & NEEDS_GPU, traits & BUILDS};
+    return (struct source_traits){traits & NEEDS_GPU, traits & BUILDS, traits & TRITON};
 }
 
 /* Drops blanks and then the word, in any case, as Fortran allows. */

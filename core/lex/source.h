@@ -10,6 +10,7 @@ bool source_is_cuda(const char *path, struct str text);
 struct source_traits {
     bool needs_gpu; /* it holds a GPU kernel */
     bool may_build; /* an extension, when it is loaded */
+    bool uses_triton;
 };
 
 /* Of all a bundle's files together. Comments count for nothing. */

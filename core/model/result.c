@@ -69,7 +69,13 @@ static const struct codec summary_codec =
 const struct codec launch_codec = RECORD_CODEC(
     FIELD(name), FIELD(own), FIELD(calls), FIELD(time_us), FIELD(share),
     FIELD_AS(grid, POINTER_TO(&counts_codec)), FIELD_AS(block, POINTER_TO(&counts_codec)),
-    FIELD(registers), FIELD(shared_bytes), FIELD(spill_bytes));
+    FIELD(registers), FIELD(shared_bytes), FIELD(spill_bytes), FIELD(possible_occupancy_pct),
+    OPTIONAL_FIELD_AS(counters, POINTER_TO(&counters_codec)));
+#undef RECORD
+
+#define RECORD footprint
+const struct codec footprint_codec =
+    RECORD_CODEC(FIELD(launch_count), FIELD(peak_bytes), FIELD(io_bytes));
 #undef RECORD
 
 #define RECORD race
@@ -117,6 +123,12 @@ const struct codec result_codec = RECORD_CODEC(
     OPTIONAL_FIELD_AS(samples, POINTER_TO(&summary_codec)), FIELD(ref_time_shared),
     OPTIONAL_FIELD_AS(precise, POINTER_TO(&summary_codec)),
     OPTIONAL_FIELD_AS(launches, POINTER_TO(LIST_OF(&launch_codec))), FIELD(cupti_us),
+    FIELDS_OF(footprint, &footprint_codec),
+    FIELD_NAMED("ref_launch_count", ref_footprint.launch_count, &count_codec),
+    FIELD_NAMED("ref_peak_bytes", ref_footprint.peak_bytes, &count_codec),
+    OPTIONAL_FIELD_AS(counters, POINTER_TO(&counters_codec)),
+    OPTIONAL_FIELD_AS(ref_counters, POINTER_TO(&counters_codec)), OPTIONAL_FIELD(counters_note),
+    OPTIONAL_FIELD(copy_gbs), OPTIONAL_FIELD_AS(machine_code, POINTER_TO(&machine_code_codec)),
     OPTIONAL_FIELD_AS(race, POINTER_TO(&race_codec)), FIELD(output), OPTIONAL_FIELD(cancelled),
     FIELDS_OF(claim, &claim_codec), FIELD(wall_s), OPTIONAL_FIELD(device),
     FIELD_AS(limits, &limits_codec), FIELD(problem), FIELD(same_work_as));

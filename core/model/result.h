@@ -4,6 +4,7 @@
 
 #include "core/base/codec.h"
 #include "core/model/cause.h"
+#include "core/model/counters.h"
 
 /* How a task calls, checks and times a kernel. */
 enum convention {
@@ -110,11 +111,20 @@ struct launch {
     double calls, time_us, share;
     const struct counts *grid, *block; /* NULL for a copy */
     int64_t registers, shared_bytes, spill_bytes;
+    double possible_occupancy_pct;   /* worked out from the above and the card's limits */
+    const struct counters *counters; /* of one launch, or NULL */
 };
 
 struct launches {
     struct launch *items;
     size_t len, capacity;
+};
+
+/* What one call costs beside time. */
+struct footprint {
+    int64_t launch_count; /* kernels, copies and fills */
+    int64_t peak_bytes;   /* its inputs and weights, and the most that it allocates */
+    int64_t io_bytes;     /* its inputs, weights and outputs */
 };
 
 struct race {
@@ -208,6 +218,11 @@ struct replay_result {
     const struct sample_summary *samples, *precise;
     const struct launches *launches;
     double cupti_us;
+    struct footprint footprint, ref_footprint;
+    const struct counters *counters, *ref_counters; /* of a whole call */
+    const char *counters_note;                      /* why some or all are missing */
+    double copy_gbs;                                /* the card's bandwidth, as measured here */
+    const struct machine_code *machine_code;        /* the store keeps it apart from the rest */
     const struct race *race;
 
     struct rules rules;
@@ -226,7 +241,7 @@ extern const char *const builder_names[BUILDER_COUNT];
 extern const char *const against_log_names[AGAINST_LOG_COUNT];
 extern const char *const severity_names[SEVERITY_COUNT];
 extern const struct codec rules_codec, claim_codec, limits_codec, mismatch_codec, launch_codec,
-    race_codec, result_codec;
+    footprint_codec, race_codec, result_codec;
 
 /* With every field unknown. */
 struct replay_result *result_new(void);

@@ -2,11 +2,52 @@
 
 #include "core/store/sql.h"
 
+static void insert_machine_code(struct store *store, int64_t run_key, int64_t text,
+                                const struct machine_code *code)
+{
+    if (!code->kernels.len) /* the next attempt may have the tools, or a GPU */
+        return;
+    struct buf json = {0};
+    codec_append(&json, &machine_code_codec, code);
+    sql_run(store, sql_prepare(store,
+                               "REPLACE INTO machine_code SELECT ?, sha256, ? FROM texts WHERE id = ?",
+                               "isi", run_key, json.data, text));
+    buf_release(&json);
+}
+
+bool store_save_machine_code(struct store *store, int64_t run_key, struct str kernel_source,
+                             const struct machine_code *code, struct error *error)
+{
+    store_begin(store);
+    insert_machine_code(store, run_key,
+                        sql_intern_text(store, &(struct text){.body = kernel_source}), code);
+    return store_commit(store, error);
+}
+
+const struct machine_code *store_machine_code(struct store *store, const struct run *run,
+                                              const struct kernel *kernel, struct arena *arena)
+{
+    if (store->version < VERSION_WITH_MACHINE_CODE)
+        return NULL;
+    sqlite3_stmt *row = sql_prepare(
+        store, "SELECT code FROM machine_code JOIN texts USING (sha256) WHERE run = ? AND id = ?",
+        "ii", run->summary.key, kernel->source.text.id);
+    struct machine_code *code = arena_alloc(arena, sizeof *code);
+    bool found =
+        sql_step(store, row) && codec_parse(&machine_code_codec, sql_bytes(row, 0), arena, code);
+    sql_done(row);
+    return found ? code : NULL;
+}
+
 static void insert_replay(struct store *store, int64_t run_key, int64_t text,
                           const struct replay_result *result)
 {
     struct buf json = {0};
-    codec_append(&json, &result_codec, result);
+    struct replay_result without_code = *result;
+    without_code.machine_code = NULL;
+    codec_append(&json, &result_codec, &without_code);
+    if (result->machine_code)
+        insert_machine_code(store, run_key, text, result->machine_code);
     sql_run(
         store,
         sql_prepare(
@@ -101,6 +142,20 @@ struct replay_result *store_counted_replay(struct store *store, const struct run
                                     "SELECT result FROM (SELECT ? AS run, ? AS text) AS kernels"
                                     " JOIN replays ON id = " COUNTED_REPLAY,
                                     "ii", run->summary.key, kernel->source.text.id));
+}
+
+struct replay_result *store_most_detailed_replay(struct store *store, const struct run *run,
+                                                 const struct kernel *kernel)
+{
+    return first_result(
+        store, sql_prepare(store,
+                           "SELECT result FROM replays WHERE run = ? AND kernel_text = ?"
+                           " AND json_valid(result) AND (time_us IS NOT NULL"
+ " OR json_type(result, '$.counters') IS NOT NULL) ORDER BY"
+                           " json_type(result, '$.counters') IS NULL,"
+                           " json_type(result, '$.counters_note') IS NULL,"
+                           " json_type(result, '$.launches') IS NULL, gpu IS NULL, id DESC LIMIT 1",
+                           "ii", run->summary.key, kernel->source.text.id));
 }
 
 struct replay_result *store_replay_of_job(struct store *store, const char *job_key, int64_t run_key)

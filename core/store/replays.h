@@ -5,9 +5,16 @@
 #include "core/model/result.h"
 #include "core/store/store.h"
 
-/* Saves `result` in a transaction of its own. */
+/* Saves `result`, and its machine code if it has any, in a transaction of its own. */
 bool store_save_replay(struct store *store, int64_t run_key, struct str kernel_source,
                        const struct replay_result *result, struct error *error);
+
+/* The same for machine code alone. It takes the place of the version's earlier code. */
+bool store_save_machine_code(struct store *store, int64_t run_key, struct str kernel_source,
+                             const struct machine_code *code, struct error *error);
+/* In the arena, or NULL. */
+const struct machine_code *store_machine_code(struct store *store, const struct run *run,
+                                              const struct kernel *kernel, struct arena *arena);
 
 enum merge_outcome { MERGE_ADDED, MERGE_KNOWN, MERGE_NO_VERSION, MERGE_OUTCOME_COUNT };
 
@@ -39,9 +46,13 @@ struct result_list store_replays(struct store *store, const struct run *run,
     "  AND id > own.id AND strict_verdict = 'correct' AND (gpu IS NOT NULL OR own.gpu IS NULL))"   \
     " ELSE 1 END, id DESC LIMIT 1)"
 
-/* That result, or NULL if there is none. The caller frees this one and the next. */
+/* That result, or NULL if there is none. The caller frees this one and those below. */
 struct replay_result *store_counted_replay(struct store *store, const struct run *run,
                                            const struct kernel *kernel);
+
+/* The newest with counters, else with launches, else with a time. NULL if there is none. */
+struct replay_result *store_most_detailed_replay(struct store *store, const struct run *run,
+                                                 const struct kernel *kernel);
 
 /* The newest result of that work in the run, or in any for UNKNOWN. NULL if there is none. */
 struct replay_result *store_replay_of_job(struct store *store, const char *job_key,

@@ -12,7 +12,7 @@ struct cached_statement {
     sqlite3_stmt *statement;
 };
 
-enum { VERSION_WITH_MEASUREMENTS = 3 };
+enum { VERSION_WITH_MEASUREMENTS = 3, VERSION_WITH_MACHINE_CODE = 4 };
 
 struct store {
     sqlite3 *db;

@@ -42,6 +42,8 @@ static struct hash key_of(const struct builder *builder, const struct build_requ
         buf_printf(&text, " %s ", builder->arch);
     if (request->extension)
         codec_append(&text, &extension_codec, request->extension);
+    if (request->binary)
+        codec_append(&text, &binary_codec, request->binary);
     if (request->step == STEP_GENERATOR)
         hasher_add(&hasher, embedded_text("gpu/runtime/draw.cu"));
     if (!is_headers && request->step != STEP_STOCK)

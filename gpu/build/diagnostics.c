@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/base/scan.h"
 #include "core/lex/highlight.h"
 
 struct str first_error_line(struct str log)
@@ -217,4 +218,18 @@ bool missing_symbol_is_sure(struct str load_error, const struct extension *exten
         unit_release(&unit);
     }
     return is_plain && is_bound;
+}
+
+/* "Function properties for SYMBOL", then "0 bytes stack frame, 8 bytes spill stores". */
+int64_t spilled_bytes(struct str log, struct str function)
+{
+    char *mangled = xasprintf("%zu%.*s", function.len, STR_ARG(function));
+    int64_t worst = UNKNOWN;
+    while ((log = text_after(log, "Function properties for ")).data) {
+        struct str symbol = str_trim(text_before(log, "\n"));
+        if (str_equal(symbol, function) || str_contains(symbol, mangled))
+            worst = MAX(worst, count_at(text_after(log, "stack frame,")));
+    }
+    free(mangled);
+    return worst;
 }

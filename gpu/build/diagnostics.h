@@ -10,6 +10,9 @@ struct str first_error_line(struct str log);
 /* The same, but an error inside a macro is placed where `source` uses it. The caller frees it. */
 char *placed_error(struct str log, const char *source);
 
+/* From `ptxas -v`: the most that a function of that symbol, or that bare name, spills; or UNKNOWN. */
+int64_t spilled_bytes(struct str log, struct str function);
+
 /*
  * Whether the fast build's `log` of a CUDA source has errors, and nvcc would find them all. That
  * build splits the source and has fewer headers, so only what neither can explain counts.

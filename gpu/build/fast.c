@@ -29,7 +29,8 @@ struct fast_build {
     enum header_set needs;       /* a set of headers that is not there yet */
     const struct part *rejected; /* by a compiler, or for its brackets */
     bool uses_slim;
-    struct arena arena;
+    struct device_sides device_sides;
+    struct arena arena, *answer_arena;
     struct buf log;
     struct error why;
 };
@@ -45,7 +46,7 @@ static const char *header_folder(struct fast_build *build, bool is_slim)
 static bool read_part(struct fast_build *build, struct part *part, const struct named_text *source)
 {
     const char *name = source->name;
-    part->name = name && !strpbrk(name, "\"\\\n") ? name : "source";
+    part->name = quotable_name(name);
     part->is_cuda = str_ends_with(str_of(name), ".cu");
     if (!own_headers_expand(build->extension, source, &part->source))
         return error_set(&build->why, "%s is too large with its headers", part->name);
@@ -108,19 +109,6 @@ static bool start_host_compile(struct fast_build *build, struct part *part)
     return true;
 }
 
-static struct words nvrtc_options(const struct fast_build *build)
-{
-    struct words options = {0};
-
-    words_addf(&options, "--std=%s",
-               build->flags.asks_for_cxx20 ? "c++20" : build->toolchain->cxx_standard);
-    words_split(&options, "--device-int128 -w");
-    VEC_EACH (folder, &build->toolchain->cuda_includes)
-        words_addf(&options, "-I%s", *folder);
-    words_append(&options, &build->flags.nvrtc);
-    return options;
-}
-
 static bool write_device_source(struct fast_build *build, const struct part *part,
                                 const struct device_symbols *symbols, struct buf *out)
 {
@@ -134,12 +122,22 @@ static bool write_device_source(struct fast_build *build, const struct part *par
     struct error unbalanced; /* NVRTC says it better */
     unit_init(&device_side, buf_str(&side), &unbalanced);
     add_macros(build, part, out);
-    prelude_for_device(&part->unit, &device_side, build->toolchain, build->request->support, out);
+    prelude_for_device(&part->unit, &device_side, build->toolchain, out);
     buf_printf(out, "#line 1 \"%s\"\n%.*s\n", part->name, (int)side_len, side.data);
     unit_release(&device_side);
     buf_release(&side);
     buf_release(&expressions);
     return ok;
+}
+
+static void keep_device_side(struct fast_build *build, const struct part *part, struct str source,
+                             const struct device_symbols *symbols)
+{
+    struct arena *arena = build->answer_arena;
+    struct device_side side = {part->name, arena_copy(arena, source), {0}};
+    VEC_EACH (symbol, symbols)
+        ARENA_PUSH(arena, &side.expressions, arena_strdup(arena, symbol->expression));
+    ARENA_PUSH(arena, &build->device_sides, side);
 }
 
 static bool add_device_side(struct fast_build *build, const struct part *part)
@@ -148,16 +146,17 @@ static bool add_device_side(struct fast_build *build, const struct part *part)
     const char *code_path = arena_printf(&build->arena, "device%zu.bin", part->index);
     struct buf assembly = {0}, source = {0}, code = {0}, fatbin = {0};
     struct device_symbols symbols = {0};
-    struct words options = nvrtc_options(build);
+    struct words options = build_flags_for_nvrtc(&build->flags, build->request);
     bool ok = file_read(assembly_path, SIZE_MAX, &assembly, &build->why) &&
               symbols_find(&part->unit, buf_str(&assembly), &symbols, &build->why) &&
               write_device_source(build, part, &symbols, &source);
     if (ok && !nvrtc_compile(source.data, part->name, build->flags.architecture, &options, &symbols,
-                             &code, &build->log)) {
+                             &code, NULL, &build->log)) {
         build->rejected = part;
         ok = error_set(&build->why, "NVRTC rejects the device side");
     }
     if (ok) {
+        keep_device_side(build, part, buf_str(&source), &symbols);
         fatbin_wrap(buf_str(&code), build->flags.architecture, &fatbin);
         symbols_append_image(&symbols, code_path, &assembly);
     }
@@ -225,9 +224,11 @@ static bool run_build(struct fast_build *build)
 
 struct build_result step_fast_build(const struct build_request *request, struct arena *arena)
 {
-    struct fast_build build = {request, request->toolchain, .extension = request->extension};
+    struct fast_build build = {request, request->toolchain, .extension = request->extension,
+ .answer_arena = arena};
     struct build_result answer = step_result(run_build(&build), &build.why, &build.log, arena);
     answer.slim = build.uses_slim;
+    answer.device_sides = build.device_sides;
     answer.needs = build.needs;
     answer.rejected = build.rejected ? build.rejected->name : NULL;
     for (size_t i = 0; i < build.part_count; i++) {

@@ -195,7 +195,8 @@ static const struct nvcc_flag *find_nvcc_flag(const char *name)
 /* Reads the flag at *index, and moves past its value. */
 static bool read_nvcc_flag(struct flag_reader *reader, const struct strings *words, size_t *index)
 {
-    const char *word = words->items[*index];
+    size_t first = *index;
+    const char *word = words->items[first];
     bool is_glued = word[0] == '-' && word[1] && strchr("DUIL", word[1]) && word[2];
     is_glued |= str_starts_with(str_of(word), "-l") && strcmp(word, "-lineinfo") != 0;
     size_t len = is_glued ? 2 : strcspn(word, "=");
@@ -207,6 +208,9 @@ static bool read_nvcc_flag(struct flag_reader *reader, const struct strings *wor
     bool ok = flag && flag->takes_value == (*value != '\0')
                   ? apply(reader, flag->action, name, value)
                   : error_set(reader->error, "the nvcc flag '%s' needs the stock build", word);
+    bool names_target = flag && flag->action >= ARCH && flag->action <= CODE;
+    for (size_t i = first; !names_target && i <= *index; i++)
+        words_add(&reader->flags->nvcc, words->items[i]);
     free(name);
     return ok;
 }
@@ -295,6 +299,20 @@ bool build_flags_read_architecture(struct build_flags *flags, const struct build
     return read_flags(flags, request, true, &(struct error){0});
 }
 
+struct words build_flags_for_nvrtc(const struct build_flags *flags,
+                                   const struct build_request *request)
+{
+    struct words options = {0};
+    words_addf(&options, "--std=%s",
+               flags->asks_for_cxx20 ? "c++20" : request->toolchain->cxx_standard);
+    words_split(&options, "--device-int128 -w");
+    words_addf(&options, "-I%s", request->support);
+    VEC_EACH (folder, &request->toolchain->cuda_includes)
+        words_addf(&options, "-I%s", *folder);
+    words_append(&options, &flags->nvrtc);
+    return options;
+}
+
 void build_flags_release(struct build_flags *flags)
 {
     buf_release(&flags->cpp_macros);
@@ -302,4 +320,5 @@ void build_flags_release(struct build_flags *flags)
     words_release(&flags->cpp);
     words_release(&flags->cuda_host);
     words_release(&flags->nvrtc);
+    words_release(&flags->nvcc);
 }

@@ -60,7 +60,7 @@ static void fetch(program compiled, int (*get_size)(program, size_t *), int (*ge
 
 static bool compile(const char *source, const char *name, const char *architecture,
                     const struct words *options, struct device_symbols *symbols, struct buf *code,
-                    struct buf *log)
+ struct buf *ptx, struct buf *log)
 {
     program compiled;
     if (nvrtc.CreateProgram(&compiled, source, name, 0, NULL, NULL) != 0)
@@ -81,6 +81,8 @@ static bool compile(const char *source, const char *name, const char *architectu
         fetch(compiled, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, false, code);
     else if (ok)
         fetch(compiled, nvrtc.GetPTXSize, nvrtc.GetPTX, true, code);
+    if (ok && ptx)
+        fetch(compiled, nvrtc.GetPTXSize, nvrtc.GetPTX, true, ptx);
     nvrtc.DestroyProgram(&compiled);
     words_release(&all);
     return ok;
@@ -88,17 +90,17 @@ static bool compile(const char *source, const char *name, const char *architectu
 
 bool nvrtc_compile(const char *source, const char *name, const char *architecture,
                    const struct words *options, struct device_symbols *symbols, struct buf *code,
-                   struct buf *log)
+ struct buf *ptx, struct buf *log)
 {
     struct words verbose = {0};
     struct buf said = {0};
     words_append(&verbose, options);
     if (str_starts_with(str_of(architecture), "sm_"))
         words_add(&verbose, "--ptxas-options=-v"); /* registers and spills */
-    bool ok = compile(source, name, architecture, &verbose, symbols, code, &said);
+    bool ok = compile(source, name, architecture, &verbose, symbols, code, ptx, &said);
     /* NVRTC logs that report in place of ptxas's errors. */
     if (!ok && str_contains(buf_str(&said), "ptxas info"))
-        ok = compile(source, name, architecture, options, symbols, code, log);
+        ok = compile(source, name, architecture, options, symbols, code, ptx, log);
     else
         buf_add(log, buf_str(&said));
     words_release(&verbose);

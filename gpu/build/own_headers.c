@@ -25,7 +25,7 @@ static bool is_included_once(const struct lexed *lexed)
            str_equal(token_text(&first->tokens, 2), token_text(&first[1].tokens, 2));
 }
 
-static const char *quotable(const char *name)
+const char *quotable_name(const char *name)
 {
     return name && !strpbrk(name, "\"\\\n") ? name : "source";
 }
@@ -57,9 +57,9 @@ static void expand(struct expansion *expansion, const struct named_text *file, i
             line += *counted == '\n';
         if (!map_has(&expansion->done, str_of(header->name))) {
             struct buf text = {0};
-            buf_printf(&text, "#line 1 \"%s\"\n", quotable(header->name));
+            buf_printf(&text, "#line 1 \"%s\"\n", quotable_name(header->name));
             expand(expansion, header, depth + 1, &text);
-            buf_printf(&text, "\n#line %zu \"%s\"\n", line, quotable(file->name));
+            buf_printf(&text, "\n#line %zu \"%s\"\n", line, quotable_name(file->name));
             edit_insert(&edits, counted, buf_cstr(&text));
             buf_release(&text);
         }

@@ -27,4 +27,7 @@ enum origin {
 bool lacks_header(const struct extension *extension, struct str log, enum origin origin,
                   struct failure *failure);
 
+/* The name, or a plain one if it could not stand in a #line directive. */
+const char *quotable_name(const char *name);
+
 #endif

@@ -171,14 +171,14 @@ static void include_cuda_headers(const struct unit *unit, const struct unit *dev
     }
 }
 
-static void include_ours(bool needed, const char *support, const char *name, struct buf *out)
+static void include_ours(bool needed, const char *name, struct buf *out)
 {
     if (needed)
-        buf_printf(out, "#include \"%s/cxx/device/%s.h\"\n", support, name);
+        buf_printf(out, "#include \"cxx/device/%s.h\"\n", name);
 }
 
 void prelude_for_device(const struct unit *unit, const struct unit *device_side,
-                        const struct toolchain *toolchain, const char *support, struct buf *out)
+                        const struct toolchain *toolchain, struct buf *out)
 {
     bool traits = unit_mentions_any(
         device_side,
@@ -193,18 +193,18 @@ void prelude_for_device(const struct unit *unit, const struct unit *device_side,
                "#undef CUDA_VERSION\n#undef CUDART_VERSION\n#define CUDA_VERSION %d\n#define "
                "CUDART_VERSION %d\n",
                version, version);
-    include_ours(true, support, "base", out);
-    include_ours(traits, support, "traits", out);
-    include_ours(has_float_limits(unit, toolchain), support, "float_limits", out);
-    include_ours(unit_mentions_any(device_side, "Half BFloat16"), support, "half", out);
+    include_ours(true, "base", out);
+    include_ours(traits, "traits", out);
+    include_ours(has_float_limits(unit, toolchain), "float_limits", out);
+    include_ours(unit_mentions_any(device_side, "Half BFloat16"), "half", out);
     include_ours(
         unit_mentions_any(device_side,
                           "PackedTensorAccessor PackedTensorAccessor32 PackedTensorAccessor64 "
                           "GenericPackedTensorAccessor TensorAccessor"),
-        support, "accessors", out);
-    include_ours(unit_includes(unit, "ATen/AccumulateType.h"), support, "accumulate", out);
+        "accessors", out);
+    include_ours(unit_includes(unit, "ATen/AccumulateType.h"), "accumulate", out);
     include_ours(unit_mentions_any(device_side, "cudaGridDependencySynchronize "
                                                 "cudaTriggerProgrammaticLaunchCompletion"),
-                 support, "dependent_launch", out);
-    include_ours(unit_mentions(device_side, "CUtensorMap"), support, "tensor_map", out);
+                 "dependent_launch", out);
+    include_ours(unit_mentions(device_side, "CUtensorMap"), "tensor_map", out);
 }

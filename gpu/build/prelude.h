@@ -14,6 +14,6 @@ void prelude_for_host(const struct unit *unit, const struct toolchain *toolchain
                       const char *support, struct buf *out);
 /* `device_side` is the unit's device side, with the expressions that name its kernels. */
 void prelude_for_device(const struct unit *unit, const struct unit *device_side,
-                        const struct toolchain *toolchain, const char *support, struct buf *out);
+                        const struct toolchain *toolchain, struct buf *out);
 
 #endif

@@ -30,9 +30,37 @@ struct extension {
     const char *failed_to_load; /* the loader's error, if the fast build's module gave one */
 };
 
+/* What the fast build gave NVRTC for one source. */
+struct device_side {
+    const char *name;
+    struct str source;
+    struct strings expressions; /* the kernels and variables that the host side needs */
+};
+
+struct device_sides {
+    struct device_side *items;
+    size_t len, capacity;
+};
+
+/* As Triton compiled it, with line information. All of it comes from a log's code. */
+struct triton_kernel {
+    struct str cubin; /* in hex */
+    struct str ptx;
+    int64_t shared_bytes;
+};
+
+/* What to disassemble: a build, or else Triton's kernels. */
+struct binary {
+    const char *module;
+    struct device_sides device_sides; /* none in a stock build */
+    struct str log;
+    VEC(struct triton_kernel) triton_kernels;
+    struct named_texts triton_sources; /* by their paths */
+};
+
 enum header_set { HEADERS_NONE, HEADERS_SLIM, HEADERS_WHOLE, HEADER_SET_COUNT };
 
-enum build_step { STEP_PRECOMPILE, STEP_FAST, STEP_BLAME, STEP_STOCK, STEP_GENERATOR, STEP_COUNT };
+enum build_step { STEP_PRECOMPILE, STEP_FAST, STEP_BLAME, STEP_STOCK, STEP_GENERATOR, STEP_DISASSEMBLE, STEP_COUNT };
 
 struct build_request {
     enum build_step step;
@@ -45,6 +73,7 @@ struct build_request {
     bool avoid_slim;                        /* this PyTorch's headers cannot be cut */
     const char *rejected;                   /* the source that the fast build failed on */
     struct str log;                         /* of that build */
+    const struct binary *binary;
 };
 
 struct build_result {
@@ -57,6 +86,7 @@ struct build_result {
     const char *rejected;  /* the source that failed */
     bool sure;             /* the stock build would reject it too; `log` has the proof */
     const char *trouble;   /* why nothing could be judged; never kept */
+    struct device_sides device_sides;
 
     /* Added by the builder. */
     enum builder_kind builder;
@@ -71,7 +101,7 @@ struct build_result {
 
 extern const char *const header_set_names[HEADER_SET_COUNT];
 extern const char *const build_step_names[STEP_COUNT];
-extern const struct codec extension_codec, build_request_codec, build_result_codec;
+extern const struct codec extension_codec, binary_codec, build_request_codec, build_result_codec;
 
 /* NULL if none has that name. */
 struct named_text *text_named(const struct named_texts *texts, struct str name);

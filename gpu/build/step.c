@@ -60,7 +60,7 @@ static struct build_result build_generator(const struct build_request *request, 
     words_split(&options, "--std=c++17 --fmad=false");
     bool ok = nvrtc_open(request->toolchain->nvrtc, &why) &&
               nvrtc_compile(embedded_text("gpu/runtime/draw.cu").data, "draw.cu", request->arch,
-                            &options, &no_symbols, &code, &log) &&
+                            &options, &no_symbols, &code, NULL, &log) &&
               file_write("module.so", buf_str(&code), &why);
     struct build_result answer = step_result(ok, &why, &log, arena);
     words_release(&options);
@@ -75,6 +75,7 @@ static step_function *const steps[STEP_COUNT] = {
     [STEP_FAST] = step_fast_build,
     [STEP_BLAME] = step_blame,
     [STEP_GENERATOR] = build_generator,
+    [STEP_DISASSEMBLE] = step_disassemble,
 };
 
 static size_t read_request(void *bytes, size_t size, void *unused)

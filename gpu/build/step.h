@@ -26,5 +26,7 @@ step_function step_precompile;
 step_function step_fast_build;
 /* Finds out whether the stock build would surely reject the source that the fast build did. */
 step_function step_blame;
+/* Writes the machine code of a module, or of Triton's kernels, into module.so as JSON. */
+step_function step_disassemble;
 
 #endif

@@ -7,10 +7,16 @@
 
 typedef char *demangler(const char *name, char *out, size_t *len, int *status);
 
-/* As C++ source would spell it. A name that is not mangled stays as it is. */
-static const char *demangle(demangler *run, struct arena *arena, const char *name)
+static demangler *find_demangler(void)
 {
-    char *spelled = str_starts_with(str_of(name), "_Z") ? run(name, NULL, NULL, NULL) : NULL;
+    void *library = dlopen("libstdc++.so.6", RTLD_NOW);
+    return library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
+}
+
+const char *demangle(struct arena *arena, const char *name)
+{
+    demangler *run = str_starts_with(str_of(name), "_Z") ? find_demangler() : NULL;
+    char *spelled = run ? run(name, NULL, NULL, NULL) : NULL;
     struct buf clean = {0};
     for (struct str rest = str_of(spelled ? spelled : name); rest.len;) {
         if (!str_consume(&rest, "(anonymous namespace)::")) {
@@ -85,13 +91,13 @@ static void note_declared(const struct unit *unit, size_t at, size_t end, int de
 }
 
 /* The slot "_ZZ" ENCODING "E15warpback_kernel" lies in the function "_Z" ENCODING. */
-static struct device_symbol kernel_of_slot(struct arena *arena, demangler *run,
+static struct device_symbol kernel_of_slot(struct arena *arena,
                                            const struct declared *declared, struct str slot)
 {
     struct str encoding = str_slice(slot, strlen("_ZZ"), slot.len - strlen(SLOT_SUFFIX)), name,
                parameters;
     const char *host = arena_printf(arena, "_Z%.*s", STR_ARG(encoding));
-    split_signature(str_of(demangle(run, arena, host)), &name, &parameters);
+    split_signature(str_of(demangle(arena, host)), &name, &parameters);
     struct str base = unqualified(name);
     if (!parameters.len) /* extern "C" */
         host = arena_copy(arena, base).data;
@@ -118,9 +124,7 @@ static bool read_data_symbol(struct str line, struct str *name, size_t *size)
 bool symbols_find(const struct unit *unit, struct str assembly, struct device_symbols *symbols,
                   struct error *error)
 {
-    void *library = dlopen("libstdc++.so.6", RTLD_NOW);
-    demangler *run = library ? (demangler *)dlsym(library, "__cxa_demangle") : NULL;
-    if (!run)
+    if (!find_demangler())
         return error_set(error, "libstdc++.so.6 cannot be loaded");
     struct declared declared = {0};
     note_declared(unit, 0, unit->lexed.code.len, 0, &declared);
@@ -131,10 +135,10 @@ bool symbols_find(const struct unit *unit, struct str assembly, struct device_sy
         if (!read_data_symbol(line, &name, &size))
             continue;
         if (str_starts_with(name, "_ZZ") && str_ends_with(name, SLOT_SUFFIX)) {
-            VEC_PUSH(symbols, kernel_of_slot(&symbols->arena, run, &declared, name));
+            VEC_PUSH(symbols, kernel_of_slot(&symbols->arena, &declared, name));
         } else if (declared.has_variables && !str_starts_with(name, "_ZZ")) {
             const char *host = arena_copy(&symbols->arena, name).data;
-            const char *spelled = demangle(run, &symbols->arena, host);
+            const char *spelled = demangle(&symbols->arena, host);
             if (map_has(&declared.variables, unqualified(str_of(spelled))) &&
                 unit_mentions(unit, arena_printf(&symbols->arena, "%.*s",
                                                  (int)strcspn(spelled, ":<"), spelled)))
@@ -152,7 +156,10 @@ bool symbols_find(const struct unit *unit, struct str assembly, struct device_sy
 void symbols_append_image(const struct device_symbols *symbols, const char *code_path,
                           struct buf *assembly)
 {
-    buf_printf(assembly, "\n.section .rodata\n.balign 64\n.Lwarpback_code: .incbin \"%s\"\n",
+    /* In the section where cuobjdump looks for it. */
+    buf_printf(assembly,
+               "\n.section .nv_fatbin,\"a\"\n.balign 8\n.Lwarpback_code: .incbin \"%s\"\n"
+               ".section .rodata\n",
                code_path);
     for (size_t i = 0; i < symbols->len; i++)
         buf_printf(assembly, ".Lwarpback_name%zu: .asciz \"%s\"\n", i, symbols->items[i].lowered);

@@ -20,6 +20,9 @@ struct device_symbols {
     size_t len, capacity;
 };
 
+/* As C++ source would spell it. A name that is not mangled stays as it is. */
+const char *demangle(struct arena *arena, const char *name);
+
 /* Every stub in `assembly`, template instances too, and the unit's device variables. */
 bool symbols_find(const struct unit *unit, struct str assembly, struct device_symbols *symbols,
                   struct error *error);

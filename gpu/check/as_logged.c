@@ -170,7 +170,7 @@ static bool measure(struct evaluation *evaluation, struct runner *runner)
         return true;
     if (!begin_timing(evaluation, runner) || !time_as_logged(evaluation, runner))
         return false;
-    if ((!job->precise && !job->strict) || !evaluation->measures_closely ||
+    if ((!job->precise && !job->strict && !job->counters) || !evaluation->measures_closely ||
         conventions[evaluation->result->convention].runs_a_script)
         return true;
     return time_precisely(evaluation, runner) && list_launches(evaluation, runner);
@@ -238,6 +238,17 @@ static void note_unused_overrides(struct evaluation *evaluation)
                     "the given tolerance does not apply: the task's own code checks");
 }
 
+/* From the process that was timed: another might tune itself otherwise. */
+static void fetch_triton_kernels(struct evaluation *evaluation, struct runner *runner)
+{
+    const struct job *job = evaluation->job;
+    evaluation->triton = NULL;
+    if (job_wants_machine_code(job) && evaluation->gpu && runner->session && !runner->is_spoiled &&
+        !conventions[evaluation->result->convention].runs_a_script &&
+        candidate_traits(&job->candidate).uses_triton && runner_select(runner))
+        runner_triton_kernels(runner, &evaluation->triton);
+}
+
 void check_as_logged(struct evaluation *evaluation, struct runner *runner)
 {
     struct replay_result *result = evaluation->result;
@@ -249,6 +260,7 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
     else
         conclude_all_cases(evaluation, &runner->failure);
     lease_end_quiet(&evaluation->lease);
+    fetch_triton_kernels(evaluation, runner);
     result->inputs = result->inputs && *result->inputs ? result->inputs : NULL;
     note_swallowed_error(runner);
     note_toolchain_drift(evaluation);
@@ -256,7 +268,8 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
         evaluation->cast_an_index && !result->blame &&
         (result->verdict == VERDICT_WRONG || result->verdict == VERDICT_RUNTIME_ERROR);
     bool source_may_matter = may_need_hidden_source(evaluation);
-    if (!harness_may_be_at_fault && !source_may_matter && !job_is_strict(evaluation->job))
+    if (!harness_may_be_at_fault && !source_may_matter && !job_is_strict(evaluation->job) &&
+ !evaluation->job->counters)
         pass_turn_on(evaluation, runner);
     runner_close(runner);
     if (evaluation->decisive_output.data)

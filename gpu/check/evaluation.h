@@ -10,6 +10,11 @@
 #include "gpu/measure/reference_times.h"
 #include "gpu/measure/samples.h"
 
+struct built_extension {
+    struct extension extension;
+    struct build_result result;
+};
+
 struct evaluation {
     const struct job *job;
     struct replay_result *result; /* its arena also holds what the stages need meanwhile */
@@ -27,13 +32,14 @@ struct evaluation {
     bool left_for_a_build;  /* it has given up its seat once, for a slow build */
     bool start_over;        /* this attempt's verdict does not count */
     struct lease lease;
-    /* Triton's and torch.compile's, shared by a strict replay's processes. Its path may be NULL. */
+    /* Triton's and torch.compile's, for a job of several processes. Its path may be NULL. */
     struct scratch compiler_cache;
     struct reference_times *reference_times;
     struct builder builder;
     struct progress progress;
     struct named_texts sources;     /* that were built */
-    VEC(struct str) assembler_logs; /* what ptxas said of each fast build */
+    VEC(struct built_extension) builds; /* the candidate's, that succeeded */
+    const struct binary *triton;    /* the kernels that it launches; NULL if not asked for */
     struct task_facts task;         /* known once a runner has opened */
     size_t case_index;              /* being checked; afterwards, the one to look at further */
     bool measures_closely;          /* this case gets the precise time and the launches */
@@ -74,6 +80,10 @@ bool check_case(struct evaluation *evaluation, struct runner *runner);
 void check_cases(struct evaluation *evaluation, struct runner *runner);
 void check_strictly(struct evaluation *evaluation);
 void check_with_sanitizer(struct evaluation *evaluation);
+/* Gives the result the machine code of the builds and of Triton's kernels. Needs no GPU. */
+void find_machine_code(struct evaluation *evaluation);
+/* Runs both models once more, under Nsight Compute. It changes no verdict. */
+void read_counters(struct evaluation *evaluation);
 
 /* Before the candidate is loaded: times a slow reference that other kernels have met too. */
 bool time_shared_reference(struct evaluation *evaluation, struct runner *runner);

@@ -49,12 +49,16 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
     bool host_inputs = job->host_inputs || runner->traced_worker;
     bool pretends = evaluation->compile_only && !device_is_cpu(job->device);
     return runner_start(runner, evaluation) &&
+           (!runner->profiler ||
+            order(runner, json_pack("{ss so}", "op", "enter_profiler", "command",
+                                    codec_write(&strings_codec, runner->profiler)))) &&
            ask(runner,
-               json_pack("{ss ss sb sb ss? ss? so}", "op", "setup", "device",
+               json_pack("{ss ss sb sb ss? ss? sb so}", "op", "setup", "device",
                          evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
                          "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
                          pretends ? evaluation->builder.arch : NULL, "compiler_cache",
-                         runner->is_judge ? NULL : evaluation->compiler_cache.path, "task",
+                         runner->is_judge ? NULL : evaluation->compiler_cache.path,
+ "keeps_tuning", job->counters, "task",
                          task_setup(job, evaluation->compile_only)),
                NULL, evaluation->task.cases.len ? NULL : &task_codec, &evaluation->task) &&
            has_case(runner) && runner_select(runner);
@@ -193,6 +197,32 @@ bool runner_launches(struct runner *runner, int count, struct launch_events *eve
 {
     return ask(runner, candidate_calls("launches", count), "launches", LIST_OF(&launch_event_codec),
                events);
+}
+
+bool runner_footprint(struct runner *runner, enum model model, struct footprint *footprint)
+{
+    return ask(runner, about("footprint", model), NULL, &footprint_codec, footprint);
+}
+
+bool runner_copy_bandwidth(struct runner *runner, double *gbs)
+{
+    return ask(runner, json_pack("{ss}", "op", "copy_bandwidth"), "gbs", &number_codec, gbs);
+}
+
+bool runner_triton_kernels(struct runner *runner, const struct binary **binary)
+{
+    return ask(runner, about("triton_kernels", MODEL_CANDIDATE), NULL, POINTER_TO(&binary_codec),
+               binary);
+}
+
+bool runner_profiled_call(struct runner *runner, enum model model)
+{
+    return order(runner, about("profiled_call", model));
+}
+
+bool runner_leave_profiler(struct runner *runner, struct str *report)
+{
+    return ask(runner, json_pack("{ss}", "op", "leave_profiler"), "report", &text_codec, report);
 }
 
 #define RECORD output_facts

@@ -62,6 +62,16 @@ struct launch_events {
 };
 
 bool runner_launches(struct runner *runner, int count, struct launch_events *events);
+bool runner_footprint(struct runner *runner, enum model model, struct footprint *footprint);
+/* Bytes read and written in a large copy on the GPU, in GB/s. */
+bool runner_copy_bandwidth(struct runner *runner, double *gbs);
+/* Those that a call of the candidate launches. */
+bool runner_triton_kernels(struct runner *runner, const struct binary **binary);
+
+/* For a runner under a profiler, which sees only these calls. The reference's follows a marker. */
+bool runner_profiled_call(struct runner *runner, enum model model);
+/* Its last request. The report is what the profiler has printed. */
+bool runner_leave_profiler(struct runner *runner, struct str *report);
 
 /* Weights whose elements all start at one value. */
 struct constant_weight {

@@ -25,10 +25,11 @@ static void record_build(struct evaluation *evaluation, const struct extension *
     result->build_s = (is_first ? 0 : result->build_s) + built->seconds;
     if (built->fallback)
         result->fallback_reason = built->fallback;
-    if (built->builder == BUILDER_NVRTC && built->ok)
-        ARENA_PUSH(result->arena, &evaluation->assembler_logs, built->log);
-    if (built->ok)
+    if (built->ok) {
+        ARENA_PUSH(result->arena, &evaluation->builds,
+                   (struct built_extension){*extension, *built});
         note_unfit_device_code(evaluation, extension);
+    }
     VEC_EACH (source, &extension->sources) {
         struct named_text *known = text_named(&evaluation->sources, str_of(source->name));
         if (known)
@@ -277,7 +278,7 @@ bool runner_start(struct runner *runner, struct evaluation *evaluation)
         .also_writable = runner->is_judge ? NULL : evaluation->compiler_cache.path,
         .also_readable = job->data_folder,
         .includes = job->includes,
-        .traced = runner->traced_worker != NULL,
+        .traced = runner->traced_worker || runner->profiler,
         .sandbox_optional = job->no_sandbox,
         .limit_s = job->limits.timeout_s,
         .memory_limit = (int64_t)(job->limits.memory_gb * 1e9),

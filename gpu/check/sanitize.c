@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "gpu/check/probe.h"
+#include "gpu/check/source_lines.h"
 
 #define REPORT_PREFIX "========= "
 
@@ -16,21 +17,6 @@ static struct str line_of(struct str text, long number)
     return (struct str){0};
 }
 
-/* The line of the candidate's own file that is the `number`th of `built`; 0 if that is unclear. */
-static long line_in_candidate(struct str candidate, struct str built, long number)
-{
-    struct str wanted = line_of(built, number), line;
-    long earlier_copies = 0, at = 0;
-    for (long i = 1; i < number && str_next_line(&built, &line); i++)
-        earlier_copies += str_equal(line, wanted);
-    while (str_next_line(&candidate, &line)) {
-        at++;
-        if (str_equal(line, wanted) && earlier_copies-- == 0)
-            return at;
-    }
-    return 0;
-}
-
 /* Turns "... at kernel(float*)+0x1a0 in cuda.cu:54 [2 hazards]" into the line and its text. */
 static bool append_place(const struct evaluation *evaluation, struct str report, struct buf *out)
 {
@@ -42,8 +28,12 @@ static bool append_place(const struct evaluation *evaluation, struct str report,
         free(mark);
         if (number <= 0)
             continue;
-        long own = line_in_candidate(evaluation->job->candidate.source, source->text, number);
-        buf_printf(out, " at %s %ld `%.*s`", own ? "line" : name, own ? own : number,
+        struct line_places places = places_in_version(evaluation->job->candidate.source,
+                                                      source->text, evaluation->result->arena);
+        struct source_place own = (size_t)number <= places.len ? places.items[number - 1] : NO_PLACE;
+        if (own.line < 0)
+            own = (struct source_place){name, number, NULL};
+        buf_printf(out, " at %s %lld `%.*s`", own.file ? own.file : "line", (long long)own.line,
                    STR_ARG(str_trim(line_of(source->text, number))));
         return true;
     }

@@ -71,7 +71,7 @@ static void start_over(struct evaluation *evaluation, struct runner *runner,
     lease_leave(&evaluation->lease);
     *runner = (struct runner){.is_main = true};
     *evaluation->result = *blank;
-    evaluation->case_index = 0;
+    evaluation->case_index = evaluation->builds.len = 0;
     evaluation->start_over = evaluation->drew_on_gpu = evaluation->has_met_strangers = false;
     evaluation->drew_on_host = evaluation->needs_host_weights;
 }
@@ -102,6 +102,11 @@ static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool
 static void check_further(struct evaluation *evaluation)
 {
     const struct job *job = evaluation->job;
+    /* The counters need it, to place their samples. */
+    if (job_wants_machine_code(job))
+        find_machine_code(evaluation);
+    if (job->counters)
+        read_counters(evaluation);
     if (job_is_strict(job))
         check_strictly(evaluation);
     enum verdict verdict = evaluation->result->verdict;
@@ -159,7 +164,7 @@ void run_on_device(struct evaluation *evaluation)
     evaluation->builder.before_build = leave_for_build;
     evaluation->builder.context = &runner;
     /* Without the folder, each process compiles for itself. */
-    if (job->strict)
+    if (job->strict || job->counters)
         scratch_make(&evaluation->compiler_cache, &(struct error){0});
 
     if (!job->build_first && lease_seat_if_idle(&evaluation->lease))

@@ -1,7 +1,7 @@
 /* What a candidate launches: each kernel's shape, resources and share of the time. */
-#include <string.h>
-
+#include "gpu/build/diagnostics.h"
 #include "gpu/check/requests.h"
+#include "gpu/measure/occupancy.h"
 
 enum { PROFILED_CALLS = 5, MOST_KERNELS = 200 };
 
@@ -18,37 +18,13 @@ static bool is_library_work(const struct launch_event *event)
     return str_starts_with(str_of(event->operator_name), "aten::");
 }
 
-/* "kernel" from "void ns::kernel<float>(float*)". */
-static struct str bare_name(struct str name)
+/* Of a template's instances it gives the worst. UNKNOWN where no fast build made the kernel. */
+static int64_t spills_of(const struct evaluation *evaluation, struct str kernel)
 {
-    str_consume(&name, "void ");
-    str_consume(&name, "(anonymous namespace)::");
-    name = str_slice(name, 0, MIN(str_find(name, "<"), str_find(name, "(")));
-    for (size_t colons; (colons = str_find(name, "::")) != STR_NOT_FOUND;)
-        name = str_from(name, colons + 2);
-    return name;
-}
-
-/*
- * From ptxas: "Function properties for MANGLED", then "0 bytes stack frame, 8 bytes spill stores".
- * Of a template's instances it gives the worst. UNKNOWN where no fast build made the kernel.
- */
-static int64_t spilled_bytes(const struct evaluation *evaluation, struct str kernel)
-{
-    char *mangled = xasprintf("%zu%.*s", kernel.len, STR_ARG(kernel));
     int64_t worst = UNKNOWN;
-    VEC_EACH (log, &evaluation->assembler_logs) {
-        for (struct str rest = *log, line; str_next_line(&rest, &line);) {
-            bool names_it = str_contains(line, mangled) ||
-                            str_ends_with(line, mangled + strspn(mangled, "0123456789"));
-            size_t frame = names_it && str_contains(line, "Function properties")
-                               ? str_find(rest, "stack frame,")
-                               : STR_NOT_FOUND;
-            if (frame != STR_NOT_FOUND)
-                worst = MAX(worst, strtoll(rest.data + frame + strlen("stack frame,"), NULL, 10));
-        }
-    }
-    free(mangled);
+    VEC_EACH (build, &evaluation->builds)
+        if (build->result.builder == BUILDER_NVRTC)
+            worst = MAX(worst, spilled_bytes(build->result.log, kernel_bare_name(kernel)));
     return worst;
 }
 
@@ -63,7 +39,9 @@ static struct launch *kernel_entry(struct evaluation *evaluation, struct launche
     *kernel = event->launch;
     kernel->own = !is_library_work(event);
     kernel->calls = kernel->time_us = 0;
-    kernel->spill_bytes = kernel->own ? spilled_bytes(evaluation, bare_name(name)) : UNKNOWN;
+    kernel->spill_bytes = kernel->own ? spills_of(evaluation, name) : UNKNOWN;
+    kernel->possible_occupancy_pct = possible_occupancy(&evaluation->gpu->limits, kernel);
+    kernel->counters = NULL;
     return kernel;
 }
 
@@ -101,11 +79,16 @@ bool list_launches(struct evaluation *evaluation, struct runner *runner)
                         "PyTorch does the work: it builds no code of its own");
         return true;
     }
+    struct replay_result *result = evaluation->result;
     struct launch_events events;
-    if (!runner_launches(runner, PROFILED_CALLS, &events)) {
+    bool ok = runner_launches(runner, PROFILED_CALLS, &events);
+    if (ok)
+        summarise(evaluation, &events);
+    ok = ok && runner_footprint(runner, MODEL_CANDIDATE, &result->footprint) &&
+         (!evaluation->job->counters || runner_copy_bandwidth(runner, &result->copy_gbs)) &&
+         (!evaluation->task.times_reference ||
+          runner_footprint(runner, MODEL_REFERENCE, &result->ref_footprint));
+    if (!ok)
         runner->failure.cause = CAUSE_MACHINE; /* the profiler's troubles are not the kernel's */
-        return false;
-    }
-    summarise(evaluation, &events);
-    return true;
+    return ok;
 }

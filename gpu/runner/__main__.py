@@ -16,4 +16,6 @@ package.__path__ = [
     sys.path.pop(0) if os.path.isfile(f"{sys.path[0]}/worker.py") else os.path.dirname(__file__)
 ]
 sys.modules[package.__name__] = package
+if sys.argv[1:]:  # a runner has started us again, under a profiler
+    importlib.import_module("warpback_runner.session").serve_again(sys.argv.pop(1))
 importlib.import_module("warpback_runner.worker").serve()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import NoReturn
 
 import torch
 
-from . import stock
+from . import footprint, profiler, stock
 from .channel import Channel, Message
 from .children import join_builds, serving_builds
 from .drawing import Drawer, holds_little
@@ -29,7 +30,9 @@ from .redirect import Redirector
 from .task import Forward
 from .timing import no_gate
 from .trials import Trials
+from .triton_kernels import launched_by
 from .warm_up import warm_up
+from .wheels import give_wheels_files
 
 
 def behind_gate(timeout_s: float, enqueue: Callable[[], None]) -> bool:
@@ -107,6 +110,8 @@ class Session(Trials):
         if cache := request["compiler_cache"]:
             redirector.allow(cache)
             os.environ.update(TRITON_CACHE_DIR=f"{cache}/triton", TORCHINDUCTOR_CACHE_DIR=cache)
+        if request["keeps_tuning"]:  # so that the profiler sees the kernels that were timed
+            os.environ["TRITON_CACHE_AUTOTUNING"] = "1"
         self.extensions = Extensions(self.channel)
         if self.has_gpu:
             self.drawer = Drawer(self.channel, request["inputs_on_gpu"], request["weights_on_gpu"])
@@ -190,6 +195,34 @@ class Session(Trials):
         forward = self.timed(request)
         return {"launches": self.timer.launches(forward, request["count"])}
 
+    def op_footprint(self, request: Message) -> Message:
+        forward = self.timed(request)
+        self.task.before_timed_call()
+        return footprint.of_call(forward, self.timer.inputs, self.task.kept_by(forward))
+
+    def op_copy_bandwidth(self, _request: Message) -> Message:
+        return {"gbs": footprint.copy_bandwidth(self.timer)}
+
+    def op_triton_kernels(self, request: Message) -> Message:
+        if not hasattr(self, "timer"):  # it failed its trials
+            self.draw_timed_inputs()
+        forward = self.timed(request)
+        return launched_by(lambda: self.timer.wall(forward), self.scratch)
+
+    def op_enter_profiler(self, request: Message) -> Message:
+        """A child answers this request and the next ones. We answer op_leave_profiler."""
+        return {"report": profiler.serve_under(request["command"], self.scratch)}
+
+    def op_profiled_call(self, request: Message) -> Message:
+        forward = self.timed(request)
+        self.task.before_timed_call()
+        with profiler.watching(after_marker=request["model"] == "reference"):
+            self.timer.wall(forward)
+        return {}
+
+    def op_leave_profiler(self, _request: Message) -> NoReturn:
+        os._exit(0)
+
     def op_vacate(self, _request: Message) -> Message:
         """Frees what it can of the GPU's memory, which is quicker than dying."""
         self.task.models.clear()
@@ -243,3 +276,12 @@ def serve(channel: Channel, scratch: str) -> NoReturn:
         except BaseException as error:  # sys.exit() too
             answer = {"error": session.explain(error)}
         channel.send(answer, session.fds_to_send)
+
+
+def serve_again(scratch: str) -> NoReturn:
+    """In a new Python, which has its sandbox and its channel from a runner."""
+    sys.dont_write_bytecode = True
+    give_wheels_files()
+    channel = Channel()
+    channel.send({})
+    serve(channel, scratch)

@@ -189,6 +189,11 @@ class Task:
         """It gets only these inputs, so what a harness does outside its timer can be done now."""
         return self.models[name]
 
+    def kept_by(self, forward: Forward) -> list[torch.Tensor]:
+        """What a model to time holds between its calls, beside its inputs."""
+        model = getattr(forward, "func", forward)
+        return [*model.parameters(), *model.buffers()] if isinstance(model, torch.nn.Module) else []
+
     def before_timed_call(self) -> None:
         pass
 

@@ -132,6 +132,30 @@ def cuda_facts(home: str | None) -> Message:
     }
 
 
+def cuda_tools(home: str | None) -> Message:
+    """Those of PyTorch's own toolkit come first: an older one may not read its machine code."""
+    folders = [
+        *(f"{root}/bin" for root in [*filter(None, [home]), *pip_cuda_roots()]),
+        os.environ["PATH"],
+        "/usr/local/cuda/bin",
+        *(f"{folder}/triton/backends/nvidia/bin" for folder in sys.path),
+        *sorted(glob.glob("/opt/nvidia/nsight-compute/*"), reverse=True),
+    ]
+    tools = {name: name for name in ("nvdisasm", "cuobjdump", "ncu")}
+    return {
+        name: shutil.which(program, path=":".join(folders))
+        for name, program in {**tools, "sanitizer": "compute-sanitizer"}.items()
+    }
+
+
+def profiler_folders(ncu: str | None) -> list[str]:
+    """A toolkit's ncu is a script, which looks for the real one in these places."""
+    if not ncu:
+        return []
+    beside = f"{glob.escape(os.path.dirname(os.path.dirname(ncu)))}/nsight-compute*"
+    return [os.path.dirname(os.path.realpath(ncu)), *glob.glob(beside), "/opt/nvidia/nsight-compute"]
+
+
 def import_cpp_extension() -> ModuleType:
     """Some versions ask for a GPU on import, which would make CUDA unusable in every fork."""
     with mock.patch.object(torch.cuda, "is_available", lambda: True):
@@ -174,6 +198,9 @@ def readable_paths(facts: Message, home: str | None) -> list[str]:
         compiler_prefix(facts["cxx"]),
         facts["nvcc"] and compiler_prefix(facts["nvcc"]),
         facts["ninja"],
+        facts["nvdisasm"],
+        facts["cuobjdump"],
+        *profiler_folders(facts["ncu"]),
     ]
     # ~/.local holds far more than tools.
     return [path for path in existing(paths) if os.path.basename(path) != ".local"]
@@ -220,9 +247,7 @@ def discover() -> Message:
         "has_gold": bool(cxx and printed_by([cxx, "-fuse-ld=gold", "-Wl,--version"], "GNU gold")),
         "nvcc_macros": "".join(f"#define {macro} 1\n" for macro in macros),
         "ninja": shutil.which("ninja"),
-        "sanitizer": shutil.which(
-            "compute-sanitizer", path=f"{os.environ['PATH']}:{home}/bin:/usr/local/cuda/bin"
-        ),
+        **cuda_tools(home),
         **cuda_facts(home),
     }
     torch_includes = [facts["torch_include"], f"{TORCH}/include/torch/csrc/api/include"]

@@ -10,7 +10,7 @@ struct sandbox_policy {
     const char *also_writable; /* or NULL */
     struct strings readable;   /* paths, beside the system's */
     bool gpu;                  /* may open the GPU's device nodes */
-    bool traced;               /* under compute-sanitizer, which it has to reach */
+    bool traced;               /* under compute-sanitizer or ncu, which it has to reach */
     int64_t landlock_abi;      /* as the worker finds it; seccomp makes up for what that lacks */
 };
 

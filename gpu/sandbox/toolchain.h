@@ -16,6 +16,7 @@ struct toolchain {
     const char *cuda_include;
     struct strings cuda_includes;
     const char *nvcc, *nvrtc, *ninja, *sanitizer;
+    const char *nvdisasm, *cuobjdump, *ncu;
     struct str nvcc_macros;                         /* PyTorch's, as directives */
     const char *missing_for_cpp, *missing_for_cuda; /* why it cannot build, for the user */
     struct strings readable;                        /* the paths that a sandbox needs */

@@ -3,57 +3,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/csv_row.h"
 #include "import/limits.h"
 
 enum { HEADER_WITHIN = 8192, MOST_TITLE_ROWS = 10, FIRST_READ = 64 * 1024 };
 
 static const char separators[] = ",;\t|";
-
-struct row {
-    json_t *cells;
-    size_t len;
-    bool ended;    /* by a line break */
-    bool in_quote; /* at the end of the text */
-};
-
-/* Reads on from just after the opening quote. False if the text ends first. */
-static bool read_quoted(struct str *rest, struct buf *cell)
-{
-    for (;;) {
-        const char *quote = memchr(rest->data, '"', rest->len);
-        size_t len = quote ? (size_t)(quote - rest->data) : rest->len;
-        buf_add(cell, str_slice(*rest, 0, len));
-        *rest = str_from(*rest, len + 1);
-        if (!quote || !str_consume(rest, "\""))
-            return quote;
-        buf_putc(cell, '"');
-    }
-}
-
-static struct row read_row(struct str text, char separator)
-{
-    struct row row = {.cells = json_array()};
-    struct buf cell = {0};
-    struct str rest = text;
-    for (bool more = true; more;) {
-        buf_clear(&cell);
-        while (str_consume(&rest, " "))
-            continue;
-        row.in_quote = str_consume(&rest, "\"") && !read_quoted(&rest, &cell);
-        size_t len = 0;
-        while (len < rest.len && rest.data[len] != separator && rest.data[len] != '\n' &&
-               rest.data[len] != '\r')
-            len++;
-        buf_add(&cell, str_trim(str_slice(rest, 0, len)));
-        json_array_append_new(row.cells, json_of_str(buf_str(&cell)));
-        more = len < rest.len && rest.data[len] == separator;
-        rest = str_from(rest, len + more);
-    }
-    row.ended = str_consume(&rest, "\r\n") || str_consume(&rest, "\n") || str_consume(&rest, "\r");
-    row.len = text.len - rest.len;
-    buf_release(&cell);
-    return row;
-}
 
 static bool has_column(const json_t *cells, const char *name,
                        int (*compare)(const char *, const char *))
@@ -75,7 +30,7 @@ const char *csv_missing_column(struct str head, const char *const *wanted)
 {
     const char *missing = NULL;
     for (const char *separator = separators; *separator && !missing; separator++) {
-        struct row row = read_row(str_slice(head, 0, HEADER_WITHIN), *separator);
+        struct csv_row row = csv_read_row(str_slice(head, 0, HEADER_WITHIN), *separator);
         size_t count = 0, alike = 0;
         for (; wanted[count]; count++)
             alike += has_column(row.cells, wanted[count], strcasecmp);
@@ -92,7 +47,7 @@ bool csv_open(struct csv *csv, struct input *input, const char *const *wanted)
     for (const char *separator = separators; *separator && str_contains(head, wanted[0]);
          separator++) {
         for (size_t at = 0, line = 1; at < head.len && line <= MOST_TITLE_ROWS; line++) {
-            struct row row = read_row(str_from(head, at), *separator);
+            struct csv_row row = csv_read_row(str_from(head, at), *separator);
             at += row.len;
             if (!first_missing(row.cells, wanted)) {
                 *csv = (struct csv){input, row.cells, *separator, line};
@@ -106,11 +61,11 @@ bool csv_open(struct csv *csv, struct input *input, const char *const *wanted)
 }
 
 /* Starts over with more text for as long as the row goes on. */
-static struct row next_row(struct csv *csv)
+static struct csv_row next_row(struct csv *csv)
 {
     for (size_t wanted = FIRST_READ;;) {
         struct str text = input_peek(csv->input, wanted);
-        struct row row = read_row(text, csv->separator);
+        struct csv_row row = csv_read_row(text, csv->separator);
         if (text.len > MAX_RECORD_BYTES && !row.ended)
             input_fail(csv->input, "line %zu: a row is larger than the limit of %d MB",
                        csv->lines_read + 1, MAX_RECORD_BYTES / MEGABYTE);
@@ -124,7 +79,7 @@ static struct row next_row(struct csv *csv)
     }
 }
 
-static void fill_record(const struct csv *csv, const struct row *row, struct record *record)
+static void fill_record(const struct csv *csv, const struct csv_row *row, struct record *record)
 {
     size_t index, columns = json_array_size(csv->columns);
     json_t *cell;
@@ -143,7 +98,7 @@ bool csv_next(struct csv *csv, struct record *record)
 {
     while (input_peek(csv->input, 1).len) {
         size_t line = csv->lines_read + 1;
-        struct row row = next_row(csv);
+        struct csv_row row = next_row(csv);
         *record = (struct record){json_object(), JSON_WHOLE, line, line, row.len};
         fill_record(csv, &row, record);
         bool repeats_header = json_equal(row.cells, csv->columns); /* as after `cat *.csv` */

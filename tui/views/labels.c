@@ -20,11 +20,6 @@ struct label format_rate(double rate)
     return label;
 }
 
-const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 void say_verdict(struct line *line, enum verdict verdict)
 {
     static const char *const words[VERDICT_COUNT] = {

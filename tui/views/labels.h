@@ -9,8 +9,6 @@
 
 /* A share as a percentage. */
 struct label format_rate(double rate);
-/* The ending of a plural. */
-const char *plural(int64_t count);
 
 void say_verdict(struct line *line, enum verdict verdict);
 /* The verdict with the time and the speedup, where they are known. */

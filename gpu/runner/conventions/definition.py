@@ -264,6 +264,9 @@ class Definition(Task):
         call = functools.partial(self.kernels[name], *inputs, *self.to_zero)
         return lambda *_: call()
 
+    def kept_by(self, forward: Forward) -> list[Tensor]:
+        return self.to_zero
+
     def before_timed_call(self) -> None:
         """A solution may write to its inputs, and add to its outputs."""
         with torch.no_grad():

@@ -1,0 +1,80 @@
+#include "core/model/counters.h"
+
+#include <math.h>
+
+enum { STALL_FLOOR = 4 };
+
+/* clang-format off */
+const struct counter_traits counter_traits[COUNTER_COUNT] = {
+#define X(name, field, label, unit, merge, floor) {field, label, UNIT_##unit, COMBINE_##merge, floor},
+    PLAIN_COUNTERS(X)
+#undef X
+#define X(name, field, label) {field, label, UNIT_NUMBER, COMBINE_BY_INSTRUCTION, STALL_FLOOR},
+    STALLS(X)
+#undef X
+    {"call_time_us", "time", UNIT_US, COMBINE_SUM, 0},
+    {"launch_count", "launches", UNIT_COUNT, COMBINE_SUM, 0},
+    {"peak_bytes", "peak memory", UNIT_MIB, COMBINE_SUM, 1e6},
+};
+
+#define RECORD hot_line
+static const struct codec hot_line_codec =
+    RECORD_CODEC(FIELDS_OF(place, &source_place_codec), FIELD(share));
+#undef RECORD
+
+#define RECORD counters
+#define X(name, field, label) FIELD_NAMED(field, values[STALL_##name], &number_codec),
+static const struct codec stalls_codec = RECORD_CODEC(STALLS(X));
+#undef X
+#define X(name, field, label, unit, merge, floor) \
+    FIELD_NAMED(field, values[COUNTER_##name], &number_codec),
+const struct codec counters_codec = RECORD_CODEC(
+    PLAIN_COUNTERS(X) FIELD_NAMED("stalls", values, &stalls_codec), FIELD(peak_gflops),
+    FIELD(peak_gbs), FIELD_AS(hot_lines, LIST_OF(&hot_line_codec)));
+#undef X
+#undef RECORD
+/* clang-format on */
+
+struct counters counters_unknown(void)
+{
+    struct counters counters = {.peak_gflops = NAN, .peak_gbs = NAN};
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        counters.values[i] = NAN;
+    return counters;
+}
+
+static double total_of(const struct counted_launch *launch, enum counter counter)
+{
+    return launch->times * launch->counters->values[counter];
+}
+
+/* Launches that lack the figure are left out of it. */
+static double merge_one(const struct counted_launch *launches, size_t count, enum counter counter)
+{
+    enum combining merge = counter_traits[counter].merge;
+    enum counter by = merge == COMBINE_BY_INSTRUCTION ? COUNTER_INSTRUCTIONS : COUNTER_TIME;
+    double sum = 0, weights = 0;
+    for (const struct counted_launch *launch = launches; launch < launches + count; launch++) {
+        double weight = merge == COMBINE_SUM ? launch->times : total_of(launch, by);
+        double weighted = weight * launch->counters->values[counter];
+        sum += isnan(weighted) ? 0 : weighted;
+        weights += isnan(weighted) ? 0 : weight;
+    }
+    return !(weights > 0) ? NAN : merge == COMBINE_SUM ? sum : sum / weights;
+}
+
+struct counters counters_merge(const struct counted_launch *launches, size_t count)
+{
+    struct counters merged = counters_unknown();
+    const struct counted_launch *longest = launches;
+    for (const struct counted_launch *launch = launches; launch < launches + count; launch++) {
+        if (total_of(launch, COUNTER_TIME) > total_of(longest, COUNTER_TIME))
+            longest = launch;
+        merged.peak_gflops = fmax(merged.peak_gflops, launch->counters->peak_gflops);
+        merged.peak_gbs = fmax(merged.peak_gbs, launch->counters->peak_gbs);
+    }
+    for (int i = 0; count && i < END_OF_STALLS; i++)
+        merged.values[i] = counter_traits[i].merge == COMBINE_LONGEST ? longest->counters->values[i]
+                                                                    : merge_one(launches, count, i);
+    return merged;
+}
