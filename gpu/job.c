@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/query/logged_figures.h"
 #include "gpu/build/old_kernels.h"
 #include "gpu/task_data.h"
 
@@ -102,6 +103,8 @@ static void add_claim(struct job *job, const struct run *run, const struct kerne
     logged->gpu = arena_strdup(arena, run->summary.gpu);
     if (job->only_case > 0) /* the log's figures are those of all cases */
         logged->time_us = logged->ref_time_us = logged->speedup = NAN;
+    else
+        job->claim.logged_figures = logged_figures(run, kernel, arena);
     note_fidelity(job, "kernel", &kernel->source);
 }
 

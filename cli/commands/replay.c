@@ -124,6 +124,7 @@ const struct command replay_command = {
     .examples = "warpback replay distance:k5\n"
                 "warpback replay distance:final --strict\n"
                 "warpback replay distance:k2 distance:k4 --race\n"
+                "warpback replay distance:k2 distance:k4 --counters\n"
                 "warpback replay my_kernel.py --ref task.py\n"
                 "warpback replay submission.py --ref problems/pmpp_v2/histogram_py\n"
                 "warpback replay solution.json --case 3\n"

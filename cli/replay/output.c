@@ -8,7 +8,7 @@
 
 #include "cli/output/sheet.h"
 #include "core/base/display.h"
-#include "core/query/describe_replay.h"
+#include "core/explain/counters_sheet.h"
 
 enum { LABEL_WIDTH = 11, LOGGED_WIDTH = 18 };
 
@@ -92,6 +92,11 @@ static void print_for_people(struct output *out, const struct replay_result *res
         output_str(out, style_of_tone(row->tone), str_of(row->here));
         output_newline(out);
     }
+    struct sheet counters = {0};
+    sheet_add_counters_of_replay(&counters, result);
+    if (counters.lines.len)
+        output_newline(out);
+    output_sheet(out, &counters);
     /* What a program or the user's own command prints is a part of its result. */
     bool is_wanted = result->convention >= CONVENTION_COMMAND && !result->samples && !result->race;
     if (description.output.len && (is_wanted || replay_exit_status(result) != EXIT_OK)) {

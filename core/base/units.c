@@ -92,6 +92,11 @@ struct label format_bytes(int64_t bytes)
     return three_digits(value, units[unit]);
 }
 
+struct label format_mebibytes(double bytes)
+{
+    return bytes >= 0 ? label_of("%.*f MiB", bytes < 1e9 ? 2 : 0, bytes / 0x1p20) : unknown;
+}
+
 const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";

@@ -6,15 +6,14 @@ enum { STALL_FLOOR = 4 };
 
 /* clang-format off */
 const struct counter_traits counter_traits[COUNTER_COUNT] = {
-#define X(name, field, label, unit, merge, floor) {field, label, UNIT_##unit, COMBINE_##merge, floor},
-    PLAIN_COUNTERS(X)
+#define X(name, field, label, unit, merge, floor) \
+    [COUNTER_##name] = {field, label, UNIT_##unit, COMBINE_##merge, floor},
+    PLAIN_COUNTERS(X) CALL_FIGURES(X)
 #undef X
-#define X(name, field, label) {field, label, UNIT_NUMBER, COMBINE_BY_INSTRUCTION, STALL_FLOOR},
+#define X(name, field, label) \
+    [STALL_##name] = {field, label, UNIT_NUMBER, COMBINE_BY_INSTRUCTION, STALL_FLOOR},
     STALLS(X)
 #undef X
-    {"call_time_us", "time", UNIT_US, COMBINE_SUM, 0},
-    {"launch_count", "launches", UNIT_COUNT, COMBINE_SUM, 0},
-    {"peak_bytes", "peak memory", UNIT_MIB, COMBINE_SUM, 1e6},
 };
 
 #define RECORD hot_line
@@ -32,6 +31,12 @@ const struct codec counters_codec = RECORD_CODEC(
     PLAIN_COUNTERS(X) FIELD_NAMED("stalls", values, &stalls_codec), FIELD(peak_gflops),
     FIELD(peak_gbs), FIELD_AS(hot_lines, LIST_OF(&hot_line_codec)));
 #undef X
+
+#define IF_KNOWN(field, counter) {field, offsetof(struct RECORD, values[counter]), &number_codec, true},
+#define PLAIN(name, field, label, unit, merge, floor) IF_KNOWN(field, COUNTER_##name)
+#define STALL(name, field, label) IF_KNOWN(field, STALL_##name)
+const struct codec known_figures_codec = RECORD_CODEC(
+    PLAIN_COUNTERS(PLAIN) STALLS(STALL) CALL_FIGURES(PLAIN));
 #undef RECORD
 /* clang-format on */
 

@@ -73,21 +73,26 @@ enum combining {
     X(SLEEPING, "sleeping", "sleep")                                                               \
     X(NOT_SELECTED, "not_selected", "other warps")
 
+/* Of a whole call, and from no profiler. */
+#define CALL_FIGURES(X) \
+    X(CALL_TIME, "call_time_us", "time", US, SUM, 0) \
+    X(LAUNCHES, "launch_count", "launches", COUNT, SUM, 0.1) \
+    X(PEAK_BYTES, "peak_bytes", "peak memory", MIB, SUM, 1e6) \
+    X(REF_LAUNCHES, "ref_launch_count", "reference's launches", COUNT, SUM, 0) \
+    X(REF_PEAK_BYTES, "ref_peak_bytes", "reference's peak", MIB, SUM, 0)
+
+/* clang-format off */
 enum counter {
-#define X(name, field, label, unit, merge, floor) COUNTER_##name,
-    PLAIN_COUNTERS(X)
-#undef X
-#define X(name, field, label) STALL_##name,
-        STALLS(X)
-#undef X
-    /* Of a whole call, and from no profiler. */
-    COUNTER_CALL_TIME,
-    COUNTER_LAUNCHES,
-    COUNTER_PEAK_BYTES,
+#define PLAIN(name, field, label, unit, merge, floor) COUNTER_##name,
+#define STALL(name, field, label) STALL_##name,
+    PLAIN_COUNTERS(PLAIN) STALLS(STALL) CALL_FIGURES(PLAIN)
+#undef PLAIN
+#undef STALL
     COUNTER_COUNT,
     FIRST_STALL = STALL_LONG_SCOREBOARD,
     END_OF_STALLS = COUNTER_CALL_TIME,
 };
+/* clang-format on */
 
 struct counter_traits {
     const char *field, *label;
@@ -110,7 +115,8 @@ struct counters {
     VEC(struct hot_line) hot_lines; /* the hottest first */
 };
 
-extern const struct codec counters_codec;
+/* A profiler's counters in full; and a flat object of whichever figures are known. */
+extern const struct codec counters_codec, known_figures_codec;
 
 static inline bool counter_is_stall(enum counter counter)
 {

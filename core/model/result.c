@@ -30,7 +30,8 @@ static const struct codec logged_codec =
 
 #define RECORD claim
 const struct codec claim_codec =
-    RECORD_CODEC(FIELD(address), FIELD_AS(logged, &logged_codec), FIELD(source_notes));
+    RECORD_CODEC(FIELD(address), FIELD_AS(logged, &logged_codec), FIELD(source_notes),
+ OPTIONAL_FIELD_AS(logged_figures, POINTER_TO(&known_figures_codec)));
 #undef RECORD
 
 #define RECORD wrong_values
@@ -179,6 +180,11 @@ enum verdict verdict_that_counts(enum verdict verdict, enum verdict strict)
 bool result_fails_only_strictly(const struct replay_result *result)
 {
     return verdict_that_counts(result->verdict, result->strict_verdict) != result->verdict;
+}
+
+bool asked_for_counters(const struct replay_result *result)
+{
+    return result && (result->counters || result->counters_note);
 }
 
 double speedup_that_counts(const struct replay_result *result)

@@ -55,6 +55,7 @@ struct claim {
     const char *address;
     struct logged logged;
     struct strings source_notes; /* repairs and doubts */
+    const struct counters *logged_figures; /* from the log's own profiles, or NULL */
 };
 
 /* How many elements are wrong in each cell of a coarse grid over an output. */
@@ -256,6 +257,9 @@ void result_fail(struct replay_result *result, enum cause cause, const char *rea
 /* The strict verdict if only that is a failure, else the one under the log's rules. */
 enum verdict verdict_that_counts(enum verdict verdict, enum verdict strict);
 bool result_fails_only_strictly(const struct replay_result *result);
+
+/* Whether it has counters, or says why not. Accepts NULL. */
+bool asked_for_counters(const struct replay_result *result);
 
 /* The speedup, or the believable one if there is that too. */
 double speedup_that_counts(const struct replay_result *result);

@@ -158,6 +158,28 @@ static void add_precise_time(struct description *description, const struct sampl
     add_histogram(description, precise);
 }
 
+static struct label format_launches(double count)
+{
+    return format_count(count < 0x1p62 ? (int64_t)count : UNKNOWN);
+}
+
+static void add_footprint(struct description *description, const struct replay_result *result)
+{
+    const struct counters *figures = result->claim.logged_figures, unknown = counters_unknown();
+    const double *logged = (figures ? figures : &unknown)->values;
+    const struct footprint *own = &result->footprint, *ref = &result->ref_footprint;
+    add(description, "launches", format_launches(logged[COUNTER_LAUNCHES]).text, TONE_PLAIN, "%s",
+        format_count(own->launch_count).text);
+    if (ref->launch_count >= 0)
+        add(description, "  ref", format_launches(logged[COUNTER_REF_LAUNCHES]).text, TONE_PLAIN,
+            "%s", format_count(ref->launch_count).text);
+    add(description, "peak mem", format_mebibytes(logged[COUNTER_PEAK_BYTES]).text, TONE_PLAIN, "%s",
+        format_mebibytes((double)own->peak_bytes).text);
+    if (ref->peak_bytes >= 0)
+        add(description, "  ref", format_mebibytes(logged[COUNTER_REF_PEAK_BYTES]).text, TONE_PLAIN,
+            "%s", format_mebibytes((double)ref->peak_bytes).text);
+}
+
 static void add_race(struct description *description, const char *own, const struct race *race)
 {
     if (race->reason) {
@@ -190,7 +212,7 @@ static void add_launches(struct description *description, const struct launches 
     for (size_t i = 0; i < MIN(launches->len, (size_t)LAUNCHES_SHOWN); i++) {
         const struct launch *kernel = &launches->items[i];
         struct str name = str_of(kernel->name);
-        add(description, i ? "" : "launches", NULL, kernel->own ? TONE_PLAIN : TONE_FAINT,
+        add(description, i ? "" : "kernels", NULL, kernel->own ? TONE_PLAIN : TONE_FAINT,
             "%3.0f%%  %s  %.*s%s", 100 * kernel->share, format_time(kernel->time_us).text,
             STR_ARG(str_slice(name, 0, KERNEL_NAME_SHOWN)),
             name.len > KERNEL_NAME_SHOWN ? "..." : "");
@@ -200,6 +222,9 @@ static void add_launches(struct description *description, const struct launches 
                 dimensions(description, kernel->grid), dimensions(description, kernel->block),
                 format_count(kernel->registers).text, format_bytes(kernel->shared_bytes).text,
                 format_bytes(kernel->spill_bytes).text);
+        if (kernel->possible_occupancy_pct < 100)
+            add(description, "", NULL, TONE_FAINT, "      that allows an occupancy of %.0f%%",
+                kernel->possible_occupancy_pct);
     }
     if (launches->len > LAUNCHES_SHOWN)
         add(description, "", NULL, TONE_FAINT, "and %zu more; --json has them all",
@@ -281,6 +306,8 @@ struct description replay_describe(const struct replay_result *result)
             (long long)result->examined_case);
     if (result->precise)
         add_precise_time(&description, result->precise);
+    if (result->footprint.launch_count >= 0)
+        add_footprint(&description, result);
     add_findings(&description, result);
     if (result->launches)
         add_launches(&description, result->launches);

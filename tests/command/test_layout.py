@@ -15,6 +15,7 @@ RANKS = {
     "core/store": 3,
     "core/query": 4,
     "core/search": 5,
+    "core/explain": 5,
     "import": 6,
     "gpu": 6,
     "tui": 7,
