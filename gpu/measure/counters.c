@@ -51,7 +51,6 @@ static struct strings profiler_command(const struct evaluation *evaluation)
         "--clock-control=none",
         "--target-processes=all",
         "--kernel-name-base=mangled",
-        "--sampling-interval=0",
         arena_printf(arena, "--launch-count=%d", MOST_LAUNCHES),
         runs_a_script(evaluation) ? own_kernels_filter(evaluation->result)
                                   : "--profile-from-start=off",
@@ -87,40 +86,39 @@ static bool call_models(struct runner *runner)
             runner_profiled_call(runner, MODEL_REFERENCE));
 }
 
-static const char *explain(struct str trouble, struct arena *arena)
+/* NULL if the profiler has not complained. */
+static const char *complaint_in(struct str printed, struct arena *arena)
 {
-    if (str_contains(trouble, "ERR_NVGPUCTRPERM"))
+    if (str_contains(printed, "ERR_NVGPUCTRPERM"))
         return FORBIDDEN;
-    struct str error = text_before(text_after(trouble, "==ERROR=="), "\n");
-    return arena_printf(arena, "under ncu: %.*s", STR_ARG(str_trim(error.data ? error : trouble)));
+    struct str error = str_trim(text_before(text_after(printed, "==ERROR=="), "\n"));
+    return error.len ? arena_printf(arena, "ncu says: %.*s", STR_ARG(error)) : NULL;
 }
 
-static void profile(struct evaluation *evaluation)
+/* Gives the report, which is absent if there is none, and sets the note if anything went wrong. */
+static struct str run_profiler(struct evaluation *evaluation)
 {
     struct replay_result *result = evaluation->result;
     struct strings command = profiler_command(evaluation);
     struct runner runner = {.profiler = &command};
     struct str report = {0};
-    progress_step(&evaluation->progress, STAGE_INSPECTING, "counters", 0, 0);
+    struct buf printed = {0};
     bool ran = runner_open(&runner, evaluation) && set_up_models(&runner) && call_models(&runner);
-    /* A profiler that fails makes the launch fail, and only its own message has the cause. */
-    struct error trouble = runner.failure.reason;
-    bool has_ended = !runner.session || session_ending(runner.session) ||
-                     (!ran && runner.failure.cause == CAUSE_MACHINE);
-    bool reported = !has_ended && runner_leave_profiler(&runner, &report);
-    if (!has_ended && !reported && (ran || str_contains(str_of(runner.failure.reason.message), "==ERROR==")))
-        trouble = runner.failure.reason;
+    struct failure failure = runner.failure;
+    /* A profiler that fails can make a launch fail, and says why only when it ends. */
+    bool still_runs = runner.session && (ran || failure.cause != CAUSE_MACHINE);
+    bool reported = still_runs && runner_leave_profiler(&runner, &report);
+    if (!ran || !reported)
+        result->counters_note = arena_printf(result->arena, "under ncu: %s",
+                                             (ran ? &runner.failure : &failure)->reason.message);
+    if (runner.session)
+        session_output(runner.session, &printed);
+    const char *complaint = complaint_in(reported ? report : buf_str(&printed), result->arena);
+    result->counters_note = complaint ? complaint : result->counters_note;
+    buf_release(&printed);
     runner_close(&runner);
     lease_end_quiet(&evaluation->lease);
-
-    struct ncu_launches launches = ncu_read_report(report, result->arena);
-    attach_counters(result, &launches);
-    if (str_contains(report, "==ERROR=="))
-        result->counters_note = explain(report, result->arena);
-    else if (!ran || !reported)
-        result->counters_note = explain(str_of(trouble.message), result->arena);
-    else if (!result->counters)
-        result->counters_note = "ncu saw no launch of a kernel";
+    return report;
 }
 
 static const char *obstacle(const struct evaluation *evaluation)
@@ -137,7 +135,13 @@ static const char *obstacle(const struct evaluation *evaluation)
 
 void read_counters(struct evaluation *evaluation)
 {
-    evaluation->result->counters_note = obstacle(evaluation);
-    if (!evaluation->result->counters_note)
-        profile(evaluation);
+    struct replay_result *result = evaluation->result;
+    result->counters_note = obstacle(evaluation);
+    if (result->counters_note)
+        return;
+    progress_step(&evaluation->progress, STAGE_INSPECTING, "counters", 0, 0);
+    struct ncu_launches launches = ncu_read_report(run_profiler(evaluation), result->arena);
+    attach_counters(result, &launches);
+    if (!asked_for_counters(result))
+        result->counters_note = "ncu saw no launch of a kernel";
 }

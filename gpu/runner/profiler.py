@@ -30,8 +30,8 @@ def serve_under(command: list[str], scratch: str) -> str:
     with contextlib.suppress(FileNotFoundError), open(log, errors="replace") as file:
         report = file.read(MOST_REPORT_BYTES)
     if status:
-        errors = [line for line in report.splitlines() if line.startswith("==ERROR==")]
-        raise KnownError("machine", " ".join(errors[:2]) or f"it exited with status {status}")
+        print(*(line for line in report.splitlines() if line.startswith("==ERROR==")), sep="\n")
+        raise KnownError("machine", f"it exited with status {status}")
     return report
 
 
