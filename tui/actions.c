@@ -47,6 +47,18 @@ static void replay(struct browser *browser, struct version version)
         browser_push(browser, replay_view_new(browser, (struct replay_order){.version = version}));
 }
 
+static void view_machine_code(struct browser *browser, struct version version)
+{
+    if (is_replayable(browser, version))
+        browser_push(browser, inspect_view_new(browser, version, FOR_MACHINE_CODE));
+}
+
+static void view_counters(struct browser *browser, struct version version)
+{
+    if (is_replayable(browser, version))
+        browser_push(browser, inspect_view_new(browser, version, FOR_COUNTERS));
+}
+
 /* Pressing the key again cancels the replays that are left. */
 static void replay_all(struct browser *browser, struct version version)
 {
@@ -88,6 +100,7 @@ bool action_on_version(struct view *view, enum request request)
         [REQUEST_SOURCE] = view_source,    [REQUEST_DIFF] = open_diff,
         [REQUEST_MARK] = toggle_mark,      [REQUEST_REPLAY] = replay,
         [REQUEST_REPLAY_ALL] = replay_all, [REQUEST_EDIT] = edit,
+        [REQUEST_MACHINE_CODE] = view_machine_code, [REQUEST_COUNTERS] = view_counters,
     };
     if (!actions[request] || !view->ops->version)
         return false;

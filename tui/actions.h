@@ -7,6 +7,8 @@
 /* For the end of a view's list of requests. */
 #define VERSION_REQUESTS                                                                           \
     REQUEST_DIFF, REQUEST_REPLAY, REQUEST_REPLAY_ALL, REQUEST_SOURCE, REQUEST_MARK, REQUEST_EDIT
+/* And these, where their keys are free. */
+#define INSPECTION_REQUESTS REQUEST_MACHINE_CODE, REQUEST_COUNTERS
 
 /* False if the request is not one of those. */
 bool action_on_version(struct view *view, enum request request);

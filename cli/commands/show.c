@@ -8,6 +8,7 @@
 #include "core/query/address.h"
 #include "core/query/arguments.h"
 #include "core/query/describe.h"
+#include "core/query/logged_figures.h"
 #include "core/query/story.h"
 
 enum { BODY_INDENT = 4, BRIEF_COMMAND_CELLS = 400 };
@@ -129,13 +130,9 @@ static void show_title(struct printer *printer, const char *title)
     output_str(&printer->out, STYLE_HEADING, str_of(title));
 }
 
-static void show_metrics(struct printer *printer)
+static void print_metrics(struct printer *printer, const struct metrics *metrics)
 {
-    if (!printer->run->metrics.len)
-        return;
-    show_title(printer, "metrics");
-    output_newline(&printer->out);
-    VEC_EACH (metric, &printer->run->metrics) {
+    VEC_EACH (metric, metrics) {
         output_pad(&printer->out, BODY_INDENT);
         if (metric->section)
             output_printf(&printer->out, STYLE_FAINT, "%s: ", metric->section);
@@ -148,6 +145,15 @@ static void show_metrics(struct printer *printer)
             output_printf(&printer->out, STYLE_PLAIN, " %s", metric->unit);
         output_newline(&printer->out);
     }
+}
+
+static void show_metrics(struct printer *printer)
+{
+    if (!printer->run->metrics.len)
+        return;
+    show_title(printer, "metrics");
+    output_newline(&printer->out);
+    print_metrics(printer, &printer->run->metrics);
 }
 
 /* Ends the line that names the source, and prints it. */
@@ -329,6 +335,8 @@ static void show_call(struct printer *printer, size_t turn_index, size_t index)
         output_str(&printer->out, STYLE_HEADING, str_of("  result"));
     }
     add_call_result(printer, call);
+    if (!printer->brief && metrics_are_a_profile(&call->metrics))
+        print_metrics(printer, &call->metrics);
     if (printer->brief)
         show_commands(printer, turn, index);
     else

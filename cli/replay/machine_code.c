@@ -51,7 +51,7 @@ static const struct machine_code *disassemble(struct code_finder *finder, struct
         job_only_disassemble(job);
         struct replay_result *result = replayer_run(finder->replayer, job, &watcher);
         replay_clear_progress();
-        if (result->machine_code && result->machine_code->kernels.len && !result->cancelled)
+        if (found_machine_code(result) && !result->cancelled)
             code = keep(finder->invocation->store, target, result->machine_code);
         else
             complain("%s has no machine code: %s", target->name, why_no_machine_code(result));

@@ -19,7 +19,7 @@ static void start_row(struct sheet *sheet, const char *label)
 static void add_resources(struct sheet *sheet, const struct kernel_code *kernel)
 {
     start_row(sheet, "resources");
-    sheet_add(sheet, TONE_PLAIN, "%s registers, %s shared, ", format_count(kernel->registers).text,
+    sheet_add(sheet, TONE_PLAIN, "%s registers, %s of static shared memory, ", format_count(kernel->registers).text,
               format_bytes(kernel->shared_bytes).text);
     if (kernel->local_bytes <= 0)
         sheet_add(sheet, TONE_PLAIN, "no spills");

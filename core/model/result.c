@@ -187,6 +187,11 @@ bool asked_for_counters(const struct replay_result *result)
     return result && (result->counters || result->counters_note);
 }
 
+bool found_machine_code(const struct replay_result *result)
+{
+    return result && result->machine_code && result->machine_code->kernels.len;
+}
+
 double speedup_that_counts(const struct replay_result *result)
 {
     return isnan(result->believable_speedup) ? result->speedup : result->believable_speedup;

@@ -260,6 +260,8 @@ bool result_fails_only_strictly(const struct replay_result *result);
 
 /* Whether it has counters, or says why not. Accepts NULL. */
 bool asked_for_counters(const struct replay_result *result);
+/* Whether it holds the machine code of any kernel. Accepts NULL. */
+bool found_machine_code(const struct replay_result *result);
 
 /* The speedup, or the believable one if there is that too. */
 double speedup_that_counts(const struct replay_result *result);

@@ -5,8 +5,6 @@
 static void insert_machine_code(struct store *store, int64_t run_key, int64_t text,
                                 const struct machine_code *code)
 {
-    if (!code->kernels.len) /* the next attempt may have the tools, or a GPU */
-        return;
     struct buf json = {0};
     codec_append(&json, &machine_code_codec, code);
     sql_run(store, sql_prepare(store,
@@ -46,7 +44,7 @@ static void insert_replay(struct store *store, int64_t run_key, int64_t text,
     struct replay_result without_code = *result;
     without_code.machine_code = NULL;
     codec_append(&json, &result_codec, &without_code);
-    if (result->machine_code)
+    if (found_machine_code(result))
         insert_machine_code(store, run_key, text, result->machine_code);
     sql_run(
         store,

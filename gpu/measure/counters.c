@@ -128,7 +128,7 @@ static const char *obstacle(const struct evaluation *evaluation)
         return "counters need a GPU";
     if (runs_a_script(evaluation) ? result->verdict != VERDICT_CORRECT : !result->launches)
         return "counters are read only of a kernel that has passed and been timed";
-    if (runs_a_script(evaluation) && !result->machine_code->kernels.len)
+    if (runs_a_script(evaluation) && !found_machine_code(result))
         return "under a task's own script, counters are read only of kernels that warpback built";
     return worker_toolchain(evaluation->worker)->ncu ? NULL : NO_NCU;
 }

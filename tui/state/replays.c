@@ -21,7 +21,7 @@ struct replay *replay_under_way(const struct replay_queue *queue, struct version
 {
     VEC_EACH (replay, &queue->unfinished)
         if (is_plain(&(*replay)->order) && !(*replay)->is_cancelling && !(*replay)->result &&
-            version_equal((*replay)->order.version, version))
+            (*replay)->order.purpose != FOR_MACHINE_CODE && version_equal((*replay)->order.version, version))
             return *replay;
     return NULL;
 }
@@ -29,9 +29,10 @@ struct replay *replay_under_way(const struct replay_queue *queue, struct version
 struct replay *replay_order(struct browser *browser, struct replay_order order)
 {
     struct replay *replay = replay_under_way(&browser->replays, order.version);
-    if (!replay || !is_plain(&order) || replay->order.strict != order.strict) {
+    if (!replay || !is_plain(&order) || replay->order.strict != order.strict ||
+ replay->order.purpose != order.purpose) {
         replay = xmalloc(sizeof *replay);
-        *replay = (struct replay){.order.strict = order.strict, .users = 1};
+        *replay = (struct replay){.order.strict = order.strict, .order.purpose = order.purpose, .users = 1};
         version_keep(&replay->order.version, order.version);
         version_keep(&replay->order.edited, order.edited);
         version_keep(&replay->order.rival, order.rival);
@@ -105,6 +106,10 @@ struct job *replay_make_job(struct browser *browser, const struct replay_order *
                             struct error *error)
 {
     struct job *job = job_for(browser, order->version, order->strict, error);
+    if (job && order->purpose == FOR_MACHINE_CODE)
+        job_only_disassemble(job);
+    else if (job)
+        job->counters = order->purpose == FOR_COUNTERS;
     if (job && order->edited.run)
         job_replace_source(job, version_text(order->edited), version_path(order->edited));
     if (!job || !order->rival.run)
@@ -145,7 +150,7 @@ struct saving {
     int64_t run_key;
     struct str source;
     const struct replay_result *result;
-    bool is_stored;
+    bool only_code, is_stored;
     struct error error;
 };
 
@@ -153,12 +158,26 @@ static void save(struct store *store, void *work)
 {
     struct saving *saving = work;
     saving->is_stored =
-        store_save_replay(store, saving->run_key, saving->source, saving->result, &saving->error);
+        saving->only_code
+            ? store_save_machine_code(store, saving->run_key, saving->source,
+                                      saving->result->machine_code, &saving->error)
+            : store_save_replay(store, saving->run_key, saving->source, saving->result, &saving->error);
 }
 
 static void release_saving(void *work)
 {
     (void)work;
+}
+
+/* Opening the counters on a machine that cannot replay leaves no trace. */
+static bool is_to_be_stored(const struct replay *replay)
+{
+    const struct replay_result *result = replay->result;
+    if (!is_plain(&replay->order) || result->cancelled)
+        return false;
+    if (replay->order.purpose == FOR_MACHINE_CODE)
+        return found_machine_code(result);
+    return replay->order.purpose == FOR_VERDICT || result->verdict != VERDICT_NOT_RUN;
 }
 
 static void collect(struct browser *browser, struct replay *replay)
@@ -172,11 +191,12 @@ static void collect(struct browser *browser, struct replay *replay)
     replay_thread_free(replay->thread);
     replay->thread = NULL;
     browser->changes++;
-    if (!is_plain(&replay->order) || replay->result->cancelled)
+    if (!is_to_be_stored(replay))
         return;
     struct version version = replay->order.version;
     struct saving *saving = xmalloc(sizeof *saving);
     *saving = (struct saving){version.run->run->summary.key, version_text(version), replay->result,
+ replay->order.purpose == FOR_MACHINE_CODE,
                               .error = {"the database cannot be opened"}};
     replay->saving = background_start(browser->store, &ops, saving);
 }
@@ -192,7 +212,7 @@ static void announce(struct browser *browser, const struct replay *replay)
                     saving->error.message);
         return;
     }
-    if (replay->users > 1 || replay->is_cancelling)
+    if (replay->users > 1 || replay->is_cancelling || replay->order.purpose == FOR_MACHINE_CODE)
         return;
     line_clear(&browser->message);
     line_printf(&browser->message, ROLE_PLAIN, "replayed %s ",

@@ -8,12 +8,15 @@
 
 struct browser;
 
+enum purpose { FOR_VERDICT, FOR_COUNTERS, FOR_MACHINE_CODE, PURPOSE_COUNT };
+
 /* What to replay. Only a plain replay, with no rival and no edited copy, is stored. */
 struct replay_order {
     struct version version;
     struct version edited; /* source to run in its place, or none */
     struct version rival;  /* to race against, or none */
     bool strict;
+    enum purpose purpose;
 };
 
 struct replay {

@@ -3,7 +3,7 @@
 
 #include "core/base/display.h"
 #include "core/base/units.h"
-#include "core/query/describe_replay.h"
+#include "core/explain/counters_sheet.h"
 #include "core/store/replays.h"
 #include "gpu/export/export.h"
 #include "tui/browser.h"
@@ -12,6 +12,7 @@
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
 #include "tui/widgets/document_view.h"
+#include "tui/widgets/sheet.h"
 
 enum { WIDEST_LOGGED = 30 };
 
@@ -50,11 +51,6 @@ static struct section *add_row(struct document *document, int depth, const char 
 
 static void add_rows(struct document *document, int depth, const struct description *description)
 {
-    static const enum role roles[] = {[TONE_PLAIN] = ROLE_PLAIN,
-                                      [TONE_GOOD] = ROLE_GOOD,
-                                      [TONE_BAD] = ROLE_BAD,
-                                      [TONE_WARNING] = ROLE_WARNING,
-                                      [TONE_FAINT] = ROLE_FAINT};
     int labels = label_width(description), logged = logged_width(description);
     if (logged)
         line_printf(&add_row(document, depth, "", labels)->title, ROLE_FAINT, "%-*s  HERE", logged,
@@ -68,7 +64,7 @@ static void add_rows(struct document *document, int depth, const struct descript
             section->hang += logged + 2;
             line_pad(&section->title, section->hang);
         }
-        line_puts(&section->title, roles[row->tone], row->here);
+        line_puts(&section->title, role_of_tone(row->tone), row->here);
     }
 }
 
@@ -76,6 +72,9 @@ void describe_replay(struct document *document, int depth, const struct replay_r
 {
     struct description description = replay_describe(result);
     add_rows(document, depth, &description);
+    struct sheet counters = {0};
+    sheet_add_counters_of_replay(&counters, result);
+    document_add_sheet(document, depth, &counters);
     if (description.output.len) {
         struct str output = arena_copy(&document->arena, description.output);
         struct section *section =
@@ -96,7 +95,9 @@ static void add_progress(struct document *document, const struct replay *replay)
         return;
     }
     for (enum replay_stage stage = 0; stage < STAGE_COUNT; stage++) {
-        if (stage == STAGE_STRICT && !replay->order.strict && progress->stage != stage)
+        bool is_passed_over =
+            stage == STAGE_INSPECTING || (stage == STAGE_STRICT && !replay->order.strict);
+        if (is_passed_over && progress->stage != stage)
             continue;
         struct line *line = &document_row(document, 0)->title;
         if (stage != progress->stage) {
@@ -300,7 +301,7 @@ static const struct view_ops replay_ops = {
     .name = "Replay",
     .requests = (const enum request[]){REQUEST_CANCEL, REQUEST_AGAIN, REQUEST_STRICT, REQUEST_EDIT,
                                        REQUEST_DIFF_EDIT, REQUEST_FIRST_ERROR, REQUEST_HISTORY,
-                                       REQUEST_EXPORT, REQUEST_SOURCE, REQUEST_FOLD, REQUEST_NONE},
+                                       REQUEST_EXPORT, REQUEST_MACHINE_CODE, REQUEST_COUNTERS, REQUEST_SOURCE, REQUEST_FOLD, REQUEST_NONE},
     .offers = offers,
     .title = title,
     .status = status,

@@ -92,6 +92,19 @@ void describe_story(struct document *document, struct open_run *run, const struc
     story_release(&story);
 }
 
+void describe_reason(struct document *document, struct version version)
+{
+    struct story story = {0};
+    struct section *section = document_row(document, 0);
+    if (version.run->run->summary.key) /* an edited copy has no log */
+        story_init(&story, version.run->store, &version.run->timeline, version_state(version));
+    if (story.reason)
+        set_remark(document, section, story.reason, NEVER_FOLD);
+    else
+        line_puts(&section->title, ROLE_FAINT, "the log has none");
+    story_release(&story);
+}
+
 void describe_gap(struct document *document, struct open_run *run, const struct state *state)
 {
     struct line *title = &document_row(document, 0)->title;

@@ -5,6 +5,7 @@
 #include "core/model/faults.h"
 #include "core/query/arguments.h"
 #include "core/query/story.h"
+#include "core/query/logged_figures.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
 
@@ -212,12 +213,16 @@ static void add_call(struct document *document, struct open_run *run, size_t tur
     add_measurements(document, run, turn_index, index);
     arguments_release(&arguments);
     add_result(document, run, call);
-    document->sections.items[document->sections.len - 1]->origin =
-        (struct origin){PLACE_RESULT, (int64_t)index, UNKNOWN};
+    struct section *result = document->sections.items[document->sections.len - 1];
+    result->origin = (struct origin){PLACE_RESULT, (int64_t)index, UNKNOWN};
     if (call->metrics.len) {
+        /* A profile reads better as its figures than as the paragraph that they were logged in. */
+        bool is_profile = metrics_are_a_profile(&call->metrics) && !call_is_failure(call);
         struct section *figures = document_row(document, 1);
         line_puts(&figures->title, ROLE_PLAIN, "figures");
-        figures->foldable = figures->folded = true;
+        figures->foldable = true;
+        figures->folded = !is_profile;
+        result->folded |= is_profile;
         describe_metrics(document, 2, &call->metrics);
     }
 

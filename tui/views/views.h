@@ -3,7 +3,7 @@
 #define TUI_VIEWS_VIEWS_H
 
 #include "tui/state/catalog.h"
-#include "tui/state/replays.h"
+#include "tui/state/inspection.h"
 #include "tui/view.h"
 #include "tui/widgets/document.h"
 
@@ -47,6 +47,10 @@ void describe_gap(struct document *document, struct open_run *run, const struct 
 /* The parts that versions and gaps share. */
 void describe_figures(struct document *document, struct open_run *run, const struct state *state);
 void describe_story(struct document *document, struct open_run *run, const struct state *state);
+/* Only what the agent said before it made the version. */
+void describe_reason(struct document *document, struct version version);
+/* That its counters are being measured, or why they were not; or nothing. */
+void describe_measuring(struct document *document, const struct inspection *inspection);
 /* Logged figures by section, with percentages as bars. */
 void describe_metrics(struct document *document, int depth, const struct metrics *metrics);
 /* A result beside the logged one, and what was printed. */
@@ -54,6 +58,10 @@ void describe_replay(struct document *document, int depth, const struct replay_r
 
 struct view *source_view_new(struct browser *browser, struct version version);
 struct view *diff_view_new(struct browser *browser, struct version left, struct version right);
+/* `shows` is its machine code or its counters. */
+struct view *inspect_view_new(struct browser *browser, struct version version, enum purpose shows);
+/* Of two kernels, neither of which is the reference. */
+struct view *why_view_new(struct browser *browser, struct version left, struct version right);
 struct view *replay_view_new(struct browser *browser, struct replay_order order);
 
 struct view *help_view_new(struct view *subject);
