@@ -34,6 +34,9 @@ static const struct {
     {COUNTER_BLOCKS, 1, NAMES("grid size", "grid_size")},
 };
 
+/* How those of their sections start. In any other, the user has named the metrics. */
+static const char *const sections[] = {"profile", "roofline", "gpu memory", "kernel launches", NULL};
+
 /* Gives COUNTER_COUNT for any other metric. */
 static enum counter counter_of(const struct metric *metric, double *scale)
 {
@@ -43,7 +46,7 @@ static enum counter counter_of(const struct metric *metric, double *scale)
         for (int stall = FIRST_STALL; stall < END_OF_STALLS; stall++)
             if (str_is(name, counter_traits[stall].field))
                 return stall;
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
+    for (size_t i = 0; i < COUNT_OF(known) && str_starts_with_any(section, sections); i++) {
         *scale = known[i].scale;
         if (str_is_any(name, known[i].names))
             return known[i].counter;

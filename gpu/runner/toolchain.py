@@ -133,18 +133,20 @@ def cuda_facts(home: str | None) -> Message:
 
 
 def cuda_tools(home: str | None) -> Message:
-    """Those of PyTorch's own toolkit come first: an older one may not read its machine code."""
-    folders = [
-        *(f"{root}/bin" for root in [*filter(None, [home]), *pip_cuda_roots()]),
+    """An older disassembler may not read the code of PyTorch's own toolkit, so that comes first."""
+    own = [f"{root}/bin" for root in [*filter(None, [home]), *pip_cuda_roots()]]
+    usual = [
         os.environ["PATH"],
+        *own,
         "/usr/local/cuda/bin",
-        *(f"{folder}/triton/backends/nvidia/bin" for folder in sys.path),
         *sorted(glob.glob("/opt/nvidia/nsight-compute/*"), reverse=True),
+        *(f"{folder}/triton/backends/nvidia/bin" for folder in sys.path),
     ]
-    tools = {name: name for name in ("nvdisasm", "cuobjdump", "ncu")}
     return {
-        name: shutil.which(program, path=":".join(folders))
-        for name, program in {**tools, "sanitizer": "compute-sanitizer"}.items()
+        "nvdisasm": shutil.which("nvdisasm", path=":".join(own + usual)),
+        "cuobjdump": shutil.which("cuobjdump", path=":".join(own + usual)),
+        "ncu": shutil.which("ncu", path=":".join(usual)),
+        "sanitizer": shutil.which("compute-sanitizer", path=":".join(usual)),
     }
 
 

@@ -56,6 +56,7 @@ def test_a_version_1_database_opens_with_its_replays_attached(warpback):
     [
         ("1.sql", "502eaaeb12c74e6b1a46d7cfa87779713eae69e8eabb52088524753757dfb8ca"),
         ("2.sql", "ab8cb4ed5a67668c7295577f4fc6b6a7fa19b6f7755aa470214848c59f5e2a04"),
+        ("3.sql", "31f621df22e7df3a0df9163dcc4225632cdf721497a8d4cd40df7bb82c9fafe0"),
     ],
 )
 def test_a_released_script_never_changes(name, digest):

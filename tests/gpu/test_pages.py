@@ -50,3 +50,15 @@ def test_the_sanitizer_shows_the_race_in_argmax(replay):
     (result,) = replay("argmax:k1", "--sanitize")
     races = [each["detail"] for each in result["findings"] if each["check"] == "racecheck"]
     assert any("s_max[threadIdx.x" in detail for detail in races), result["findings"]
+
+
+def test_the_submitted_distance_kernel_is_fused_and_is_an_earlier_one(replay, replayer):
+    (result,) = replay("distance:k5", "--precise")
+    logged = result["logged_figures"]
+    assert result["launch_count"] == logged["launch_count"] == 1 < result["ref_launch_count"]
+    # The page's figures both include memory that its process held beforehand.
+    assert result["ref_peak_bytes"] - result["peak_bytes"] == pytest.approx(
+        logged["ref_peak_bytes"] - logged["peak_bytes"], rel=0.01
+    )
+    same = replayer.run("diff", "--asm", "distance:k3", "k5", timeout=BUILD_TIMEOUT)
+    assert "compile to the same code" in same.stdout

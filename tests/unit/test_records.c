@@ -3,6 +3,9 @@
 
 #include "core/lex/source.h"
 #include "core/model/result.h"
+#include "core/explain/code_diff.h"
+#include "core/explain/counters_sheet.h"
+#include "core/explain/figure_diff.h"
 #include "core/query/describe_replay.h"
 
 static double pick(unsigned *seed, const double *choices, size_t count)
@@ -45,6 +48,8 @@ static json_t *random_json(const struct codec *codec, unsigned *seed, bool is_no
     }
     for (size_t i = 0; i < codec->count; i++) {
         json_t *member = random_json(codec->fields[i].codec, seed, is_noise);
+        if (codec->fields[i].is_optional && json_is_null(member))
+            continue;
         if (codec->fields[i].name)
             json_object_set_new(value, codec->fields[i].name, member);
         else
@@ -79,6 +84,26 @@ TEST(a_result_keeps_every_field)
     }
 }
 
+static void show_in_sheets(const struct replay_result *result)
+{
+    struct sheet sheet = {0};
+    struct version_figures own =
+        version_figures_of("k1", &result->claim.logged, result->claim.logged_figures, result);
+    struct figure_diff diff = figure_diff_of(own, own);
+    assert_null(diff.faster);
+    sheet_add_counters(&sheet, &own, true);
+    sheet_add_figure_changes(&sheet, &diff);
+    if (found_machine_code(result)) {
+        struct code_diff code = code_diff_of(result->machine_code, result->machine_code, FORM_SASS);
+        sheet_add_machine_code(&sheet, result->machine_code, FORM_SASS, result);
+        sheet_add_code_changes(&sheet, &code, (const char *[]){"k1", "k2"});
+        assert_non_null(code_diff_source(&code, DIFF_LEFT).text.data);
+        arena_release(&code.arena);
+    }
+    arena_release(&diff.arena);
+    arena_release(&sheet.arena);
+}
+
 TEST(a_damaged_result_can_still_be_shown)
 {
     int shown = 0;
@@ -90,6 +115,7 @@ TEST(a_damaged_result_can_still_be_shown)
             assert_string_equal(description.rows.items[0].label, "verdict");
             assert_non_null(explain_failure(result).label);
             arena_release(&description.arena);
+            show_in_sheets(result);
             shown++;
         }
         json_decref(given);

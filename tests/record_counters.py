@@ -1,0 +1,47 @@
+"""Records what the tools say of the example transposes, for the tests. Needs a GPU and ncu.
+
+Usage: WARPBACK=BINARY python3 tests/record_counters.py fixtures/recorded
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from recorded import LOG, put_ncu_on_path
+from support import Warpback
+
+PATIENCE_S = 900
+
+
+def replay(warpback, *addresses):
+    results = warpback.json("replay", *addresses, "--counters", timeout=PATIENCE_S)
+    return [{**result, "output": ""} for result in results]
+
+
+def report_of_export(warpback, address):
+    """What ncu prints with warpback's options, which a stand-in has repeated."""
+    put_ncu_on_path(warpback, 'echo "==ERROR== $*"; exit 1')
+    note = replay(warpback, address)[0]["counters_note"]
+    options = note.removeprefix("ncu says: ").partition(" --log-file")[0].split()
+    warpback.run("export", address, "exported")
+    rerun, folder = [sys.executable, "rerun.py", "--once"], warpback.folder / "exported"
+    subprocess.run(rerun, cwd=folder, check=True)
+    report = subprocess.check_output(["ncu", *options, *rerun], cwd=folder, text=True)
+    return re.sub(r"\(/\S+\)", "(python)", report)
+
+
+if __name__ == "__main__":
+    out = Path(sys.argv[1])
+    out.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        warpback = Warpback(Path(scratch))
+        warpback.env.update(XDG_CACHE_HOME=os.path.expanduser("~/.cache"))
+        warpback.run("import", LOG)
+        results = replay(warpback, "Transpose:k2", "Transpose:k3")
+        lines = (json.dumps(result, separators=(",", ":")) + "\n" for result in results)
+        (out / "transpose.jsonl").write_text("".join(lines))
+        (out / "transpose_k3.csv").write_text(report_of_export(warpback, "Transpose:k3"))
