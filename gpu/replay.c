@@ -118,7 +118,8 @@ static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct fail
     if (gpu_find((int)strtol(evaluation->job->device, NULL, 10), gpu, &why))
         evaluation->gpu = gpu;
     return evaluation->gpu || evaluation->compile_only ||
-           failure_set(failure, CAUSE_NO_GPU, "%s; --compile-only works without one", why.message);
+           failure_set(failure, CAUSE_NO_GPU, "%s%s", why.message,
+ evaluation->job->counters ? "" : "; --compile-only works without one");
 }
 
 static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *evaluation,

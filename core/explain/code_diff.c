@@ -7,7 +7,7 @@
 #include "core/lex/assembly.h"
 #include "core/lex/bundle.h"
 
-enum { LONGEST_FILE_NAME = 60, LONGEST_NAME = 60, LONGEST_COMMENT = 56 };
+enum { LONGEST_FILE_NAME = 60, LONGEST_NAME = 60, COMMENT_COLUMN = 40, COMMENT_END = 63 };
 
 #define LEAST_LIKENESS 0.5
 
@@ -101,22 +101,35 @@ static struct candidate_pair *rank_pairs(struct code_diff *diff, size_t *count)
     return pairs;
 }
 
+/* At the end of a line that is `width` long. Only a block's first has room for the source. */
+static void append_place(struct buf *out, const struct source_place *place, size_t width,
+                         bool with_source)
+{
+    size_t column = MAX(width + 1, (size_t)COMMENT_COLUMN);
+    struct str source = str_of(with_source ? place->source : NULL);
+    size_t len = MIN(source.len, COMMENT_END - MIN(column, (size_t)COMMENT_END));
+    while (len && len < source.len && (source.data[len] & 0xc0) == 0x80)
+        len--;
+    buf_printf(out, "%*s// %lld%s%.*s%s", (int)(column - width), "", (long long)place->line,
+               len ? " " : "", STR_ARG(str_slice(source, 0, len)), len && len < source.len ? "…" : "");
+}
+
+/* A row of a diff may show either side, so each instruction names its own line. */
 static void append_code(struct buf *out, const struct code_blocks *blocks, bool with_places)
 {
     VEC_EACH (block, blocks) {
-        if (with_places && block->place.source) {
-            struct str source = str_of(block->place.source);
-            size_t len = MIN(source.len, (size_t)LONGEST_COMMENT);
-            while (len && len < source.len && (source.data[len] & 0xc0) == 0x80)
-                len--;
-            buf_printf(out, "// %lld: %.*s%s\n", (long long)block->place.line, (int)len, source.data,
-                       len < source.len ? "…" : "");
-        }
+        bool is_first = true;
         VEC_EACH (instruction, &block->instructions) {
+            size_t start = out->len;
             if (with_places && instruction->address >= 0)
                 buf_printf(out, "/*%04llx*/", (long long)instruction->address);
-            buf_printf(out, "%s%.*s\n", is_label(instruction) ? "" : " ",
+            buf_printf(out, "%s%.*s", is_label(instruction) ? "" : " ",
                        STR_ARG(str_of(instruction->text)));
+            if (with_places && block->place.line > 0 && !is_label(instruction)) {
+                append_place(out, &block->place, out->len - start, is_first);
+                is_first = false;
+            }
+            buf_putc(out, '\n');
         }
     }
 }

@@ -61,8 +61,15 @@ static struct lexeme next_lexeme(struct str text, bool may_be_opcode)
 {
     char first = text.data[0];
     struct lexeme other = {str_slice(text, 0, 1), .kind = LEXEME_OTHER};
-    if (first == '\n' || first == ' ' || first == '\t') {
-        other.kind = first == '\n' ? LEXEME_NEWLINE : LEXEME_SPACE;
+    if (first == '\n') {
+        other.kind = LEXEME_NEWLINE;
+    } else if (first == ' ') {
+        while (other.text.len < text.len && text.data[other.text.len] == ' ')
+            other.text.len++;
+        other.kind = LEXEME_SPACE;
+        /* What lines a comment up belongs to it. */
+        if (str_starts_with(str_from(text, other.text.len), "//"))
+            other.syntax = SYNTAX_COMMENT;
     } else if (str_starts_with(text, "//") || str_starts_with(text, "/*")) {
         other.text = text_before(text, "\n");
         size_t end = text.data[1] == '*' ? str_find(other.text, "*/") : STR_NOT_FOUND;

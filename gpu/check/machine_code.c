@@ -29,7 +29,7 @@ static void place_lines(const struct evaluation *evaluation, struct machine_code
                         const struct named_texts *files)
 {
     VEC_EACH (file, files) {
-        if (!file->name)
+        if (!file->name || str_starts_with(str_of(file->name), "triton/language/"))
             continue;
         struct line_places places = places_in_version(evaluation->job->candidate.source, file->text,
                                                       evaluation->result->arena);

@@ -1,6 +1,6 @@
 /*
- * A build's twin: its device code compiled again, with line information. That can change what the
- * compiler does, so the twin is never run or shown. It lends its lines, and gives the PTX.
+ * A build's twin: its device code compiled again, with line information. Nothing promises that this
+ * leaves the code alone, so the twin is never run. It lends its lines, and gives the PTX.
  */
 #ifndef GPU_DISASSEMBLY_TWIN_H
 #define GPU_DISASSEMBLY_TWIN_H

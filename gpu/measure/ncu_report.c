@@ -9,10 +9,11 @@
 #define WHILE_ACTIVE ".avg.pct_of_peak_sustained_active"
 #define SECTORS(op) "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_" op ".ratio"
 #define EXECUTED(op) "smsp__sass_thread_inst_executed_op_" op "_pred_on.sum"
+#define STALLED(reason) "smsp__average_warps_issue_stalled_" reason "_per_issue_active.ratio"
 #define TENSOR_OPERATIONS "sm__ops_path_tensor_src_"
 
 /* Counters that are one of ncu's metrics. */
-static const char *const metrics[END_OF_STALLS] = {
+static const char *const metrics[FIRST_STALL] = {
     [COUNTER_TIME] = "gpu__time_duration.sum",
     [COUNTER_COMPUTE] = "sm__throughput" OF_PEAK,
     [COUNTER_MEMORY] = "gpu__compute_memory_throughput" OF_PEAK,
@@ -34,10 +35,6 @@ static const char *const metrics[END_OF_STALLS] = {
     [COUNTER_BLOCKS] = "launch__grid_size",
     [COUNTER_BLOCK_SIZE] = "launch__block_size",
     [COUNTER_REGISTERS] = "launch__registers_per_thread",
-#define X(name, field, label)                                                                      \
-    [STALL_##name] = "smsp__average_warps_issue_stalled_" field "_per_issue_active.ratio",
-    STALLS(X)
-#undef X
 };
 
 /* Metrics that the other counters are worked out from. */
@@ -91,10 +88,13 @@ void ncu_add_report_options(struct strings *command, struct arena *arena)
         "--print-kernel-base=mangled",
         "--print-metric-instances=details",
     };
-    /* Each card has its own set of these. Those of one sparsity would count operations twice. */
+    /*
+     * Each card has its own stalls and tensor types, and a name that it lacks would be an error.
+     * The counters for one sparsity would count operations twice.
+     */
     struct buf list = {0};
-    buf_puts(&list, "--metrics=regex:^" TENSOR_OPERATIONS
-                    "((bf|fp|tf|int)[0-9]+_?)+(dst_fp[0-9]+)?\\.sum(\\.peak_sustained)?$");
+    buf_puts(&list, "--metrics=regex:^(" STALLED("[a-z_]+") "|" TENSOR_OPERATIONS
+                    "((bf|fp|tf|int)[0-9]+_?)+(dst_fp[0-9]+)?\\.sum(\\.peak_sustained)?)$");
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (metrics[i])
             buf_printf(&list, ",%s", metrics[i]);
@@ -117,10 +117,10 @@ static double number_in(const json_t *row, const char *column)
 
 static void read_roofline(json_t *row, struct counters *counters)
 {
-    double flops = 0, busiest = 0, a_cycle = 2 * number_in(row, parts[FMAS_A_CYCLE]);
+    double flops = 0, a_cycle = 2 * number_in(row, parts[FMAS_A_CYCLE]);
     for (size_t i = 0; i < COUNT_OF(arithmetic); i++)
         flops += arithmetic[i].flops * number_in(row, arithmetic[i].metric);
-    busiest = flops;
+    double busiest = flops; /* the unit that does most of the work gives the roof */
     const char *column;
     json_t *cell;
     json_object_foreach (row, column, cell) {
@@ -156,6 +156,9 @@ static struct counters read_figures(json_t *row)
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (metrics[i])
             values[i] = number_in(row, metrics[i]);
+#define X(name, field, label) values[STALL_##name] = number_in(row, STALLED(field));
+    STALLS(X)
+#undef X
     values[COUNTER_TIME] /= 1e3;
     values[COUNTER_DRAM_GBS] /= 1e9;
     values[COUNTER_SHARED] =

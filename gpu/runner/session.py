@@ -207,7 +207,7 @@ class Session(Trials):
         if not hasattr(self, "timer"):  # it failed its trials
             self.draw_timed_inputs()
         forward = self.timed(request)
-        return launched_by(lambda: self.timer.wall(forward), self.scratch)
+        return launched_by(lambda: self.timer.wall(forward))
 
     def op_enter_profiler(self, request: Message) -> Message:
         """A child answers this request and the next ones. We answer op_leave_profiler."""

@@ -26,7 +26,13 @@ def watch(call: Callable[[], object], function_class: Any) -> list[Any]:
     return launched
 
 
-def launched_by(call: Callable[[], object], scratch: str) -> Message:
+def source_at(path: str) -> Message:
+    """Code from Triton's own library, such as tl.sum, does not say who called it."""
+    name = re.sub(r".*/(?=triton/language/)", "", path)
+    return {"name": name, "text": "".join(linecache.getlines(path))}
+
+
+def launched_by(call: Callable[[], object]) -> Message:
     """As gpu/build/records.h has a binary."""
     if "triton" not in sys.modules:
         return {}
@@ -42,7 +48,6 @@ def launched_by(call: Callable[[], object], scratch: str) -> Message:
         path
         for kernel in kernels
         for path in re.findall(r'\.file\s+\d+\s+"(.*?)"', kernel.asm["ptx"])
-        if path.startswith(scratch)
     }
     return {
         "triton_kernels": [
@@ -53,7 +58,5 @@ def launched_by(call: Callable[[], object], scratch: str) -> Message:
             }
             for kernel in kernels
         ],
-        "triton_sources": [
-            {"name": path, "text": "".join(linecache.getlines(path))} for path in sorted(paths)
-        ],
+        "triton_sources": [source_at(path) for path in sorted(paths)],
     }

@@ -218,12 +218,12 @@ static void add_call(struct document *document, struct open_run *run, size_t tur
     if (call->metrics.len) {
         /* A profile reads better as its figures than as the paragraph that they were logged in. */
         bool is_profile = metrics_are_a_profile(&call->metrics) && !call_is_failure(call);
-        struct section *figures = document_row(document, 1);
-        line_puts(&figures->title, ROLE_PLAIN, "figures");
+        struct section *figures = document_row(document, !is_profile);
+        line_puts(&figures->title, is_profile ? ROLE_HEADING : ROLE_PLAIN, "figures");
         figures->foldable = true;
         figures->folded = !is_profile;
         result->folded |= is_profile;
-        describe_metrics(document, 2, &call->metrics);
+        describe_metrics(document, figures->depth + 1, &call->metrics);
     }
 
     /* Anywhere in the call, the version keys mean the call's version. */
