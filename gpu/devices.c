@@ -120,7 +120,8 @@ bool gpu_find(int index, struct gpu *gpu, struct error *error)
                                      attribute(device, SM_REGISTERS), attribute(device, SM_SHARED),
                                      attribute(device, RESERVED_SHARED)};
     CALL(nvml, "nvmlSystemGetDriverVersion", (char *, unsigned), gpu->driver, sizeof gpu->driver);
-    snprintf(gpu->arch, sizeof gpu->arch, "sm_%d", 10 * attribute(device, CAPABILITY_MAJOR) + attribute(device, CAPABILITY_MINOR));
+    snprintf(gpu->arch, sizeof gpu->arch, "sm_%d",
+             10 * attribute(device, CAPABILITY_MAJOR) + attribute(device, CAPABILITY_MINOR));
     write_selector(index, gpu);
     write_uuid(device, gpu);
     return true;

@@ -31,9 +31,9 @@ const struct codec job_codec = RECORD_CODEC(
     FIELD(format), FIELD_AS(rules, &rules_codec), FIELD_AS(builder, WORD_IN(builder_names)),
     FIELD(device), FIELD(arch), FIELDS_OF(limits, &limits_codec), FIELD(compile_only),
     FIELD(no_cache), FIELD(no_sandbox), FIELD(strict), FIELD(sanitize), FIELD(precise),
-    OPTIONAL_FIELD(counters), FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check), FIELD(includes),
-    OPTIONAL_FIELD(data_folder), FIELD(build_first), FIELDS_OF(claim, &claim_codec),
-    FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
+    OPTIONAL_FIELD(counters), FIELD(host_inputs), FIELD(only_case), OPTIONAL_FIELD(check),
+    FIELD(includes), OPTIONAL_FIELD(data_folder), FIELD(build_first),
+    FIELDS_OF(claim, &claim_codec), FIELDS_OF(candidate, &candidate_codec), FIELD(reference),
     OPTIONAL_FIELD_AS(rival, POINTER_TO(&rival_codec)),
     FIELD_AS(claims, LIST_OF(&placed_claim_codec)));
 #undef RECORD
@@ -189,7 +189,7 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                         .strict = options->strict,
                         .sanitize = options->sanitize,
                         .precise = options->precise,
- .counters = options->counters,
+                        .counters = options->counters,
                         .host_inputs = options->host_inputs,
                         .only_case = options->only_case};
     job->check = arena_strdup(&job->arena, options->check);

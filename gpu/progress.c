@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-const char *const replay_stage_names[STAGE_COUNT] = {"start", "build", "correctness", "timing", "inspection",
-                                                     "strict"};
+const char *const replay_stage_names[STAGE_COUNT] = {"start",  "build",      "correctness",
+                                                     "timing", "inspection", "strict"};
 
 static void tell(const struct progress *progress)
 {

@@ -119,7 +119,7 @@ static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct fail
         evaluation->gpu = gpu;
     return evaluation->gpu || evaluation->compile_only ||
            failure_set(failure, CAUSE_NO_GPU, "%s%s", why.message,
- evaluation->job->counters ? "" : "; --compile-only works without one");
+                       evaluation->job->counters ? "" : "; --compile-only works without one");
 }
 
 static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *evaluation,

@@ -54,7 +54,7 @@ def record(out):
     warpback.env.update(WARPBACK_PYTHON=sys.executable)
     warpback.run("import", write_logs(warpback))
     (run,) = [run for run in warpback.json("ls") if run["kernels"]]
-    warpback.run("replay", run["id"] + ":k1", "--device", "cpu", timeout=PATIENCE_S)
+    warpback.run("replay", run["id"] + ":final", "--device", "cpu", timeout=PATIENCE_S)
     out.write_text(dump(warpback.db))
     shutil.rmtree(WORK)
 

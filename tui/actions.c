@@ -97,10 +97,14 @@ static void edit(struct browser *browser, struct version version)
 bool action_on_version(struct view *view, enum request request)
 {
     static void (*const actions[REQUEST_COUNT])(struct browser *, struct version) = {
-        [REQUEST_SOURCE] = view_source,    [REQUEST_DIFF] = open_diff,
-        [REQUEST_MARK] = toggle_mark,      [REQUEST_REPLAY] = replay,
-        [REQUEST_REPLAY_ALL] = replay_all, [REQUEST_EDIT] = edit,
-        [REQUEST_MACHINE_CODE] = view_machine_code, [REQUEST_COUNTERS] = view_counters,
+        [REQUEST_SOURCE] = view_source,
+        [REQUEST_DIFF] = open_diff,
+        [REQUEST_MARK] = toggle_mark,
+        [REQUEST_REPLAY] = replay,
+        [REQUEST_REPLAY_ALL] = replay_all,
+        [REQUEST_EDIT] = edit,
+        [REQUEST_MACHINE_CODE] = view_machine_code,
+        [REQUEST_COUNTERS] = view_counters,
     };
     if (!actions[request] || !view->ops->version)
         return false;

@@ -71,11 +71,11 @@
     X(REPLAY, "r", "replay", "replay the version")                                                 \
     X(REPLAY_ALL, "R", "replay all", "replay every version of the run, and chart them")            \
     X(EDIT, "o", "edit", "edit a copy in $EDITOR, then replay it")                                 \
-    X(MACHINE_CODE, "a", "asm", "the version's machine code, built if none is stored") \
-    X(COUNTERS, "C", "counters", "the version's counters, measured if none are stored") \
-    X(PTX, "p", "PTX", "switch between SASS and PTX") \
-    X(MEASURE, "r", "again", "build or measure it again") \
-    X(NEXT_PANE, "Tab", "pane", "go to the next pane") \
+    X(MACHINE_CODE, "a", "asm", "the version's machine code, built if none is stored")             \
+    X(COUNTERS, "C", "counters", "the version's counters, measured if none are stored")            \
+    X(PTX, "p", "PTX", "switch between SASS and PTX")                                              \
+    X(MEASURE, "r", "again", "build or measure it again")                                          \
+    X(NEXT_PANE, "Tab", "pane", "go to the next pane")                                             \
     X(NEXT_CHANGE, "]", "change", "next change")                                                   \
     X(PREVIOUS_CHANGE, "[", "change", "previous change")                                           \
     X(LEFT_EARLIER, "<", "left", "step the left side back")                                        \
@@ -89,8 +89,8 @@
     X(IGNORE_SPACE, "w", "space", "ignore white space")                                            \
     X(IGNORE_COMMENTS, "#", "comments", "ignore comments")                                         \
     X(CUDA_ONLY, "c", "CUDA", "compare only the CUDA")                                             \
-    X(DIFF_CODE, "a", "asm", "switch between the sources and their machine code") \
-    X(WHY, "C", "why", "why one side is faster: counters, reasoning and machine code") \
+    X(DIFF_CODE, "a", "asm", "switch between the sources and their machine code")                  \
+    X(WHY, "C", "why", "why one side is faster: counters, reasoning and machine code")             \
     X(RACE, "r", "race", "race the two sides on the GPU")                                          \
     X(CANCEL, "^C", "cancel", "cancel the replay")                                                 \
     X(AGAIN, "r", "again", "replay again")                                                         \

@@ -21,8 +21,9 @@ static void print_code(struct invocation *invocation, struct output *out,
     }
     struct sheet sheet = {0};
     struct replay_result *replay =
-        target->is_file ? NULL
-                        : store_most_detailed_replay(invocation->store, target->run, target->kernel);
+        target->is_file
+            ? NULL
+            : store_most_detailed_replay(invocation->store, target->run, target->kernel);
     sheet_add_machine_code(&sheet, code, flag_given(invocation, "ptx") ? FORM_PTX : FORM_SASS,
                            replay);
     output_sheet(out, &sheet);
@@ -56,9 +57,10 @@ const struct command asm_command = {
     .name = "asm",
     .arguments = "ADDRESS",
     .summary = "show a kernel's SASS or PTX under its source lines",
-    .details = "With each kernel's registers, shared memory, spills and instruction mix. The first\n"
-               "time it builds the kernel in the sandbox, which for CUDA needs no GPU. The code is\n"
-               "then stored, and can be read on any machine. ADDRESS may be a kernel's file.",
+    .details =
+        "With each kernel's registers, shared memory, spills and instruction mix. The first\n"
+        "time it builds the kernel in the sandbox, which for CUDA needs no GPU. The code is\n"
+        "then stored, and can be read on any machine. ADDRESS may be a kernel's file.",
     .examples = "warpback asm distance:k2\n"
                 "warpback asm --ptx --arch sm_100 my_kernel.py",
     .flags = {flags, task_flags, build_flags, colour_flags},

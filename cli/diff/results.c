@@ -47,7 +47,8 @@ enum exit_status compare_code(struct comparison *comparison, enum code_form form
     struct code_finder finder = {.invocation = comparison->invocation};
     const struct machine_code *left = machine_code_for(&finder, &comparison->sides[DIFF_LEFT]),
                               *right =
-                                  left ? machine_code_for(&finder, &comparison->sides[DIFF_RIGHT]) : NULL;
+                                  left ? machine_code_for(&finder, &comparison->sides[DIFF_RIGHT])
+                                       : NULL;
     code_finder_release(&finder);
     if (!right)
         return EXIT_TROUBLE;
@@ -91,9 +92,9 @@ enum exit_status compare_figures(struct comparison *comparison)
                             target->is_file ? "a file: import it first" : "the reference");
     }
     for (int side = 0; side < 2; side++)
-        figures[side] =
-            stored_figures(comparison->store, comparison->sides[side].run,
-                           comparison->sides[side].kernel, short_name(comparison, side), &replays[side]);
+        figures[side] = stored_figures(comparison->store, comparison->sides[side].run,
+                                       comparison->sides[side].kernel, short_name(comparison, side),
+                                       &replays[side]);
     struct figure_diff diff = figure_diff_of(figures[0], figures[1]);
     enum exit_status status = print_figure_diff(comparison, &diff);
     arena_release(&diff.arena);

@@ -5,8 +5,8 @@ enum { INDENT = 2 };
 enum style style_of_tone(enum tone tone)
 {
     static const enum style styles[] = {
-        [TONE_PLAIN] = STYLE_PLAIN,     [TONE_GOOD] = STYLE_GOOD,   [TONE_BAD] = STYLE_BAD,
-        [TONE_WARNING] = STYLE_WARNING, [TONE_FAINT] = STYLE_FAINT, [TONE_NAME] = STYLE_NAME,
+        [TONE_PLAIN] = STYLE_PLAIN,     [TONE_GOOD] = STYLE_GOOD,      [TONE_BAD] = STYLE_BAD,
+        [TONE_WARNING] = STYLE_WARNING, [TONE_FAINT] = STYLE_FAINT,    [TONE_NAME] = STYLE_NAME,
         [TONE_STRONG] = STYLE_HEADING,  [TONE_HEADING] = STYLE_HEADING};
     return styles[tone];
 }

@@ -135,7 +135,7 @@ bool replay_settings_read(struct replay_settings *settings, const struct invocat
                                              .strict = flag_given(invocation, "strict"),
                                              .sanitize = flag_given(invocation, "sanitize"),
                                              .precise = flag_given(invocation, "precise"),
- .counters = flag_given(invocation, "counters"),
+                                             .counters = flag_given(invocation, "counters"),
                                              .host_inputs = flag_given(invocation, "host-inputs"),
                                              .check = flag_value(invocation, "check"),
                                              .overrides = &settings->overrides,

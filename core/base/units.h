@@ -16,7 +16,7 @@ struct label format_speedup(double ratio);                             /* 6.19x 
 struct label format_count(int64_t count);                              /* 61,219 */
 struct label format_short_count(int64_t count);                        /* 74k */
 struct label format_bytes(int64_t bytes);                              /* 407 MB */
-struct label format_mebibytes(double bytes); /* 41.05 MiB */
+struct label format_mebibytes(double bytes);                           /* 41.05 MiB */
 
 /* The ending of a plural. */
 const char *plural(int64_t count);

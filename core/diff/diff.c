@@ -13,7 +13,8 @@ struct compared {
 
 static bool ignores_anything(struct diff_options options)
 {
-    return options.ignore_space || options.ignore_comments || options.ignore_numbering || options.cuda_only;
+    return options.ignore_space || options.ignore_comments || options.ignore_numbering ||
+           options.cuda_only;
 }
 
 static struct str whole_line(const struct diff *diff, int side, size_t index)
@@ -45,7 +46,8 @@ static struct compared lines_to_compare(const struct diff *diff, int side)
 {
     const struct diff_side *of = &diff->side[side];
     struct compared compared = {0};
-    if (diff->options.ignore_space || diff->options.ignore_comments || diff->options.ignore_numbering)
+    if (diff->options.ignore_space || diff->options.ignore_comments ||
+        diff->options.ignore_numbering)
         compared.keys = xmalloc(of->text.len + 1);
     for (size_t i = 0; i < of->lines.len; i++) {
         struct str key = whole_line(diff, side, i);

@@ -11,11 +11,11 @@ enum { DIFF_CONTEXT = 3 };
 #define DIFF_NO_LINE SIZE_MAX
 
 struct diff_options {
-    bool ignore_space;    /* blank lines too */
-    bool ignore_comments; /* lines that hold only a comment too */
+    bool ignore_space;     /* blank lines too */
+    bool ignore_comments;  /* lines that hold only a comment too */
     bool ignore_numbering; /* of registers and labels, in machine code */
-    bool cuda_only;       /* lines without C++ or CUDA are left out of the rows */
-    size_t context;       /* unchanged rows around a hunk */
+    bool cuda_only;        /* lines without C++ or CUDA are left out of the rows */
+    size_t context;        /* unchanged rows around a hunk */
 };
 
 struct diff_line {

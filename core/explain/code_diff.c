@@ -92,11 +92,11 @@ static struct candidate_pair *rank_pairs(struct code_diff *diff, size_t *count)
         arena_alloc(&diff->arena, (opcodes[0].len * opcodes[1].len + 1) * sizeof *pairs);
     for (size_t i = 0; i < opcodes[0].len; i++)
         for (size_t j = 0; j < opcodes[1].len; j++)
-            pairs[(*count)++] = (struct candidate_pair){
-                {i, j},
-                likeness(&opcodes[0].items[i], &opcodes[1].items[j]) +
-                    name_agreement(&diff->side[0]->kernels.items[i],
-                                   &diff->side[1]->kernels.items[j])};
+            pairs[(*count)++] =
+                (struct candidate_pair){{i, j},
+                                        likeness(&opcodes[0].items[i], &opcodes[1].items[j]) +
+                                            name_agreement(&diff->side[0]->kernels.items[i],
+                                                           &diff->side[1]->kernels.items[j])};
     qsort(pairs, *count, sizeof *pairs, by_score);
     return pairs;
 }
@@ -111,7 +111,8 @@ static void append_place(struct buf *out, const struct source_place *place, size
     while (len && len < source.len && (source.data[len] & 0xc0) == 0x80)
         len--;
     buf_printf(out, "%*s// %lld%s%.*s%s", (int)(column - width), "", (long long)place->line,
-               len ? " " : "", STR_ARG(str_slice(source, 0, len)), len && len < source.len ? "…" : "");
+               len ? " " : "", STR_ARG(str_slice(source, 0, len)),
+               len && len < source.len ? "…" : "");
 }
 
 /* A row of a diff may show either side, so each instruction names its own line. */
@@ -169,8 +170,10 @@ static enum sameness compare_code(const struct kernel_pair *pair, enum code_form
 static void add_pair(struct code_diff *diff, const struct kernel_code *left,
                      const struct kernel_code *right)
 {
-    struct kernel_pair pair = {
-        {left, right}, left ? left->name : NULL, right ? right->name : NULL, .sameness = CODE_DIFFERENT};
+    struct kernel_pair pair = {{left, right},
+                               left ? left->name : NULL,
+                               right ? right->name : NULL,
+                               .sameness = CODE_DIFFERENT};
     if (left && right) {
         pair.sameness = compare_code(&pair, diff->form);
         pair.changes = code_changes(left, right, &diff->arena);
@@ -188,7 +191,8 @@ struct code_diff code_diff_of(const struct machine_code *left, const struct mach
     bool *is_taken = arena_alloc(&diff.arena, left->kernels.len + 1);
     const struct kernel_code **partners =
         arena_alloc(&diff.arena, (right->kernels.len + 1) * sizeof(struct kernel_code *));
-    /* The best pair is one whatever its likeness: a rewritten kernel is still the old one's heir. */
+    /* The best pair is one whatever its likeness: a rewritten kernel is still the old one's heir.
+     */
     for (size_t i = 0; i < count && (!i || ranked[i].score >= LEAST_LIKENESS); i++) {
         const size_t *index = ranked[i].index;
         if (!is_taken[index[DIFF_LEFT]] && !partners[index[DIFF_RIGHT]]) {
@@ -262,8 +266,9 @@ static void add_pair_line(struct sheet *sheet, const struct kernel_pair *pair,
     }
     const char *joint = ": ";
     if (pair->sameness != CODE_DIFFERENT || !pair->changes.len) {
-        static const char *const words[] = {"the same code", "only register numbers differ",
-                                            "the same mix, in another order or with other operands"};
+        static const char *const words[] = {
+            "the same code", "only register numbers differ",
+            "the same mix, in another order or with other operands"};
         sheet_add(sheet, TONE_PLAIN, ": %s", words[pair->sameness]);
         joint = "; ";
     }
@@ -273,15 +278,23 @@ static void add_pair_line(struct sheet *sheet, const struct kernel_pair *pair,
     }
 }
 
+/* What differs then need not be due to the edit. */
+static void warn_if_unlike(struct sheet *sheet, const char *const names[2], const char *made,
+                           const char *const ways[2])
+{
+    if (!ways[0] || !ways[1] || strcmp(ways[0], ways[1]) == 0)
+        return;
+    sheet_line(sheet);
+    sheet_add(sheet, TONE_WARNING, "%s was %s %s, and %s %s %s", names[0], made, ways[0], names[1],
+              made, ways[1]);
+}
+
 void sheet_add_code_changes(struct sheet *sheet, const struct code_diff *diff,
                             const char *const names[2])
 {
-    struct str arches[2] = {str_of(diff->side[0]->arch), str_of(diff->side[1]->arch)};
-    if (!str_equal(arches[0], arches[1])) {
-        sheet_line(sheet);
-        sheet_add(sheet, TONE_WARNING, "%s was compiled for %.*s, and %s for %.*s", names[0],
-                  STR_ARG(arches[0]), names[1], STR_ARG(arches[1]));
-    }
+    const struct machine_code *left = diff->side[DIFF_LEFT], *right = diff->side[DIFF_RIGHT];
+    warn_if_unlike(sheet, names, "compiled for", (const char *[]){left->arch, right->arch});
+    warn_if_unlike(sheet, names, "built by", (const char *[]){left->builder, right->builder});
     bool is_whole = true;
     for (int side = 0; side < 2; side++) {
         VEC_EACH (note, &diff->side[side]->notes) {

@@ -19,8 +19,8 @@ static void start_row(struct sheet *sheet, const char *label)
 static void add_resources(struct sheet *sheet, const struct kernel_code *kernel)
 {
     start_row(sheet, "resources");
-    sheet_add(sheet, TONE_PLAIN, "%s registers, %s of static shared memory, ", format_count(kernel->registers).text,
-              format_bytes(kernel->shared_bytes).text);
+    sheet_add(sheet, TONE_PLAIN, "%s registers, %s of static shared memory, ",
+              format_count(kernel->registers).text, format_bytes(kernel->shared_bytes).text);
     if (kernel->local_bytes <= 0)
         sheet_add(sheet, TONE_PLAIN, "no spills");
     else if (kernel->spill_bytes < 0)
@@ -137,12 +137,9 @@ void sheet_add_machine_code(struct sheet *sheet, const struct machine_code *code
 const char *why_no_machine_code(const struct replay_result *result)
 {
     const struct machine_code *code = result->machine_code;
-    bool has_failed = result->reason && result->cause != CAUSE_NOTHING_TO_COMPILE;
-    if (code && code->notes.len && (!has_failed || result->builder == BUILDER_NONE) &&
-        !verdict_is_failure(result->verdict))
-        return code->notes.items[0];
-    if (has_failed)
-        return arena_printf(result->arena, "%s: %s", verdict_names[result->verdict], result->reason);
+    if (result->reason && result->cause != CAUSE_NOTHING_TO_COMPILE)
+        return arena_printf(result->arena, "%s: %s", verdict_names[result->verdict],
+                            result->reason);
     return code && code->notes.len ? code->notes.items[0]
-                                   : "it has no CUDA or Triton kernel of its own";
+                                   : "it builds no CUDA or Triton kernel of its own";
 }

@@ -175,8 +175,8 @@ void sheet_add_counters_note(struct sheet *sheet, const char *name,
 {
     if (!replay || !replay->counters_note)
         return;
-    sheet_heading(sheet, "%s%s%s", replay->counters ? "left out" : "no counters", name ? " of " : "",
-                  name ? name : "");
+    sheet_heading(sheet, "%s%s%s", replay->counters ? "left out" : "no counters",
+                  name ? " of " : "", name ? name : "");
     sheet_line(sheet);
     sheet_add(sheet, TONE_WARNING, "%s", replay->counters_note);
     double gbs = (double)replay->footprint.io_bytes / replay->cupti_us / 1e3;
@@ -200,10 +200,10 @@ void sheet_add_counters(struct sheet *sheet, const struct version_figures *versi
     sheet_add_hot_lines(sheet, NULL, replay->counters, MOST_HOT_LINES);
     if (replay->launches)
         add_launches(sheet, replay->launches);
-    sheet_add_roofline(sheet, (struct roofline_point[]){{version->name, replay->counters, TONE_GOOD},
-                                                        {0},
-                                                        {"reference", replay->ref_counters,
-                                                         TONE_PLAIN}});
+    sheet_add_roofline(sheet,
+                       (struct roofline_point[]){{version->name, replay->counters, TONE_GOOD},
+                                                 {0},
+                                                 {"reference", replay->ref_counters, TONE_PLAIN}});
 }
 
 void sheet_add_counters_of_replay(struct sheet *sheet, const struct replay_result *result)

@@ -3,7 +3,8 @@
 #include "core/explain/counters_sheet.h"
 #include "core/explain/roofline.h"
 
-enum { LABEL_WIDTH = 22, CELL_WIDTH = 12, CHANGE_WIDTH = 10, BAR_CELLS = 10, HOT_LINES = 3 };
+enum { LABEL_WIDTH = 22, CELL_WIDTH = 12, CHANGE_WIDTH = 12, BAR_CELLS = 9 };
+enum { LARGEST_CHANGES = 10, HOT_LINES = 3 };
 
 #define CLEAR_TIME_RATIO 1.03
 #define CLEAR_SIZE 0.1 /* about a tenth */
@@ -79,9 +80,11 @@ static double slack_of(const struct version_figures *version, enum figure_origin
     return samples ? fmax(samples->spread_us / 2, 0) : 0;
 }
 
-static bool both_have(const struct figure_diff *diff, enum figure_origin origin, enum counter counter)
+static bool both_have(const struct figure_diff *diff, enum figure_origin origin,
+                      enum counter counter)
 {
-    return diff->side[0].of[origin].values[counter] > 0 && diff->side[1].of[origin].values[counter] > 0;
+    return diff->side[0].of[origin].values[counter] > 0 &&
+           diff->side[1].of[origin].values[counter] > 0;
 }
 
 static void compare_times(struct figure_diff *diff, enum counter time)
@@ -90,10 +93,9 @@ static void compare_times(struct figure_diff *diff, enum counter time)
     bool left_wins = diff->side[0].of[origin].values[time] < diff->side[1].of[origin].values[time];
     const struct version_figures *fast = &diff->side[!left_wins], *slow = &diff->side[left_wins];
     double fast_us = fast->of[origin].values[time], slow_us = slow->of[origin].values[time];
-    const char *times = arena_printf(&diff->arena, "%s against %s%s",
-                                     format_counter_of(fast, origin, time).text,
-                                     format_counter_of(slow, origin, time).text,
-                                     origin == FROM_LOG ? ", as logged" : "");
+    const char *times = arena_printf(
+        &diff->arena, "%s against %s%s", format_counter_of(fast, origin, time).text,
+        format_counter_of(slow, origin, time).text, origin == FROM_LOG ? ", as logged" : "");
     if (slow_us < CLEAR_TIME_RATIO * fast_us ||
         slow_us - fast_us <= slack_of(fast, origin) + slack_of(slow, origin)) {
         diff->verdict = arena_printf(&diff->arena, "neither is clearly faster: %s", times);
@@ -149,12 +151,15 @@ void sheet_add_verdict(struct sheet *sheet, const struct figure_diff *diff)
 static const char *change_in_words(struct sheet *sheet, const struct figure_change *change)
 {
     double ratio = change->right / change->left;
+    double points = change->right - change->left;
     if (counter_traits[change->counter].unit == UNIT_PERCENT)
-        return arena_printf(&sheet->arena, "%+.0f pts", change->right - change->left);
-    if (!isfinite(ratio))
-        return "new";
-    return ratio >= 2 ? arena_strdup(&sheet->arena, format_speedup(ratio).text)
-                      : arena_printf(&sheet->arena, "%+.0f%%", 100 * (ratio - 1));
+        return fabs(points) <= 0.5 ? "" : arena_printf(&sheet->arena, "%+.0f pts", points);
+    if (!isfinite(ratio) || ratio == 0)
+        return ratio == 0 ? "gone" : "new";
+    if (ratio > 0.5 && ratio < 2)
+        return arena_printf(&sheet->arena, "%+.0f%%", 100 * (ratio - 1));
+    return arena_printf(&sheet->arena, "%s %s", format_speedup(fmax(ratio, 1 / ratio)).text,
+                        ratio < 1 ? "less" : "more");
 }
 
 static void add_row(struct sheet *sheet, const struct figure_diff *diff,
@@ -167,9 +172,10 @@ static void add_row(struct sheet *sheet, const struct figure_diff *diff,
     for (int side = 0; side < 2; side++)
         sheet_add_right(sheet, column += CELL_WIDTH, tone,
                         format_counter_of(&diff->side[side], change->origin, change->counter).text);
-    if (!(change->size > 0))
+    const char *words = change->size > 0 ? change_in_words(sheet, change) : "";
+    if (!*words)
         return;
-    sheet_add_right(sheet, column += CHANGE_WIDTH, tone, change_in_words(sheet, change));
+    sheet_add_right(sheet, column += CHANGE_WIDTH, tone, words);
     if (change->size >= CLEAR_SIZE) {
         sheet_tab(sheet, column + 2);
         sheet_add_bar(sheet, TONE_NAME, change->size / FULL_BAR_SIZE, BAR_CELLS);
@@ -182,18 +188,19 @@ static bool is_negligible(const struct figure_change *change)
     return counter_is_stall(change->counter) && !(fmax(change->left, change->right) >= 1);
 }
 
-/* `are_clear` picks the clear changes, or else all other figures. */
-static void add_table(struct sheet *sheet, const struct figure_diff *diff, enum figure_origin origin,
-                      bool are_clear)
+/* Of the largest few of the clear changes, or else of all other figures. */
+static void add_table(struct sheet *sheet, const struct figure_diff *diff,
+                      enum figure_origin origin, bool of_largest)
 {
     bool has_heading = false;
+    size_t rank = 0;
     VEC_EACH (change, &diff->figures) {
-        if (change->origin != origin || (change->size >= CLEAR_SIZE) != are_clear ||
-            is_negligible(change))
+        if (change->origin != origin || is_negligible(change) ||
+            (rank++ < LARGEST_CHANGES && change->size >= CLEAR_SIZE) != of_largest)
             continue;
         if (!has_heading) {
             sheet_heading(sheet, "%s, %s", origin_names[origin],
-                          are_clear ? "largest changes first" : "other figures");
+                          of_largest ? "largest changes first" : "other figures");
             sheet_line(sheet);
             for (int side = 0; side < 2; side++)
                 sheet_add_right(sheet, LABEL_WIDTH + (side + 1) * CELL_WIDTH,

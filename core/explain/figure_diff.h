@@ -1,4 +1,5 @@
-/* Two versions' figures side by side: which is faster, what differs most, and what speaks for it. */
+/* Two versions' figures side by side: which is faster, what differs most, and what speaks for it.
+ */
 #ifndef CORE_EXPLAIN_FIGURE_DIFF_H
 #define CORE_EXPLAIN_FIGURE_DIFF_H
 

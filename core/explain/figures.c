@@ -102,7 +102,7 @@ struct label format_counter(enum counter counter, double value)
     case UNIT_MIB:
         return format_mebibytes(value);
     case UNIT_PERCENT:
-        snprintf(label.text, sizeof label.text, "%.*f%%", value > 0 && value < 9.95, value);
+        snprintf(label.text, sizeof label.text, "%.*f%%", value >= 0.05 && value < 9.95, value);
         break;
     case UNIT_GBS:
         snprintf(label.text, sizeof label.text, "%.*f GB/s", value < 99.95, value);
@@ -115,7 +115,7 @@ struct label format_counter(enum counter counter, double value)
 }
 
 struct label format_counter_of(const struct version_figures *version, enum figure_origin origin,
-                           enum counter counter)
+                               enum counter counter)
 {
     double value = version->of[origin].values[counter];
     return origin == FROM_LOG && counter == COUNTER_CALL_TIME

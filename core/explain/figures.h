@@ -30,11 +30,12 @@ struct version_figures stored_figures(struct store *store, const struct run *run
 struct label format_counter(enum counter counter, double value);
 /* The same, but a logged time that is coarse shows that. */
 struct label format_counter_of(const struct version_figures *version, enum figure_origin origin,
-                           enum counter counter);
+                               enum counter counter);
 /* A stall's label starts with "wait:". */
 struct label counter_label(enum counter counter);
 
-/* Sorts `stalls` so that those of which `weights` has most come first. Gives how many are above 0. */
+/* Sorts `stalls` so that those of which `weights` has most come first. Gives how many are above 0.
+ */
 size_t rank_stalls(const double weights[COUNTER_COUNT], enum counter stalls[COUNTER_COUNT]);
 
 #endif

@@ -4,7 +4,7 @@
 
 #define CLEAR_RATIO 1.2
 #define CLEAR_POINTS 15.0
-#define BUSY_PCT 40.0     /* of its peak, from which a unit may be what holds a kernel back */
+#define BUSY_PCT 40.0      /* of its peak, from which a unit may be what holds a kernel back */
 #define SATURATED_PCT 80.0 /* and from which more warps cannot help */
 #define MAIN_WAIT_SHARE 0.25
 
@@ -74,7 +74,8 @@ static const struct {
     {"traffic", less_traffic, COUNTER_DRAM_BYTES, "moves less data through DRAM"},
     {"instructions", fewer_instructions, COUNTER_INSTRUCTIONS, "runs fewer instructions"},
     {"threads", fewer_threads, COUNTER_THREADS, "does the work with fewer threads"},
-    {"divergence", less_divergence, COUNTER_ACTIVE_THREADS, "keeps more of a warp's threads active"},
+    {"divergence", less_divergence, COUNTER_ACTIVE_THREADS,
+     "keeps more of a warp's threads active"},
     {"occupancy", more_occupancy, COUNTER_OCCUPANCY, "has a higher occupancy"},
 };
 
@@ -96,26 +97,33 @@ static enum counter main_wait(const double *fast, const double *slow)
     return is_clear ? stalls[0] : COUNTER_COUNT;
 }
 
+static void add_reason(struct reasons *reasons, const char *rule, const char *words,
+                       enum counter counter, const struct counters *const sides[2],
+                       struct arena *arena)
+{
+    const char *text = arena_printf(arena, "%s: %s%s against %s", words,
+                                    format_counter(counter, sides[0]->values[counter]).text,
+                                    counter_is_stall(counter) ? " cycles an instruction" : "",
+                                    format_counter(counter, sides[1]->values[counter]).text);
+    ARENA_PUSH(arena, reasons, (struct reason){rule, text});
+}
+
 struct reasons find_reasons(const struct counters *fast, const struct counters *slow,
                             struct arena *arena)
 {
+    const struct counters *const sides[] = {fast, slow};
     struct reasons reasons = {0};
-    for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        enum counter counter = rules[i].counter;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].holds(fast->values, slow->values))
-            ARENA_PUSH(arena, &reasons,
-                       (struct reason){rules[i].name,
-                                       arena_printf(arena, "%s: %s against %s", rules[i].words,
-                                                    format_counter(counter, fast->values[counter]).text,
-                                                    format_counter(counter, slow->values[counter]).text)});
-    }
+            add_reason(&reasons, rules[i].name, rules[i].words, rules[i].counter, sides, arena);
     enum counter wait = main_wait(fast->values, slow->values);
     if (wait != COUNTER_COUNT)
-        ARENA_PUSH(arena, &reasons,
-                   (struct reason){"wait",
-                                   arena_printf(arena, "waits less (%s): %s cycles an instruction against %s",
-                                                counter_traits[wait].label,
-                                                format_counter(wait, fast->values[wait]).text,
-                                                format_counter(wait, slow->values[wait]).text)});
+        add_reason(&reasons, "wait",
+                   arena_printf(arena, "waits less on %s", counter_traits[wait].label), wait, sides,
+                   arena);
+    if (wait == STALL_BARRIER &&
+        slow->values[COUNTER_BLOCK_SIZE] >= CLEAR_RATIO * fast->values[COUNTER_BLOCK_SIZE])
+        add_reason(&reasons, "block_size", "holds fewer threads at each barrier",
+                   COUNTER_BLOCK_SIZE, sides, arena);
     return reasons;
 }

@@ -129,10 +129,12 @@ static void add_legend(struct sheet *sheet, const struct roofline_point *point, 
     double roof = roof_at(spot, spot->intensity);
     sheet_add(sheet, TONE_PLAIN, "%sFLOP/s at %.3g FLOP/B: %s of the %s roof",
               format_rate_of_work(pow(10, spot->gflops)).text, pow(10, spot->intensity),
-              format_counter(COUNTER_COMPUTE, 100 * pow(10, spot->gflops - roof)).text, roof < spot->top ? "DRAM" : "compute");
+              format_counter(COUNTER_COMPUTE, 100 * pow(10, spot->gflops - roof)).text,
+              roof < spot->top ? "DRAM" : "compute");
 }
 
-void sheet_add_roofline(struct sheet *sheet, const struct roofline_point points[MOST_ROOFLINE_POINTS])
+void sheet_add_roofline(struct sheet *sheet,
+                        const struct roofline_point points[MOST_ROOFLINE_POINTS])
 {
     struct spot spots[MOST_ROOFLINE_POINTS];
     struct plot plot = {0};

@@ -13,6 +13,7 @@ struct roofline_point {
 };
 
 /* Under a heading of its own. Adds nothing if no point has counters. */
-void sheet_add_roofline(struct sheet *sheet, const struct roofline_point points[MOST_ROOFLINE_POINTS]);
+void sheet_add_roofline(struct sheet *sheet,
+                        const struct roofline_point points[MOST_ROOFLINE_POINTS]);
 
 #endif

@@ -41,8 +41,9 @@ void sheet_add(struct sheet *sheet, enum tone tone, const char *format, ...)
 
 void sheet_add_code(struct sheet *sheet, enum language language, const char *code)
 {
-    ARENA_PUSH(&sheet->arena, &last_line(sheet)->spans,
-               (struct sheet_span){arena_strdup(&sheet->arena, code ? code : ""), .language = language});
+    ARENA_PUSH(
+        &sheet->arena, &last_line(sheet)->spans,
+        (struct sheet_span){arena_strdup(&sheet->arena, code ? code : ""), .language = language});
 }
 
 /* Gives the column that it has reached. */

@@ -14,9 +14,8 @@ static size_t word_length(struct str text, bool is_opcode)
 {
     size_t len = 1;
     bool has_dots = is_opcode || is_digit(text.data[0]);
-    while (len < text.len &&
-           (is_word_byte(text.data[len]) || (has_dots && text.data[len] == '.') ||
-            (is_opcode && str_starts_with(str_from(text, len), "::") && ++len)))
+    while (len < text.len && (is_word_byte(text.data[len]) || (has_dots && text.data[len] == '.') ||
+                              (is_opcode && str_starts_with(str_from(text, len), "::") && ++len)))
         len++;
     return MIN(len, text.len);
 }
@@ -35,9 +34,9 @@ static bool is_numbered(struct str word)
 static enum syntax opcode_syntax(struct str opcode)
 {
     static const char *const notable[] = {
-        "LDG",  "STG",  "LDS",  "STS",   "LDL",       "STL",       "LD.",      "ST.",  "ATOM",
-        "RED",  "BAR",  "SHFL", "SYNCS", "UTMA",      "UBLK",      "MUFU",     "atom", "red.",
-        "bar",  "shfl", "cp.",  "st.",   "ld.global", "ld.shared", "ld.local", "ldmatrix", NULL};
+        "LDG", "STG",  "LDS",  "STS",   "LDL",       "STL",       "LD.",      "ST.",      "ATOM",
+        "RED", "BAR",  "SHFL", "SYNCS", "UTMA",      "UBLK",      "MUFU",     "atom",     "red.",
+        "bar", "shfl", "cp.",  "st.",   "ld.global", "ld.shared", "ld.local", "ldmatrix", NULL};
     struct str name = text_before(opcode, ".");
     return str_starts_with_any(opcode, notable) || str_ends_with(name, "MMA") ||
                    str_ends_with(name, "mma")
@@ -49,11 +48,11 @@ static struct lexeme next_word(struct str text, bool may_be_opcode)
 {
     bool is_opcode = may_be_opcode && is_word_byte(text.data[0]);
     struct str word = str_slice(text, 0, word_length(text, is_opcode));
-    enum syntax syntax = is_numbered(word)         ? SYNTAX_NUMBERED
-                         : is_opcode               ? opcode_syntax(word)
-                         : is_digit(word.data[0])  ? SYNTAX_NUMBER
+    enum syntax syntax = is_numbered(word)        ? SYNTAX_NUMBERED
+                         : is_opcode              ? opcode_syntax(word)
+                         : is_digit(word.data[0]) ? SYNTAX_NUMBER
                          : str_is(word, ".reuse") ? SYNTAX_COMMENT /* a hint about registers */
-                                                   : SYNTAX_PLAIN;
+                                                  : SYNTAX_PLAIN;
     return (struct lexeme){word, LEXEME_WORD, .syntax = syntax};
 }
 

@@ -8,7 +8,14 @@
 #include "core/base/memory.h"
 #include "core/base/str.h"
 
-enum language { LANGUAGE_TEXT, LANGUAGE_PYTHON, LANGUAGE_CPP, LANGUAGE_JSON, LANGUAGE_ASSEMBLY, LANGUAGE_BUNDLE };
+enum language {
+    LANGUAGE_TEXT,
+    LANGUAGE_PYTHON,
+    LANGUAGE_CPP,
+    LANGUAGE_JSON,
+    LANGUAGE_ASSEMBLY,
+    LANGUAGE_BUNDLE
+};
 
 enum syntax {
     SYNTAX_PLAIN,

@@ -17,13 +17,21 @@ static const struct {
     const char *text;
     unsigned traits;
 } marks[] = {
-    {"__global__", GPU_KERNEL},  {"class ModelNew", DEFINES_KERNEL},
-    {"@triton.jit", GPU_KERNEL}, {"@cute.kernel", GPU_KERNEL},
-    {"@cute.jit", GPU_KERNEL},   {"@T.prim_func", GPU_KERNEL},
-    {"@cuda.jit", GPU_KERNEL},   {"@helion.kernel", GPU_KERNEL},
-    {"@gluon.jit", GPU_KERNEL | TRITON},  {"triton.jit", NEEDS_GPU | TRITON}, {"from triton", TRITON},
-    {"cuda_sources", NEEDS_GPU}, {"tilelang", NEEDS_GPU},
-    {"cpp_extension", BUILDS},   {"def custom_kernel", DEFINES_KERNEL},
+    {"__global__", GPU_KERNEL},
+    {"class ModelNew", DEFINES_KERNEL},
+    {"@triton.jit", GPU_KERNEL},
+    {"@cute.kernel", GPU_KERNEL},
+    {"@cute.jit", GPU_KERNEL},
+    {"@T.prim_func", GPU_KERNEL},
+    {"@cuda.jit", GPU_KERNEL},
+    {"@helion.kernel", GPU_KERNEL},
+    {"@gluon.jit", GPU_KERNEL | TRITON},
+    {"triton.jit", NEEDS_GPU | TRITON},
+    {"from triton", TRITON},
+    {"cuda_sources", NEEDS_GPU},
+    {"tilelang", NEEDS_GPU},
+    {"cpp_extension", BUILDS},
+    {"def custom_kernel", DEFINES_KERNEL},
 };
 
 static bool is_in_code(const char *mark, struct str text, const uint8_t *syntax)

@@ -22,21 +22,18 @@ static const struct codec hot_line_codec =
 #undef RECORD
 
 #define RECORD counters
-#define X(name, field, label) FIELD_NAMED(field, values[STALL_##name], &number_codec),
-static const struct codec stalls_codec = RECORD_CODEC(STALLS(X));
-#undef X
-#define X(name, field, label, unit, merge, floor) \
-    FIELD_NAMED(field, values[COUNTER_##name], &number_codec),
+#define FIGURE(field, counter, is_optional) \
+    {field, offsetof(struct RECORD, values[counter]), &number_codec, is_optional},
+#define PLAIN(name, field, label, unit, merge, floor) FIGURE(field, COUNTER_##name, false)
+#define STALL(name, field, label) FIGURE(field, STALL_##name, false)
+#define PLAIN_IF_KNOWN(name, field, label, unit, merge, floor) FIGURE(field, COUNTER_##name, true)
+#define STALL_IF_KNOWN(name, field, label) FIGURE(field, STALL_##name, true)
+static const struct codec stalls_codec = RECORD_CODEC(STALLS(STALL));
 const struct codec counters_codec = RECORD_CODEC(
-    PLAIN_COUNTERS(X) FIELD_NAMED("stalls", values, &stalls_codec), FIELD(peak_gflops),
-    FIELD(peak_gbs), FIELD_AS(hot_lines, LIST_OF(&hot_line_codec)));
-#undef X
-
-#define IF_KNOWN(field, counter) {field, offsetof(struct RECORD, values[counter]), &number_codec, true},
-#define PLAIN(name, field, label, unit, merge, floor) IF_KNOWN(field, COUNTER_##name)
-#define STALL(name, field, label) IF_KNOWN(field, STALL_##name)
+    PLAIN_COUNTERS(PLAIN) CALL_FIGURES(PLAIN_IF_KNOWN) FIELD_NAMED("stalls", values, &stalls_codec),
+    FIELD(peak_gflops), FIELD(peak_gbs), FIELD_AS(hot_lines, LIST_OF(&hot_line_codec)));
 const struct codec known_figures_codec = RECORD_CODEC(
-    PLAIN_COUNTERS(PLAIN) STALLS(STALL) CALL_FIGURES(PLAIN));
+    PLAIN_COUNTERS(PLAIN_IF_KNOWN) STALLS(STALL_IF_KNOWN) CALL_FIGURES(PLAIN_IF_KNOWN));
 #undef RECORD
 /* clang-format on */
 
@@ -79,7 +76,8 @@ struct counters counters_merge(const struct counted_launch *launches, size_t cou
         merged.peak_gbs = fmax(merged.peak_gbs, launch->counters->peak_gbs);
     }
     for (int i = 0; count && i < END_OF_STALLS; i++)
-        merged.values[i] = counter_traits[i].merge == COMBINE_LONGEST ? longest->counters->values[i]
-                                                                    : merge_one(launches, count, i);
+        merged.values[i] = counter_traits[i].merge == COMBINE_LONGEST
+                               ? longest->counters->values[i]
+                               : merge_one(launches, count, i);
     return merged;
 }

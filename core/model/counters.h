@@ -57,15 +57,15 @@ enum combining {
 #define STALLS(X)                                                                                  \
     X(LONG_SCOREBOARD, "long_scoreboard", "global memory")                                         \
     X(SHORT_SCOREBOARD, "short_scoreboard", "shared mem/MUFU")                                     \
-    X(BARRIER, "barrier", "barrier")                                                               \
-    X(MEMBAR, "membar", "memory fence")                                                            \
+    X(BARRIER, "barrier", "barriers")                                                              \
+    X(MEMBAR, "membar", "memory fences")                                                           \
     X(LG_THROTTLE, "lg_throttle", "global queue")                                                  \
     X(MIO_THROTTLE, "mio_throttle", "shared queue")                                                \
     X(TEX_THROTTLE, "tex_throttle", "texture queue")                                               \
     X(MATH_THROTTLE, "math_pipe_throttle", "math pipe")                                            \
     X(WAIT, "wait", "fixed latency")                                                               \
     X(GMMA, "gmma", "tensor cores")                                                                \
-    X(BRANCH, "branch_resolving", "branch")                                                        \
+    X(BRANCH, "branch_resolving", "branches")                                                      \
     X(NO_INSTRUCTION, "no_instruction", "code fetch")                                              \
     X(IMC_MISS, "imc_miss", "constant cache")                                                      \
     X(DRAIN, "drain", "stores at exit")                                                            \
@@ -74,11 +74,11 @@ enum combining {
     X(NOT_SELECTED, "not_selected", "other warps")
 
 /* Of a whole call, and from no profiler. */
-#define CALL_FIGURES(X) \
-    X(CALL_TIME, "call_time_us", "time", US, SUM, 0) \
-    X(LAUNCHES, "launch_count", "launches", COUNT, SUM, 0.1) \
-    X(PEAK_BYTES, "peak_bytes", "peak memory", MIB, SUM, 1e6) \
-    X(REF_LAUNCHES, "ref_launch_count", "reference's launches", COUNT, SUM, 0) \
+#define CALL_FIGURES(X)                                                                            \
+    X(CALL_TIME, "call_time_us", "time", US, SUM, 0)                                               \
+    X(LAUNCHES, "launch_count", "launches", COUNT, SUM, 0.1)                                       \
+    X(PEAK_BYTES, "peak_bytes", "peak memory", MIB, SUM, 1e6)                                      \
+    X(REF_LAUNCHES, "ref_launch_count", "reference's launches", COUNT, SUM, 0)                     \
     X(REF_PEAK_BYTES, "ref_peak_bytes", "reference's peak", MIB, SUM, 0)
 
 /* clang-format off */
@@ -110,8 +110,8 @@ struct hot_line {
 };
 
 struct counters {
-    double values[COUNTER_COUNT];  /* NAN if not measured */
-    double peak_gflops, peak_gbs;  /* the roofline's roofs */
+    double values[COUNTER_COUNT];   /* NAN if not measured */
+    double peak_gflops, peak_gbs;   /* the roofline's roofs */
     VEC(struct hot_line) hot_lines; /* the hottest first */
 };
 

@@ -35,8 +35,8 @@ static const struct codec kernel_codec = RECORD_CODEC(
 #undef RECORD
 
 #define RECORD machine_code
-const struct codec machine_code_codec =
-    RECORD_CODEC(FIELD(arch), FIELD(notes), FIELD_AS(kernels, LIST_OF(&kernel_codec)));
+const struct codec machine_code_codec = RECORD_CODEC(FIELD(arch), FIELD(builder), FIELD(notes),
+                                                     FIELD_AS(kernels, LIST_OF(&kernel_codec)));
 #undef RECORD
 
 struct str opcode_of(const struct instruction *instruction)

@@ -13,6 +13,8 @@ struct source_place {
 
 #define NO_PLACE ((struct source_place){.line = -1})
 
+enum { INSTRUCTION_BYTES = 16 };
+
 struct instruction {
     int64_t address; /* from the kernel's start; unknown for a label, and in PTX */
     const char *text;
@@ -73,6 +75,7 @@ struct kernel_code {
 
 struct machine_code {
     const char *arch;
+    const char *builder;  /* "nvrtc" or "stock"; NULL for Triton alone */
     struct strings notes; /* what is missing, and why */
     VEC(struct kernel_code) kernels;
 };

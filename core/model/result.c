@@ -31,7 +31,7 @@ static const struct codec logged_codec =
 #define RECORD claim
 const struct codec claim_codec =
     RECORD_CODEC(FIELD(address), FIELD_AS(logged, &logged_codec), FIELD(source_notes),
- OPTIONAL_FIELD_AS(logged_figures, POINTER_TO(&known_figures_codec)));
+                 OPTIONAL_FIELD_AS(logged_figures, POINTER_TO(&known_figures_codec)));
 #undef RECORD
 
 #define RECORD wrong_values

@@ -54,7 +54,7 @@ struct rules {
 struct claim {
     const char *address;
     struct logged logged;
-    struct strings source_notes; /* repairs and doubts */
+    struct strings source_notes;           /* repairs and doubts */
     const struct counters *logged_figures; /* from the log's own profiles, or NULL */
 };
 

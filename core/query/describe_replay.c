@@ -173,8 +173,8 @@ static void add_footprint(struct description *description, const struct replay_r
     if (ref->launch_count >= 0)
         add(description, "  ref", format_launches(logged[COUNTER_REF_LAUNCHES]).text, TONE_PLAIN,
             "%s", format_count(ref->launch_count).text);
-    add(description, "peak mem", format_mebibytes(logged[COUNTER_PEAK_BYTES]).text, TONE_PLAIN, "%s",
-        format_mebibytes((double)own->peak_bytes).text);
+    add(description, "peak mem", format_mebibytes(logged[COUNTER_PEAK_BYTES]).text, TONE_PLAIN,
+        "%s", format_mebibytes((double)own->peak_bytes).text);
     if (ref->peak_bytes >= 0)
         add(description, "  ref", format_mebibytes(logged[COUNTER_REF_PEAK_BYTES]).text, TONE_PLAIN,
             "%s", format_mebibytes((double)ref->peak_bytes).text);

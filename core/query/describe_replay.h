@@ -4,7 +4,16 @@
 
 #include "core/model/result.h"
 
-enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_WARNING, TONE_FAINT, TONE_NAME, TONE_STRONG, TONE_HEADING };
+enum tone {
+    TONE_PLAIN,
+    TONE_GOOD,
+    TONE_BAD,
+    TONE_WARNING,
+    TONE_FAINT,
+    TONE_NAME,
+    TONE_STRONG,
+    TONE_HEADING
+};
 
 enum tone tone_of(enum verdict verdict);
 

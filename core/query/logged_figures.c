@@ -19,7 +19,8 @@ static const struct {
     {COUNTER_DRAM, 1, NAMES("dram use", "dram util %", "dram_utilization_pct")},
     {COUNTER_FMA, 1, NAMES("FMA pipe use")},
     {COUNTER_TENSOR, 1, NAMES("tensor pipe use")},
-    {COUNTER_OCCUPANCY, 1, NAMES("occupancy", "occupancy %", "occupancy_pct", "Achieved Occupancy")},
+    {COUNTER_OCCUPANCY, 1,
+     NAMES("occupancy", "occupancy %", "occupancy_pct", "Achieved Occupancy")},
     {COUNTER_POSSIBLE, 1, NAMES("Theoretical Occupancy")},
     {COUNTER_ELIGIBLE, 1, NAMES("eligible warps per cycle")},
     {COUNTER_L1_HITS, 1, NAMES("L1 hit rate", "L1 hit %", "l1_hit_rate_pct", "L1/TEX Hit Rate")},
@@ -35,7 +36,8 @@ static const struct {
 };
 
 /* How those of their sections start. In any other, the user has named the metrics. */
-static const char *const sections[] = {"profile", "roofline", "gpu memory", "kernel launches", NULL};
+static const char *const sections[] = {"profile", "roofline", "gpu memory", "kernel launches",
+                                       NULL};
 
 /* Gives COUNTER_COUNT for any other metric. */
 static enum counter counter_of(const struct metric *metric, double *scale)

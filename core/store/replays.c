@@ -7,9 +7,10 @@ static void insert_machine_code(struct store *store, int64_t run_key, int64_t te
 {
     struct buf json = {0};
     codec_append(&json, &machine_code_codec, code);
-    sql_run(store, sql_prepare(store,
-                               "REPLACE INTO machine_code SELECT ?, sha256, ? FROM texts WHERE id = ?",
-                               "isi", run_key, json.data, text));
+    sql_run(store,
+            sql_prepare(store,
+                        "REPLACE INTO machine_code SELECT ?, sha256, ? FROM texts WHERE id = ?",
+                        "isi", run_key, json.data, text));
     buf_release(&json);
 }
 
@@ -149,7 +150,7 @@ struct replay_result *store_most_detailed_replay(struct store *store, const stru
         store, sql_prepare(store,
                            "SELECT result FROM replays WHERE run = ? AND kernel_text = ?"
                            " AND json_valid(result) AND (time_us IS NOT NULL"
- " OR json_type(result, '$.counters') IS NOT NULL) ORDER BY"
+                           " OR json_type(result, '$.counters') IS NOT NULL) ORDER BY"
                            " json_type(result, '$.counters') IS NULL,"
                            " json_type(result, '$.counters_note') IS NULL,"
                            " json_type(result, '$.launches') IS NULL, gpu IS NULL, id DESC LIMIT 1",

@@ -10,7 +10,8 @@ struct str first_error_line(struct str log);
 /* The same, but an error inside a macro is placed where `source` uses it. The caller frees it. */
 char *placed_error(struct str log, const char *source);
 
-/* From `ptxas -v`: the most that a function of that symbol, or that bare name, spills; or UNKNOWN. */
+/* From `ptxas -v`: the most that a function of that symbol, or that bare name, spills; or UNKNOWN.
+ */
 int64_t spilled_bytes(struct str log, struct str function);
 
 /*

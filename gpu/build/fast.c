@@ -225,7 +225,7 @@ static bool run_build(struct fast_build *build)
 struct build_result step_fast_build(const struct build_request *request, struct arena *arena)
 {
     struct fast_build build = {request, request->toolchain, .extension = request->extension,
- .answer_arena = arena};
+                               .answer_arena = arena};
     struct build_result answer = step_result(run_build(&build), &build.why, &build.log, arena);
     answer.slim = build.uses_slim;
     answer.device_sides = build.device_sides;

@@ -60,7 +60,7 @@ static void fetch(program compiled, int (*get_size)(program, size_t *), int (*ge
 
 static bool compile(const char *source, const char *name, const char *architecture,
                     const struct words *options, struct device_symbols *symbols, struct buf *code,
- struct buf *ptx, struct buf *log)
+                    struct buf *ptx, struct buf *log)
 {
     program compiled;
     if (nvrtc.CreateProgram(&compiled, source, name, 0, NULL, NULL) != 0)
@@ -90,7 +90,7 @@ static bool compile(const char *source, const char *name, const char *architectu
 
 bool nvrtc_compile(const char *source, const char *name, const char *architecture,
                    const struct words *options, struct device_symbols *symbols, struct buf *code,
- struct buf *ptx, struct buf *log)
+                   struct buf *ptx, struct buf *log)
 {
     struct words verbose = {0};
     struct buf said = {0};

@@ -14,6 +14,6 @@ bool nvrtc_open(const char *library, struct error *error);
  */
 bool nvrtc_compile(const char *source, const char *name, const char *architecture,
                    const struct words *options, struct device_symbols *symbols, struct buf *code,
-struct buf *ptx, struct buf *log);
+                   struct buf *ptx, struct buf *log);
 
 #endif

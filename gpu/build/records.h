@@ -60,7 +60,15 @@ struct binary {
 
 enum header_set { HEADERS_NONE, HEADERS_SLIM, HEADERS_WHOLE, HEADER_SET_COUNT };
 
-enum build_step { STEP_PRECOMPILE, STEP_FAST, STEP_BLAME, STEP_STOCK, STEP_GENERATOR, STEP_DISASSEMBLE, STEP_COUNT };
+enum build_step {
+    STEP_PRECOMPILE,
+    STEP_FAST,
+    STEP_BLAME,
+    STEP_STOCK,
+    STEP_GENERATOR,
+    STEP_DISASSEMBLE,
+    STEP_COUNT
+};
 
 struct build_request {
     enum build_step step;

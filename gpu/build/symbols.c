@@ -91,8 +91,8 @@ static void note_declared(const struct unit *unit, size_t at, size_t end, int de
 }
 
 /* The slot "_ZZ" ENCODING "E15warpback_kernel" lies in the function "_Z" ENCODING. */
-static struct device_symbol kernel_of_slot(struct arena *arena,
-                                           const struct declared *declared, struct str slot)
+static struct device_symbol kernel_of_slot(struct arena *arena, const struct declared *declared,
+                                           struct str slot)
 {
     struct str encoding = str_slice(slot, strlen("_ZZ"), slot.len - strlen(SLOT_SUFFIX)), name,
                parameters;

@@ -269,7 +269,7 @@ void check_as_logged(struct evaluation *evaluation, struct runner *runner)
         (result->verdict == VERDICT_WRONG || result->verdict == VERDICT_RUNTIME_ERROR);
     bool source_may_matter = may_need_hidden_source(evaluation);
     if (!harness_may_be_at_fault && !source_may_matter && !job_is_strict(evaluation->job) &&
- !evaluation->job->counters)
+        !evaluation->job->counters)
         pass_turn_on(evaluation, runner);
     runner_close(runner);
     if (evaluation->decisive_output.data)

@@ -37,13 +37,13 @@ struct evaluation {
     struct reference_times *reference_times;
     struct builder builder;
     struct progress progress;
-    struct named_texts sources;     /* that were built */
+    struct named_texts sources;         /* that were built */
     VEC(struct built_extension) builds; /* the candidate's, that succeeded */
-    const struct binary *triton;    /* the kernels that it launches; NULL if not asked for */
-    struct task_facts task;         /* known once a runner has opened */
-    size_t case_index;              /* being checked; afterwards, the one to look at further */
-    bool measures_closely;          /* this case gets the precise time and the launches */
-    struct str decisive_output;     /* of an earlier process, in which the verdict fell */
+    const struct binary *triton;        /* the kernels that it launches; NULL if not asked for */
+    struct task_facts task;             /* known once a runner has opened */
+    size_t case_index;                  /* being checked; afterwards, the one to look at further */
+    bool measures_closely;              /* this case gets the precise time and the launches */
+    struct str decisive_output;         /* of an earlier process, in which the verdict fell */
 };
 
 void conclude(struct evaluation *evaluation, const struct failure *failure);

@@ -19,9 +19,9 @@ static void move_to_version(struct code_blocks *blocks, const char *file,
             continue;
         const struct source_place *own = &places->items[place->line - 1];
         const char *slash = file[0] == '/' ? strrchr(file, '/') : NULL;
-        *place = own->line > 0 ? (struct source_place){own->file, own->line, place->source}
-                               : (struct source_place){slash ? slash + 1 : file, place->line,
-                                                       place->source};
+        *place = own->line > 0
+                     ? (struct source_place){own->file, own->line, place->source}
+                     : (struct source_place){slash ? slash + 1 : file, place->line, place->source};
     }
 }
 
@@ -103,9 +103,14 @@ static void add_listings(struct evaluation *evaluation, struct machine_code *cod
     }
 }
 
-static const char *why_triton_is_missing(const struct evaluation *evaluation)
+/* NULL if every kernel that could be listed is at hand. */
+static const char *why_some_are_missing(const struct evaluation *evaluation)
 {
-    if (evaluation->triton || !candidate_traits(&evaluation->job->candidate).uses_triton)
+    struct source_traits traits = candidate_traits(&evaluation->job->candidate);
+    if (!traits.uses_triton && traits.needs_gpu && !evaluation->builds.len && !evaluation->gpu)
+        return "loading it builds nothing; one that builds in its first call takes a GPU and the "
+               "task";
+    if (evaluation->triton || !traits.uses_triton)
         return NULL;
     if (!evaluation->gpu)
         return "Triton compiles a kernel when it is launched, which takes a GPU and the task";
@@ -119,12 +124,13 @@ void find_machine_code(struct evaluation *evaluation)
     const struct toolchain *toolchain = worker_toolchain(evaluation->worker);
     struct replay_result *result = evaluation->result;
     struct machine_code *code = arena_alloc(result->arena, sizeof *code);
-    const char *missing = why_triton_is_missing(evaluation);
+    const char *missing = why_some_are_missing(evaluation);
     if (toolchain->nvdisasm && toolchain->cuobjdump)
         add_listings(evaluation, code);
     else
         missing = "nvdisasm or cuobjdump is missing: pip install triton, which has both";
     if (missing)
         ARENA_PUSH(result->arena, &code->notes, missing);
+    code->builder = result->builder ? builder_names[result->builder] : NULL;
     result->machine_code = code;
 }

@@ -57,9 +57,8 @@ bool runner_open(struct runner *runner, struct evaluation *evaluation)
                          evaluation->gpu ? "cuda" : "cpu", "inputs_on_gpu", !host_inputs,
                          "weights_on_gpu", !host_inputs && !evaluation->weights_on_host, "pretend",
                          pretends ? evaluation->builder.arch : NULL, "compiler_cache",
-                         runner->is_judge ? NULL : evaluation->compiler_cache.path,
- "keeps_tuning", job->counters, "task",
-                         task_setup(job, evaluation->compile_only)),
+                         runner->is_judge ? NULL : evaluation->compiler_cache.path, "keeps_tuning",
+                         job->counters, "task", task_setup(job, evaluation->compile_only)),
                NULL, evaluation->task.cases.len ? NULL : &task_codec, &evaluation->task) &&
            has_case(runner) && runner_select(runner);
 }
@@ -201,7 +200,11 @@ bool runner_launches(struct runner *runner, int count, struct launch_events *eve
 
 bool runner_footprint(struct runner *runner, enum model model, struct footprint *footprint)
 {
-    return ask(runner, about("footprint", model), NULL, &footprint_codec, footprint);
+    json_t *request = about("footprint", model);
+    /* Otherwise it was not timed in this process, and its first call may tune itself. */
+    bool is_warm = model != MODEL_REFERENCE || !runner->evaluation->result->ref_time_shared;
+    json_object_set_new(request, "is_warm", json_boolean(is_warm));
+    return ask(runner, request, NULL, &footprint_codec, footprint);
 }
 
 bool runner_copy_bandwidth(struct runner *runner, double *gbs)

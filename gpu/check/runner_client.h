@@ -8,7 +8,7 @@
 struct runner {
     struct evaluation *evaluation;
     struct session *session;
-    struct worker *traced_worker; /* set before runner_open to run under compute-sanitizer */
+    struct worker *traced_worker;   /* set before runner_open to run under compute-sanitizer */
     const struct strings *profiler; /* likewise: Nsight Compute's command, to run under that */
     bool is_main;  /* set before runner_open: its builds and output are the result's */
     bool is_judge; /* likewise: it shares no folder with a candidate */

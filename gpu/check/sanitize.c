@@ -30,7 +30,8 @@ static bool append_place(const struct evaluation *evaluation, struct str report,
             continue;
         struct line_places places = places_in_version(evaluation->job->candidate.source,
                                                       source->text, evaluation->result->arena);
-        struct source_place own = (size_t)number <= places.len ? places.items[number - 1] : NO_PLACE;
+        struct source_place own =
+            (size_t)number <= places.len ? places.items[number - 1] : NO_PLACE;
         if (own.line < 0)
             own = (struct source_place){name, number, NULL};
         buf_printf(out, " at %s %lld `%.*s`", own.file ? own.file : "line", (long long)own.line,

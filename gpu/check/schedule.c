@@ -99,14 +99,23 @@ static bool get_ready(struct evaluation *evaluation, struct runner *runner, bool
     return is_warm && lease_wait_for_turn(lease);
 }
 
+/* The code comes first, as it places the profiler's samples. False if the job is over. */
+static bool inspect(struct evaluation *evaluation)
+{
+    bool had_turn = lease_has_turn(&evaluation->lease);
+    lease_end_turn(&evaluation->lease);
+    find_machine_code(evaluation);
+    if (!evaluation->job->counters || (had_turn && !lease_wait_for_turn(&evaluation->lease)))
+        return false;
+    read_counters(evaluation);
+    return true;
+}
+
 static void check_further(struct evaluation *evaluation)
 {
     const struct job *job = evaluation->job;
-    /* The counters need it, to place their samples. */
-    if (job_wants_machine_code(job))
-        find_machine_code(evaluation);
-    if (job->counters)
-        read_counters(evaluation);
+    if (job_wants_machine_code(job) && !inspect(evaluation))
+        return;
     if (job_is_strict(job))
         check_strictly(evaluation);
     enum verdict verdict = evaluation->result->verdict;

@@ -5,7 +5,8 @@
 #include "core/model/machine_code.h"
 
 struct line_places {
-    struct source_place *items; /* without their text; the line is unknown if the version lacks it */
+    struct source_place
+        *items; /* without their text; the line is unknown if the version lacks it */
     size_t len, capacity;
 };
 

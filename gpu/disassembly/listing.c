@@ -51,8 +51,8 @@ const char *squeezed(struct str text, struct arena *arena)
 struct kernel_code kernel_code_new(struct str symbol, struct arena *arena)
 {
     const char *name = arena_copy(arena, symbol).data;
-    return (struct kernel_code){name,    name,    UNKNOWN, UNKNOWN,
-                                UNKNOWN, UNKNOWN, .instructions = UNKNOWN};
+    return (struct kernel_code){
+        name, name, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .instructions = UNKNOWN};
 }
 
 void read_resources(struct str text, struct machine_code *code)

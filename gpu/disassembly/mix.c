@@ -43,9 +43,9 @@ static enum instruction_kind kind_of(const struct instruction *instruction)
 /* The power of two by which it is wider than a byte. */
 static int width_of(struct str opcode)
 {
-    const char *const *const suffixes[WIDTHS] = {
-        OPCODES("U8", "S8"), OPCODES("U16", "S16"), OPCODES("32"),
-        OPCODES("64"),       OPCODES("128"),        OPCODES("256")};
+    const char *const *const suffixes[WIDTHS] = {OPCODES("U8", "S8"), OPCODES("U16", "S16"),
+                                                 OPCODES("32"),       OPCODES("64"),
+                                                 OPCODES("128"),      OPCODES("256")};
     /* These move 1, 2 or 4 matrices, which is as many registers. */
     if (str_starts_with(opcode, "LDSM") || str_starts_with(opcode, "STSM"))
         return USUAL_WIDTH + str_ends_with(opcode, ".2") + 2 * str_ends_with(opcode, ".4");

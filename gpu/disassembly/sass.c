@@ -5,7 +5,7 @@
 #include "core/base/map.h"
 #include "gpu/disassembly/listing.h"
 
-enum { INSTRUCTION_BYTES = 16, RETURN_ADDRESS_WITHIN = 32 };
+enum { RETURN_ADDRESS_WITHIN = 32 };
 
 struct placed_instruction {
     struct instruction instruction;
@@ -60,8 +60,8 @@ static const char *with_plain_labels(const struct sass_reader *reader,
 /* A call's return address is moved into a register beforehand, as a plain number. */
 static void name_return_address(struct sass_reader *reader, size_t call)
 {
-    char *operand = xasprintf(
-        ", 0x%llx", (long long)reader->body.items[call].instruction.address + INSTRUCTION_BYTES);
+    char *operand = xasprintf(", 0x%llx", (long long)reader->body.items[call].instruction.address +
+                                              INSTRUCTION_BYTES);
     for (size_t i = call; i-- > call - MIN(call, (size_t)RETURN_ADDRESS_WITHIN);) {
         struct instruction *move = &reader->body.items[i].instruction;
         if (str_is(opcode_of(move), "MOV") && str_ends_with(str_of(move->text), operand)) {

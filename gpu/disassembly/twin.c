@@ -73,7 +73,8 @@ static void add_pytorch_flags(const struct twin_maker *maker, struct words *argv
     const struct toolchain *toolchain = maker->request->toolchain;
     bool has_standard = false;
     VEC_EACH (word, &maker->flags->nvcc)
-        has_standard |= str_starts_with(str_of(*word), "-std") || str_starts_with(str_of(*word), "--std");
+        has_standard |=
+            str_starts_with(str_of(*word), "-std") || str_starts_with(str_of(*word), "--std");
     if (!has_standard)
         words_addf(argv, "-std=%s", toolchain->cxx_standard);
     words_split(argv, "--expt-relaxed-constexpr -DTORCH_API_INCLUDE_EXTENSION_H");

@@ -71,6 +71,10 @@ static void add_samples(struct counters *counters, const struct kernel_code *cod
                    samples[next].address <= instruction->address;
                  next++)
                 count += samples[next].address == instruction->address ? samples[next].count : 0;
+        /* A warp that has exited, and waits for its stores, is found just past the end. */
+        if (block == code->sass.items + code->sass.len - 1 && next < launch->samples.len &&
+            samples[next].address == code->instructions * INSTRUCTION_BYTES)
+            count += samples[next].count;
         if (count > 0 && block->place.line > 0)
             add_heat(counters, &block->place, count, arena);
     }
@@ -168,15 +172,28 @@ static void attach_to_launches(struct replay_result *result, const struct launch
     map_release(&done);
 }
 
-void attach_counters(struct replay_result *result, const struct ncu_launches *profiled)
+/* By its code, or where that is a library's, by the task's inputs. */
+static bool computes_in_half(const struct replay_result *result, const struct ncu_launch *launch)
+{
+    const struct kernel_code *code = code_of(result->machine_code, launch);
+    if (!code)
+        return str_contains(str_of(result->inputs), "float16");
+    VEC_EACH (entry, &code->mix)
+        if (entry->kind == INSTRUCTION_FP16)
+            return true;
+    return false;
+}
+
+void attach_counters(struct replay_result *result, struct ncu_launches *profiled)
 {
     struct launch_group own = {0}, reference = {0}, *side = &own;
     VEC_EACH (launch, profiled) {
-        if (str_contains(str_of(launch->symbol), MARKER)) {
+        if (computes_in_half(result, launch))
+            launch->counters.values[COUNTER_FLOPS] += launch->half_flops;
+        if (str_contains(str_of(launch->symbol), MARKER))
             side = &reference;
-        } else {
+        else
             ARENA_PUSH(result->arena, &side->launches, launch);
-        }
     }
     if (reference.launches.len)
         result->ref_counters = merged(&reference, 1, result->arena);

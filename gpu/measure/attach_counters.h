@@ -10,6 +10,6 @@
  * has machine code. Those after a marker are the reference's. A result that lists no launches gets
  * the profiler's.
  */
-void attach_counters(struct replay_result *result, const struct ncu_launches *profiled);
+void attach_counters(struct replay_result *result, struct ncu_launches *profiled);
 
 #endif

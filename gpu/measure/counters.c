@@ -10,10 +10,10 @@ enum { MOST_LAUNCHES = 100 };
 #define SLOWEST_REFERENCE_US 500e3
 
 #define NO_NCU                                                                                     \
-    "ncu was not found: install Nsight Compute, which comes with the CUDA Toolkit or, without "   \
+    "ncu was not found: install Nsight Compute, which comes with the CUDA Toolkit or, without "    \
     "root, from conda-forge as nsight-compute, and put ncu on PATH"
 #define FORBIDDEN                                                                                  \
-    "the driver lets only root read counters (ERR_NVGPUCTRPERM): ask for the module option "      \
+    "the driver lets only root read counters (ERR_NVGPUCTRPERM): ask for the module option "       \
     "NVreg_RestrictProfilingToAdminUsers=0, or start the container with --cap-add=SYS_ADMIN"
 
 static bool runs_a_script(const struct evaluation *evaluation)
@@ -37,7 +37,8 @@ static const char *own_kernels_filter(const struct replay_result *result)
     VEC_EACH (kernel, &result->machine_code->kernels)
         if (is_plain_symbol(kernel->symbol))
             buf_printf(&names, "%s%s", names.len ? "|" : "", kernel->symbol);
-    const char *filter = arena_printf(result->arena, "--kernel-id=::regex:^(%s)$:1", buf_cstr(&names));
+    const char *filter =
+        arena_printf(result->arena, "--kernel-id=::regex:^(%s)$:1", buf_cstr(&names));
     buf_release(&names);
     return filter;
 }

@@ -85,9 +85,9 @@ bool list_launches(struct evaluation *evaluation, struct runner *runner)
     if (ok)
         summarise(evaluation, &events);
     ok = ok && runner_footprint(runner, MODEL_CANDIDATE, &result->footprint) &&
-         (!evaluation->job->counters || runner_copy_bandwidth(runner, &result->copy_gbs)) &&
          (!evaluation->task.times_reference ||
-          runner_footprint(runner, MODEL_REFERENCE, &result->ref_footprint));
+          runner_footprint(runner, MODEL_REFERENCE, &result->ref_footprint)) &&
+         (!evaluation->job->counters || runner_copy_bandwidth(runner, &result->copy_gbs));
     if (!ok)
         runner->failure.cause = CAUSE_MACHINE; /* the profiler's troubles are not the kernel's */
     return ok;

@@ -73,10 +73,11 @@ static const char *const parts[PART_COUNT] = {
 static const struct {
     const char *metric;
     double flops;
+    bool is_half;
 } arithmetic[] = {
-    {EXECUTED("fadd"), 1}, {EXECUTED("fmul"), 1}, {EXECUTED("ffma"), 2},
-    {EXECUTED("dadd"), 1}, {EXECUTED("dmul"), 1}, {EXECUTED("dfma"), 2},
-    {EXECUTED("hadd"), 2}, {EXECUTED("hmul"), 2}, {EXECUTED("hfma"), 4},
+    {EXECUTED("fadd"), 1, false}, {EXECUTED("fmul"), 1, false}, {EXECUTED("ffma"), 2, false},
+    {EXECUTED("dadd"), 1, false}, {EXECUTED("dmul"), 1, false}, {EXECUTED("dfma"), 2, false},
+    {EXECUTED("hadd"), 2, true},  {EXECUTED("hmul"), 2, true},  {EXECUTED("hfma"), 4, true},
 };
 
 void ncu_add_report_options(struct strings *command, struct arena *arena)
@@ -93,8 +94,10 @@ void ncu_add_report_options(struct strings *command, struct arena *arena)
      * The counters for one sparsity would count operations twice.
      */
     struct buf list = {0};
-    buf_puts(&list, "--metrics=regex:^(" STALLED("[a-z_]+") "|" TENSOR_OPERATIONS
-                    "((bf|fp|tf|int)[0-9]+_?)+(dst_fp[0-9]+)?\\.sum(\\.peak_sustained)?)$");
+    buf_puts(&list,
+             "--metrics=regex:^(" STALLED(
+                 "[a-z_]+") "|" TENSOR_OPERATIONS
+                            "((bf|fp|tf|int)[0-9]+_?)+(dst_fp[0-9]+)?\\.sum(\\.peak_sustained)?)$");
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         if (metrics[i])
             buf_printf(&list, ",%s", metrics[i]);
@@ -115,11 +118,18 @@ static double number_in(const json_t *row, const char *column)
     return value >= 0 ? value : NAN;
 }
 
+static double flops_in(const json_t *row, bool is_half)
+{
+    double flops = 0;
+    for (size_t i = 0; i < COUNT_OF(arithmetic); i++)
+        if (arithmetic[i].is_half == is_half)
+            flops += arithmetic[i].flops * number_in(row, arithmetic[i].metric);
+    return flops;
+}
+
 static void read_roofline(json_t *row, struct counters *counters)
 {
-    double flops = 0, a_cycle = 2 * number_in(row, parts[FMAS_A_CYCLE]);
-    for (size_t i = 0; i < COUNT_OF(arithmetic); i++)
-        flops += arithmetic[i].flops * number_in(row, arithmetic[i].metric);
+    double flops = flops_in(row, false), a_cycle = 2 * number_in(row, parts[FMAS_A_CYCLE]);
     double busiest = flops; /* the unit that does most of the work gives the roof */
     const char *column;
     json_t *cell;
@@ -188,9 +198,9 @@ static void read_samples(const json_t *row, struct ncu_launch *launch, struct ar
         struct str pair = text_before(rest, ";");
         double offset = address_at(pair) - start, count = figure_at(text_after(pair, ":")).value;
         if (count > 0)
-            ARENA_PUSH(arena, &launch->samples,
-                       (struct pc_samples){offset >= 0 && offset < 0x1p31 ? (int64_t)offset : -1,
-                                           count});
+            ARENA_PUSH(
+                arena, &launch->samples,
+                (struct pc_samples){offset >= 0 && offset < 0x1p31 ? (int64_t)offset : -1, count});
     }
 }
 
@@ -224,7 +234,8 @@ struct ncu_launches ncu_read_report(struct str report, struct arena *arena)
         struct ncu_launch launch = {arena_copy(arena, json_get_str(row, "Kernel Name")).data,
                                     read_sizes(json_get_str(row, "Grid Size"), arena),
                                     read_sizes(json_get_str(row, "Block Size"), arena),
-                                    .counters = read_figures(row)};
+                                    .counters = read_figures(row),
+                                    .half_flops = flops_in(row, true)};
         read_samples(row, &launch, arena);
         if (launch.symbol && launch.counters.values[COUNTER_TIME] > 0)
             ARENA_PUSH(arena, &launches, launch);

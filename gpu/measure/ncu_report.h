@@ -14,6 +14,7 @@ struct ncu_launch {
     const char *symbol;
     struct counts grid, block;
     struct counters counters;
+    double half_flops; /* not among its FLOPs yet: the compiler loads constants with these too */
     VEC(struct pc_samples) samples;
 };
 

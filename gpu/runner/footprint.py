@@ -37,7 +37,9 @@ def of_call(forward: Forward, inputs: list[Any], kept: list[torch.Tensor]) -> Me
         allocated = torch.cuda.max_memory_allocated() - before
     events = profile.kineto_results.events()
     return {
-        "launch_count": sum(each.device_type() == torch.autograd.DeviceType.CUDA for each in events),
+        "launch_count": sum(
+            each.device_type() == torch.autograd.DeviceType.CUDA for each in events
+        ),
         "peak_bytes": bytes_of([inputs, kept]) + allocated,
         "io_bytes": bytes_of([inputs, kept, output]),
     }

@@ -196,7 +196,7 @@ class Session(Trials):
         return {"launches": self.timer.launches(forward, request["count"])}
 
     def op_footprint(self, request: Message) -> Message:
-        forward = self.timed(request)
+        forward = self.to_time(request["model"]) if request["is_warm"] else self.timed(request)
         self.task.before_timed_call()
         return footprint.of_call(forward, self.timer.inputs, self.task.kept_by(forward))
 

@@ -155,7 +155,11 @@ def profiler_folders(ncu: str | None) -> list[str]:
     if not ncu:
         return []
     beside = f"{glob.escape(os.path.dirname(os.path.dirname(ncu)))}/nsight-compute*"
-    return [os.path.dirname(os.path.realpath(ncu)), *glob.glob(beside), "/opt/nvidia/nsight-compute"]
+    return [
+        os.path.dirname(os.path.realpath(ncu)),
+        *glob.glob(beside),
+        "/opt/nvidia/nsight-compute",
+    ]
 
 
 def import_cpp_extension() -> ModuleType:
@@ -202,7 +206,6 @@ def readable_paths(facts: Message, home: str | None) -> list[str]:
         facts["ninja"],
         facts["nvdisasm"],
         facts["cuobjdump"],
-        *profiler_folders(facts["ncu"]),
     ]
     # ~/.local holds far more than tools.
     return [path for path in existing(paths) if os.path.basename(path) != ".local"]
@@ -256,6 +259,7 @@ def discover() -> Message:
     facts["includes"] = existing(
         [*torch_includes, *facts["cuda_includes"], facts["python_include"]]
     )
+    facts["profiler_folders"] = existing(profiler_folders(facts["ncu"]))
     facts["readable"] = readable_paths(facts, home)
     identity = (
         "python_version",

@@ -272,6 +272,9 @@ static void write_fork_request(const struct session *session, const struct worke
                                     .landlock_abi = worker_toolchain(worker)->landlock_abi};
     VEC_EACH (path, &worker_toolchain(worker)->readable)
         ARENA_PUSH(&arena, &policy.readable, *path);
+    VEC_EACH (path, &worker_toolchain(worker)->profiler_folders)
+        if (spec->traced)
+            ARENA_PUSH(&arena, &policy.readable, *path);
     if (spec->also_readable)
         ARENA_PUSH(&arena, &policy.readable, spec->also_readable);
     request.includes = spec->includes;

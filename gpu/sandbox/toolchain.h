@@ -20,6 +20,7 @@ struct toolchain {
     struct str nvcc_macros;                         /* PyTorch's, as directives */
     const char *missing_for_cpp, *missing_for_cuda; /* why it cannot build, for the user */
     struct strings readable;                        /* the paths that a sandbox needs */
+    struct strings profiler_folders;                /* and one in which ncu runs */
     const char *identity;                           /* differs if builds would */
     int64_t landlock_abi;
 };

@@ -73,7 +73,9 @@ def compare(address, folder):
     asm_s = warpback("asm", address)[1]
     printed, counters_s = warpback("replay", address, "--counters", "--json")
     result = json.loads(printed)
-    print(f"{address} on {result['gpu']}: --counters {counters_s:.1f} s; asm {asm_s:.2f} s,", end="")
+    print(
+        f"{address} on {result['gpu']}: --counters {counters_s:.1f} s; asm {asm_s:.2f} s,", end=""
+    )
     print(f" then {warpback('asm', address)[1]:.3f} s. {result.get('counters_note', '')}")
     profiled = [launch for launch in result["launches"] if "counters" in launch]
     ours = max(profiled, key=lambda launch: launch["counters"]["time_us"])["counters"]

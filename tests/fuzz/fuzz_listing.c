@@ -27,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     struct listing_reader reader = {.arena = &arena};
     struct machine_code code = {.arch = "sm_90"};
-    listing_add_files(&reader, &(struct named_texts){&(struct named_text){"kernels.cu", text}, 1, 1});
+    listing_add_files(&reader,
+                      &(struct named_texts){&(struct named_text){"kernels.cu", text}, 1, 1});
     read_sass(&reader, text, &code);
     read_ptx(&reader, text, &code);
     read_resources(text, &code);

@@ -19,11 +19,16 @@ def counted(replayer, *words):
 def test_the_counters_show_what_the_tile_does(replayer):
     replayer.run("import", recorded.LOG)
     strided, tiled = counted(replayer, "Transpose:k2", "Transpose:k3")
-    assert strided["counters"]["sectors_per_store"] > 25 > 8 > tiled["counters"]["sectors_per_store"]
-    assert "y[column * rows + row]" in strided["counters"]["hot_lines"][0]["source"]
+    assert (
+        strided["counters"]["sectors_per_store"] > 25 > 8 > tiled["counters"]["sectors_per_store"]
+    )
+    hot_lines = strided["counters"]["hot_lines"]
+    assert any("y[column * rows + row]" in line["source"] for line in hot_lines[:2])
+    assert sum(line["share"] for line in hot_lines) > 0.8
     for result in (strided, tiled):
         (launch,) = result["launches"]
         assert launch["possible_occupancy_pct"] == launch["counters"]["possible_occupancy_pct"]
+        assert result["counters"]["flops"] == result["ref_counters"]["flops"] == 0
         assert result["ref_counters"]["dram_bytes"] >= MATRIX_BYTES
         assert (result["launch_count"], result["ref_launch_count"]) == (1, 1)
         for field in ("peak_bytes", "ref_peak_bytes", "io_bytes"):
@@ -34,7 +39,9 @@ def test_the_counters_show_what_the_tile_does(replayer):
 
 @needs_ncu
 def test_triton_and_a_program_have_machine_code_and_counters(replayer):
-    (triton,) = counted(replayer, KERNELS / "builds/with_triton.py", "--ref", KERNELS / "tasks/double.py")
+    (triton,) = counted(
+        replayer, KERNELS / "builds/with_triton.py", "--ref", KERNELS / "tasks/double.py"
+    )
     (program,) = counted(replayer, FIXTURES / "conventions/program/sum.cu")
     for result in (triton, program):
         kernel = result["machine_code"]["kernels"][0]

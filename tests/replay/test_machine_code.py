@@ -40,15 +40,18 @@ def test_it_stands_under_the_versions_lines_and_is_read_again_without_python(rep
     assert other["arch"] == "sm_80"
     replayer.env["WARPBACK_PYTHON"] = "/nonexistent"
     assert asm(replayer, "Transpose:k3") == code
-    assert "k2 was compiled for sm_80" in replayer.run(
-        "diff", "--asm", "Transpose:k2", "k3", status=1
-    ).stdout
+    assert (
+        "k2 was compiled for sm_80"
+        in replayer.run("diff", "--asm", "Transpose:k2", "k3", status=1).stdout
+    )
     replayer.run("rm", "Transpose")
     assert query(replayer, "SELECT count(*) FROM machine_code") == [(0,)]
 
 
 def test_the_code_that_is_timed_has_no_line_information(replayer, replay_cache):
-    (path,) = write_candidates(replayer.folder, {"tiles": (KERNELS / "builds/tensor_cores.py").read_text()})
+    (path,) = write_candidates(
+        replayer.folder, {"tiles": (KERNELS / "builds/tensor_cores.py").read_text()}
+    )
     builds = replayer.folder / "cache/warpback"
     builds.mkdir(parents=True)
     (builds / "headers").symlink_to((replay_cache / "warpback/headers").resolve())
@@ -63,7 +66,10 @@ def test_the_code_that_is_timed_has_no_line_information(replayer, replay_cache):
 def test_both_builders_give_the_same_listing_with_its_spills(replayer):
     path = replayer.folder / "crowded.cu"
     path.write_text(SPILLER)
-    fast, stock = (asm(replayer, path, "--builder", name, "--arch", "sm_90")["kernels"][0] for name in ("nvrtc", "stock"))
+    fast, stock = (
+        asm(replayer, path, "--builder", name, "--arch", "sm_90")["kernels"][0]
+        for name in ("nvrtc", "stock")
+    )
     assert fast["name"] == "crowded(float const*, float*)"
     assert fast["registers"] == 32 and fast["spill_bytes"] > 0
     assert any(entry["kind"] == "local_store" for entry in fast["mix"])
@@ -73,7 +79,7 @@ def test_both_builders_give_the_same_listing_with_its_spills(replayer):
 @pytest.mark.parametrize(
     "kernel, reason",
     [
-        ("strict/honest.py", "it has no CUDA or Triton kernel of its own"),
+        ("strict/honest.py", "it builds no CUDA or Triton kernel of its own"),
         ("builds/with_triton.py", "Triton compiles a kernel when it is launched"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Takes the README's picture: two screens of the real browser, on the example logs.
+"""Takes the README's picture: the real browser, on an example log and its recorded counters.
 
 Needs tmux, Pillow and DejaVu Sans Mono.
 """
@@ -9,9 +9,10 @@ import tempfile
 import unicodedata
 from pathlib import Path
 
+import recorded
 from PIL import Image, ImageDraw, ImageFont
 from screen.terminal import Terminal
-from support import FIXTURES, Warpback
+from support import Warpback
 
 WIDTH, HEIGHT, MARGIN = 12, 24, 12
 FONTS = {
@@ -92,22 +93,19 @@ def render(capture, path):
     image.quantize(128).save(path, optimize=True)
 
 
-def capture_screens(folder):
-    terminal = Terminal(Warpback(folder), 136, 19)
+def capture_screen(folder):
+    warpback = Warpback(folder)
+    recorded.store(warpback)
+    terminal = Terminal(warpback, 156, 44)
     try:
-        terminal.start(FIXTURES / "logs/softmax_trajectory.json")
-        terminal.press("Enter", "j", "j")
-        terminal.see("Turn 2", "k2 +")
-        screens = [terminal.tmux("capture-pane", "-e", "-p", "-N")]
-        terminal.resize(136, 25)
-        terminal.press("j", "d")
-        terminal.wait(lambda screen: "Diff k3" in screen and "help" in screen.splitlines()[-1])
-        screens.append(terminal.tmux("capture-pane", "-e", "-p", "-N"))
-        return "\033[0m\n".join(screens)
+        terminal.start("Transpose:k3")
+        terminal.press("d", "C")
+        terminal.see("Why k2 → k3", "machine code")
+        return terminal.tmux("capture-pane", "-e", "-p", "-N")
     finally:
         terminal.close()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        render(capture_screens(Path(scratch)), sys.argv[1])
+        render(capture_screen(Path(scratch)), sys.argv[1])

@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include "core/base/display.h"
+#include "core/base/scan.h"
+#include "core/query/address.h"
+#include "core/store/replays.h"
 #include "core/system/files.h"
 #include "import/import.h"
 #include "tui/browser.h"
@@ -49,6 +52,28 @@ static void add_awkward_run(struct store *store)
     buf_release(&text);
 }
 
+/* They are of other kernels, which does not matter to the layout. */
+static void add_recorded_replays(struct store *store)
+{
+    struct error error;
+    struct buf lines = {0};
+    assert_true(file_read("fixtures/recorded/transpose.jsonl", SIZE_MAX, &lines, &error));
+    struct str first = text_before(buf_str(&lines), "\n"),
+               second = str_from(buf_str(&lines), first.len);
+    for (int number = 1; number <= 4; number++) {
+        struct target target;
+        char *address = xasprintf("softmax:k%d", number);
+        struct replay_result *result = result_parse(number % 2 ? first : second);
+        assert_true(address_resolve_source(store, address, &target, &error));
+        assert_true(store_save_replay(store, target.run->summary.key, target.source->text.body,
+                                      result, &error));
+        result_free(result);
+        target_release(&target);
+        free(address);
+    }
+    buf_release(&lines);
+}
+
 static int open_browser(void **state)
 {
     struct error error;
@@ -64,8 +89,9 @@ static int open_browser(void **state)
     assert_int_equal(summary.added, 1);
     VEC_RELEASE(&summary.run_keys);
     add_awkward_run(store);
+    add_recorded_replays(store);
     struct browser *browser = *state = xmalloc(sizeof *browser);
-    browser_init(browser, store, &(struct browser_options){0});
+    browser_init(browser, store, &(struct browser_options){.python = "/nonexistent"});
     browser_read_catalog(browser, SIZE_MAX);
     browser_push(browser, runs_view_new(browser, (struct run_set){0}, NULL));
     return 0;
@@ -112,9 +138,10 @@ static void every_view_fits_every_size(void **state)
 {
     struct browser *browser = *state;
     static const char *const tour[] = {
-        "Enter", "Enter", "+", "2",     "d", "u",     "?",     "q",     "q", "3", "4", "q",
-        "p",     "q",     "S", "b",     "q", "A",     "q",     "Space", "j", "c", "q", "f",
-        "Esc",   "F",     "a", "Enter", "q", "Enter", "Enter", "+",     "2", "v"};
+        "Enter", "Enter", "+", "2", "d",     "u", "?",     "q",     "C", "Tab", "Tab",
+        "Tab",   "q",     "a", "q", "a",     "q", "C",     "q",     "3", "4",   "q",
+        "p",     "q",     "S", "b", "q",     "A", "q",     "Space", "j", "c",   "q",
+        "f",     "Esc",   "F", "a", "Enter", "q", "Enter", "Enter", "+", "2",   "v"};
     for (size_t i = 0; i <= COUNT_OF(tour); i++) {
         for (int width = 0; width < 170; width += width < 30 ? 1 : 23)
             for (int height = 0; height < 30; height += height < 6 ? 1 : 11)
@@ -132,13 +159,13 @@ static unsigned next_random(unsigned *seed, size_t limit)
 
 static void any_keys_are_survived(void **state)
 {
-    /* Not the keys that need a terminal, an editor or a Python. */
+    /* Not the keys that need a terminal or an editor, or that only start a replay. */
     static const char *const keys[] = {
         "j",   "k",   "j",   "g",     "G", "PgDn", "PgUp", "^D", "Enter", "Enter", "Enter", "Esc",
         "Esc", "Esc", "Tab", "Space", "1", "2",    "3",    "4",  "J",     "K",     "+",     "-",
         "]",   "[",   "e",   "E",     "d", "d",    "v",    "m",  "<",     ">",     ",",     ".",
         "u",   "w",   "#",   "c",     "x", "/",    "n",    "N",  "?",     "W",     "a",     "f",
-        "s",   "i",   "p",   "S",     "b", "F",    "h",    "l",  "A",     "V",
+        "s",   "i",   "p",   "S",     "b", "F",    "h",    "l",  "A",     "V",     "C",
     };
     struct browser *browser = *state;
     unsigned seed = 1;

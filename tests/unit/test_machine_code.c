@@ -45,7 +45,8 @@ static struct machine_code example(const char *kernels)
                    STR_ARG(text_before(kernel, ":")));
         int address = 0;
         for (kernel = text_after(kernel, ":"); kernel.data; kernel = text_after(kernel, ";"))
-            buf_printf(&listing, "/*%04x*/ %.*s ;\n", 16 * address++, STR_ARG(text_before(kernel, ";")));
+            buf_printf(&listing, "/*%04x*/ %.*s ;\n", 16 * address++,
+                       STR_ARG(text_before(kernel, ";")));
     }
     struct machine_code code = read_listing(buf_str(&listing), str_of(""));
     buf_release(&listing);
@@ -127,9 +128,10 @@ TEST(a_twin_that_differs_lends_lines_and_no_instructions)
 
 TEST(a_string_has_the_lines_of_the_version)
 {
-    struct line_places places = places_in_version(
-        str_of("=== file a.py ===\nimport b\n\n=== file b.py ===\ns = '''\n  f();\n  h();\n  g({n});\n  f();\n'''\n"),
-        str_of("#include <torch.h>\nf();\nh();\ng(4);\nf();\n"), &arena);
+    struct line_places places =
+        places_in_version(str_of("=== file a.py ===\nimport b\n\n=== file b.py ===\ns = '''\n  "
+                                 "f();\n  h();\n  g({n});\n  f();\n'''\n"),
+                          str_of("#include <torch.h>\nf();\nh();\ng(4);\nf();\n"), &arena);
     const int64_t lines[] = {UNKNOWN, 2, 3, UNKNOWN, 5};
     assert_int_equal(places.len, COUNT_OF(lines));
     for (size_t i = 0; i < COUNT_OF(lines); i++)
@@ -165,7 +167,8 @@ static const char *compared(const char *left, const char *right)
             text = arena_printf(&arena, "%s%s", text, span->text);
         text = arena_printf(&arena, "%s. ", text);
     }
-    diff_init(&diff, code_diff_source(&pairs, 0), code_diff_source(&pairs, 1), code_diff_options(3));
+    diff_init(&diff, code_diff_source(&pairs, 0), code_diff_source(&pairs, 1),
+              code_diff_options(3));
     text = arena_printf(&arena, "%s+%zu", text, diff.added);
     diff_release(&diff);
     arena_release(&sheet.arena);
@@ -200,10 +203,10 @@ TEST(a_damaged_listing_is_read_as_far_as_it_goes)
     for (unsigned seed = 1, round = 0; round < 200; round++) {
         seed = seed * 1103515245u + 12345u;
         size_t cut = (seed >> 8) % whole.len;
-        struct machine_code code = read_listing(
-            str_of(arena_printf(&arena, "%.*s%s", (int)cut, whole.data,
-                                str_from(whole, cut + seed % 300).data)),
-            str_slice(ptx, 0, seed % ptx.len));
+        struct machine_code code =
+            read_listing(str_of(arena_printf(&arena, "%.*s%s", (int)cut, whole.data,
+                                             str_from(whole, cut + seed % 300).data)),
+                         str_slice(ptx, 0, seed % ptx.len));
         assert_in_range(code.kernels.len, 1, 3);
         VEC_EACH (kernel, &code.kernels)
             assert_true(kernel->instructions <= 0x3c + 0x18);

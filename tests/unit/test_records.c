@@ -1,11 +1,11 @@
 /* Results to and from JSON, their causes, and what a source is. */
 #include "tests/unit/unit.h"
 
-#include "core/lex/source.h"
-#include "core/model/result.h"
 #include "core/explain/code_diff.h"
 #include "core/explain/counters_sheet.h"
 #include "core/explain/figure_diff.h"
+#include "core/lex/source.h"
+#include "core/model/result.h"
 #include "core/query/describe_replay.h"
 
 static double pick(unsigned *seed, const double *choices, size_t count)

@@ -11,8 +11,7 @@ enum role role_of_syntax(enum syntax syntax)
         [SYNTAX_GPU] = ROLE_GPU,         [SYNTAX_FUNCTION] = ROLE_FUNCTION,
         [SYNTAX_NUMBER] = ROLE_NUMBER,   [SYNTAX_STRING] = ROLE_STRING,
         [SYNTAX_COMMENT] = ROLE_COMMENT, [SYNTAX_DIRECTIVE] = ROLE_DIRECTIVE,
-        [SYNTAX_NUMBERED] = ROLE_TYPE,
-        [SYNTAX_FILE] = ROLE_FILE,
+        [SYNTAX_NUMBERED] = ROLE_TYPE,   [SYNTAX_FILE] = ROLE_FILE,
     };
     return roles[syntax];
 }

@@ -11,7 +11,8 @@ static bool is_stored(struct version version)
     return version.run && version.run->run->summary.key;
 }
 
-static const struct replay_result *own_result(const struct inspection *inspection, enum purpose purpose)
+static const struct replay_result *own_result(const struct inspection *inspection,
+                                              enum purpose purpose)
 {
     return inspection->replays[purpose] ? inspection->replays[purpose]->result : NULL;
 }
@@ -51,7 +52,8 @@ void inspection_refresh(struct inspection *inspection)
         if (!inspection->code)
             inspection->code = store_machine_code(run->store, run->run, kernel, &inspection->arena);
     }
-    if (kernel && own && (own->counters || (own->launches && !asked_for_counters(inspection->stored))))
+    if (kernel && own &&
+        (own->counters || (own->launches && !asked_for_counters(inspection->stored))))
         inspection->figures = version_figures_of(inspection->name, &kernel->logged,
                                                  &inspection->figures.of[FROM_LOG], own);
 }
@@ -67,8 +69,8 @@ void inspection_open(struct inspection *inspection, struct version version, stru
     if (!is_stored(version) || version.kernel == REFERENCE)
         opened.name = xstrdup(is_stored(version) ? "ref" : "edited");
     else
-        opened.name = xasprintf("%.*s%sk%" PRId64, is_apart ? 6 : 0,
-                 version.run->run->summary.id, is_apart ? ":" : "", version.kernel);
+        opened.name = xasprintf("%.*s%sk%" PRId64, is_apart ? 6 : 0, version.run->run->summary.id,
+                                is_apart ? ":" : "", version.kernel);
     inspection_release(inspection);
     *inspection = opened;
     inspection_refresh(inspection);
@@ -124,8 +126,9 @@ void inspection_complete(struct inspection *inspection, struct browser *browser,
 {
     const struct replay *measuring = inspection->replays[FOR_COUNTERS];
     bool was_tried = inspection->replays[purpose] || (measuring && measuring->is_cancelling);
-    if (!was_tried && (purpose == FOR_MACHINE_CODE ? !inspection->code
-                                                   : !asked_for_counters(inspection->figures.replay)))
+    if (!was_tried &&
+        (purpose == FOR_MACHINE_CODE ? !inspection->code
+                                     : !asked_for_counters(inspection->figures.replay)))
         inspection_order(inspection, browser, purpose);
 }
 
@@ -138,9 +141,9 @@ void say_inspection_progress(struct line *line, const struct inspection *inspect
     line_gap(line);
     say_spinner(line);
     line_printf(line, ROLE_ACCENT, " %s: %s", inspection->name,
-                replay->is_cancelling                  ? "cancelling"
+                replay->is_cancelling                 ? "cancelling"
                 : progress->stage == STAGE_INSPECTING ? progress->detail
-                                                       : replay_stage_names[progress->stage]);
+                                                      : replay_stage_names[progress->stage]);
 }
 
 void say_missing_code(struct line *line, const struct inspection *inspection)
@@ -149,7 +152,8 @@ void say_missing_code(struct line *line, const struct inspection *inspection)
     if (inspection_is_busy(inspection))
         line_printf(line, ROLE_FAINT, "building %s in the sandbox", inspection->name);
     else if (inspection->version.kernel == REFERENCE)
-        line_puts(line, ROLE_WARNING, "the reference has no machine code: its kernels are PyTorch's");
+        line_puts(line, ROLE_WARNING,
+                  "the reference has no machine code: its kernels are PyTorch's");
     else
         line_printf(line, ROLE_WARNING, "%s has no machine code: %s", inspection->name,
                     own ? why_no_machine_code(own) : "none is stored");
@@ -159,7 +163,8 @@ void say_measuring(struct line *line, const struct inspection *inspection)
 {
     const struct replay_result *own = own_result(inspection, FOR_COUNTERS);
     if (inspection->replays[FOR_COUNTERS] && !own)
-        line_printf(line, ROLE_FAINT, "replaying %s with counters, in the sandbox", inspection->name);
+        line_printf(line, ROLE_FAINT, "replaying %s with counters, in the sandbox",
+                    inspection->name);
     else if (own && !own->launches)
         line_printf(line, ROLE_WARNING, "%s was not measured: %.*s", inspection->name,
                     STR_ARG(str_of(own->reason ? own->reason : own->counters_note)));

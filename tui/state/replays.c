@@ -21,7 +21,8 @@ struct replay *replay_under_way(const struct replay_queue *queue, struct version
 {
     VEC_EACH (replay, &queue->unfinished)
         if (is_plain(&(*replay)->order) && !(*replay)->is_cancelling && !(*replay)->result &&
-            (*replay)->order.purpose != FOR_MACHINE_CODE && version_equal((*replay)->order.version, version))
+            (*replay)->order.purpose != FOR_MACHINE_CODE &&
+            version_equal((*replay)->order.version, version))
             return *replay;
     return NULL;
 }
@@ -30,9 +31,10 @@ struct replay *replay_order(struct browser *browser, struct replay_order order)
 {
     struct replay *replay = replay_under_way(&browser->replays, order.version);
     if (!replay || !is_plain(&order) || replay->order.strict != order.strict ||
- replay->order.purpose != order.purpose) {
+        replay->order.purpose != order.purpose) {
         replay = xmalloc(sizeof *replay);
-        *replay = (struct replay){.order.strict = order.strict, .order.purpose = order.purpose, .users = 1};
+        *replay = (struct replay){
+            .order.strict = order.strict, .order.purpose = order.purpose, .users = 1};
         version_keep(&replay->order.version, order.version);
         version_keep(&replay->order.edited, order.edited);
         version_keep(&replay->order.rival, order.rival);
@@ -157,11 +159,11 @@ struct saving {
 static void save(struct store *store, void *work)
 {
     struct saving *saving = work;
-    saving->is_stored =
-        saving->only_code
-            ? store_save_machine_code(store, saving->run_key, saving->source,
-                                      saving->result->machine_code, &saving->error)
-            : store_save_replay(store, saving->run_key, saving->source, saving->result, &saving->error);
+    saving->is_stored = saving->only_code
+                            ? store_save_machine_code(store, saving->run_key, saving->source,
+                                                      saving->result->machine_code, &saving->error)
+                            : store_save_replay(store, saving->run_key, saving->source,
+                                                saving->result, &saving->error);
 }
 
 static void release_saving(void *work)
@@ -196,7 +198,7 @@ static void collect(struct browser *browser, struct replay *replay)
     struct version version = replay->order.version;
     struct saving *saving = xmalloc(sizeof *saving);
     *saving = (struct saving){version.run->run->summary.key, version_text(version), replay->result,
- replay->order.purpose == FOR_MACHINE_CODE,
+                              replay->order.purpose == FOR_MACHINE_CODE,
                               .error = {"the database cannot be opened"}};
     replay->saving = background_start(browser->store, &ops, saving);
 }

@@ -28,8 +28,7 @@ static void compare_code(struct diff_view *view)
 {
     struct inspection *inspections = view->inspections;
     if (version_equal(inspections[DIFF_LEFT].version, view->sides[DIFF_RIGHT]) ||
-        version_equal(inspections[DIFF_RIGHT].version, view->sides[DIFF_LEFT]))
-    {
+        version_equal(inspections[DIFF_RIGHT].version, view->sides[DIFF_LEFT])) {
         struct inspection left = inspections[DIFF_LEFT];
         inspections[DIFF_LEFT] = inspections[DIFF_RIGHT];
         inspections[DIFF_RIGHT] = left;
@@ -56,7 +55,10 @@ static void compare(struct diff_view *view)
 static void title(struct view *base, struct line *crumb)
 {
     const struct diff_view *view = (struct diff_view *)base;
-    line_puts(crumb, ROLE_PLAIN, !view->shows_code ? "Diff " : view->form == FORM_PTX ? "PTX diff " : "SASS diff ");
+    line_puts(crumb, ROLE_PLAIN,
+              !view->shows_code        ? "Diff "
+              : view->form == FORM_PTX ? "PTX diff "
+                                       : "SASS diff ");
     say_version(crumb, view->sides[DIFF_LEFT]);
     line_puts(crumb, ROLE_FAINT, " → ");
     say_version(crumb, view->sides[DIFF_RIGHT]);
@@ -84,8 +86,7 @@ static void status(struct view *base, struct line *out)
     }
     line_printf(out, ROLE_GOOD, "+%zu ", diff->added);
     line_printf(out, ROLE_BAD, "-%zu", diff->removed);
-    line_printf(out, ROLE_FAINT, "  change %zu of %zu", diff_pane_hunk(rows) + 1,
-                diff->hunks.len);
+    line_printf(out, ROLE_FAINT, "  change %zu of %zu", diff_pane_hunk(rows) + 1, diff->hunks.len);
 }
 
 static void draw_side(const struct diff_view *view, int side, struct area area)
@@ -267,11 +268,28 @@ static void release(struct view *base)
 }
 
 static const enum request requests[] = {
-    REQUEST_NEXT_CHANGE,   REQUEST_PREVIOUS_CHANGE, REQUEST_WHY, REQUEST_DIFF_CODE, REQUEST_PTX, REQUEST_LEFT_EARLIER, REQUEST_LEFT_LATER,
-    REQUEST_RIGHT_EARLIER, REQUEST_RIGHT_LATER,     REQUEST_RACE,         REQUEST_UNIFIED,
-    REQUEST_IGNORE_SPACE,  REQUEST_IGNORE_COMMENTS, REQUEST_CUDA_ONLY,    REQUEST_SWAP,
-    REQUEST_BOTH_LATER,    REQUEST_BOTH_EARLIER,    REQUEST_FOLD,         REQUEST_FOLD_ALL,
-    REQUEST_UNFOLD_ALL,    REQUEST_SOURCE,          REQUEST_NONE,
+    REQUEST_NEXT_CHANGE,
+    REQUEST_PREVIOUS_CHANGE,
+    REQUEST_WHY,
+    REQUEST_DIFF_CODE,
+    REQUEST_PTX,
+    REQUEST_LEFT_EARLIER,
+    REQUEST_LEFT_LATER,
+    REQUEST_RIGHT_EARLIER,
+    REQUEST_RIGHT_LATER,
+    REQUEST_RACE,
+    REQUEST_UNIFIED,
+    REQUEST_IGNORE_SPACE,
+    REQUEST_IGNORE_COMMENTS,
+    REQUEST_CUDA_ONLY,
+    REQUEST_SWAP,
+    REQUEST_BOTH_LATER,
+    REQUEST_BOTH_EARLIER,
+    REQUEST_FOLD,
+    REQUEST_FOLD_ALL,
+    REQUEST_UNFOLD_ALL,
+    REQUEST_SOURCE,
+    REQUEST_NONE,
 };
 
 static const struct view_ops diff_ops = {

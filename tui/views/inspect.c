@@ -117,10 +117,11 @@ static void release(struct view *view)
 
 static const struct view_ops inspect_ops = {
     .name = "Machine code and counters",
-    .requests = (const enum request[]){REQUEST_CANCEL, REQUEST_PTX, REQUEST_NEXT_ITEM,
-                                       REQUEST_PREVIOUS_ITEM, REQUEST_MACHINE_CODE, REQUEST_COUNTERS,
-                                       REQUEST_DIFF, REQUEST_MEASURE, REQUEST_SOURCE, REQUEST_MARK,
-                                       DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
+    .requests =
+        (const enum request[]){REQUEST_CANCEL, REQUEST_PTX, REQUEST_NEXT_ITEM,
+                               REQUEST_PREVIOUS_ITEM, REQUEST_MACHINE_CODE, REQUEST_COUNTERS,
+                               REQUEST_DIFF, REQUEST_MEASURE, REQUEST_SOURCE, REQUEST_MARK,
+                               DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .title = title,
     .status = status,

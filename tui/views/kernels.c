@@ -287,9 +287,10 @@ static bool handle(struct view *view, enum request request)
 
 static const struct view_ops kernels_ops = {
     .name = "Kernels",
-    .requests = (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_PREVIOUS_GAIN,
-                                       REQUEST_SERIES, REQUEST_GO_TO_TURN, VERSION_REQUESTS, INSPECTION_REQUESTS,
-                                       REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
+    .requests =
+        (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_PREVIOUS_GAIN,
+                               REQUEST_SERIES, REQUEST_GO_TO_TURN, VERSION_REQUESTS,
+                               INSPECTION_REQUESTS, REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .status = status,
     .draw = draw,

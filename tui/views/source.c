@@ -108,8 +108,8 @@ static void release(struct view *view)
 
 static const struct view_ops source_ops = {
     .name = "Source",
-    .requests = (const enum request[]){REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, VERSION_REQUESTS, INSPECTION_REQUESTS,
-                                       DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
+    .requests = (const enum request[]){REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, VERSION_REQUESTS,
+                                       INSPECTION_REQUESTS, DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .title = title,
     .status = say_file_in_document,

@@ -4,8 +4,8 @@
 #include "core/base/units.h"
 #include "core/model/faults.h"
 #include "core/query/arguments.h"
-#include "core/query/story.h"
 #include "core/query/logged_figures.h"
+#include "core/query/story.h"
 #include "tui/views/labels.h"
 #include "tui/views/views.h"
 

@@ -266,9 +266,10 @@ static void release(struct view *view)
 
 static const struct view_ops turns_ops = {
     .name = "Turns",
-    .requests = (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_SHOW_CODE,
-                                       REQUEST_FOLD, REQUEST_NEXT_FAILURE, REQUEST_PREVIOUS_FAILURE,
-                                       VERSION_REQUESTS, INSPECTION_REQUESTS, SPLIT_REQUESTS, REQUEST_NONE},
+    .requests =
+        (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_SHOW_CODE, REQUEST_FOLD,
+                               REQUEST_NEXT_FAILURE, REQUEST_PREVIOUS_FAILURE, VERSION_REQUESTS,
+                               INSPECTION_REQUESTS, SPLIT_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .status = status,
     .draw = draw,

@@ -67,9 +67,9 @@ static void draw_title(const struct why_view *view, enum part part, struct area 
         if (each == view->focus)
             line_ground(&line, start, line.text.len, GROUND_SELECTED);
     }
-    if (part == PART_REASONING)
+    if (part == PART_REASONING && view->shows_all)
         line_printf(&line, ROLE_FAINT, "before %s ", newer_side(view)->name);
-    if (part == PART_EDIT) {
+    if (part == PART_EDIT && view->shows_all) {
         line_printf(&line, ROLE_GOOD, "+%zu ", view->edit.diff.added);
         line_printf(&line, ROLE_BAD, "-%zu ", view->edit.diff.removed);
         line_puts(&line, ROLE_FAINT, "without comments ");
@@ -141,7 +141,8 @@ static bool offers(struct view *base, enum request request)
         return is_busy == (request == REQUEST_CANCEL);
     if (request == REQUEST_NEXT_CHANGE || request == REQUEST_PREVIOUS_CHANGE)
         return view->focus >= PART_EDIT;
-    return view->focus < PART_EDIT || (request != REQUEST_NEXT_BLOCK && request != REQUEST_PREVIOUS_BLOCK);
+    return view->focus < PART_EDIT ||
+           (request != REQUEST_NEXT_BLOCK && request != REQUEST_PREVIOUS_BLOCK);
 }
 
 static bool point(struct view *base, int x, int y, bool clicked)
@@ -221,9 +222,10 @@ struct view *why_view_new(struct browser *browser, struct version left, struct v
         inspection_complete(&view->sides[side], browser, FOR_COUNTERS);
     document_init(&view->reasoning);
     describe_reason(&view->reasoning, newer_side(view)->version);
-    diff_pane_compare(&view->edit, (struct diff_source){version_text(left), version_path(left)},
-                      (struct diff_source){version_text(right), version_path(right)},
-                      (struct diff_options){.ignore_space = true, .ignore_comments = true, .context = 1});
+    diff_pane_compare(
+        &view->edit, (struct diff_source){version_text(left), version_path(left)},
+        (struct diff_source){version_text(right), version_path(right)},
+        (struct diff_options){.ignore_space = true, .ignore_comments = true, .context = 1});
     refresh(&view->base.view);
     return &view->base.view;
 }

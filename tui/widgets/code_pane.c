@@ -24,7 +24,8 @@ static void show(struct code_pane *pane, struct diff_source left, struct diff_so
         diff_pane_compare(&pane->rows, left, right, code_diff_options(DIFF_CONTEXT));
 }
 
-void code_pane_compare(struct code_pane *pane, const struct inspection sides[2], enum code_form form)
+void code_pane_compare(struct code_pane *pane, const struct inspection sides[2],
+                       enum code_form form)
 {
     clear_summary(pane);
     pane->has_code = sides[DIFF_LEFT].code && sides[DIFF_RIGHT].code;

@@ -13,7 +13,8 @@ struct code_pane {
 };
 
 /* On a zeroed pane, or again. If the code is as it was, the cursor stays. */
-void code_pane_compare(struct code_pane *pane, const struct inspection sides[2], enum code_form form);
+void code_pane_compare(struct code_pane *pane, const struct inspection sides[2],
+                       enum code_form form);
 /* The summary takes at most half of the area. */
 void code_pane_draw(struct code_pane *pane, struct area area, bool focused);
 void code_pane_release(struct code_pane *pane);
