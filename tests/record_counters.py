@@ -1,4 +1,4 @@
-"""Records what the tools say of the example transposes, for the tests. Needs a GPU and ncu.
+"""Records what the tools say of some example kernels, for the tests. Needs a GPU and ncu.
 
 Usage: WARPBACK=BINARY python3 tests/record_counters.py fixtures/recorded
 """
@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from recorded import LOG, put_ncu_on_path
+from recorded import LOGS, put_ncu_on_path
 from support import Warpback
 
 PATIENCE_S = 900
@@ -39,8 +39,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         warpback = Warpback(Path(scratch))
         warpback.env.update(XDG_CACHE_HOME=os.path.expanduser("~/.cache"))
-        warpback.run("import", LOG)
-        results = replay(warpback, "Transpose:k2", "Transpose:k3")
-        lines = (json.dumps(result, separators=(",", ":")) + "\n" for result in results)
-        (out / "transpose.jsonl").write_text("".join(lines))
+        warpback.run("import", *LOGS.values())
+        for name, versions in {"transpose": (2, 3), "softmax": (3, 4)}.items():
+            results = replay(warpback, *(f"{name}:k{number}" for number in versions))
+            lines = (json.dumps(result, separators=(",", ":")) + "\n" for result in results)
+            (out / f"{name}.jsonl").write_text("".join(lines))
         (out / "transpose_k3.csv").write_text(report_of(warpback, "Transpose:k3"))

@@ -1,4 +1,4 @@
-"""The example transposes, with the counters and the machine code that were recorded of them."""
+"""Example kernels, with the counters and the machine code that were recorded of them."""
 
 import json
 import os
@@ -8,20 +8,21 @@ from contextlib import closing
 from support import FIXTURES
 
 LOG = FIXTURES / "logs/transpose_page.html"
+LOGS = {"transpose": LOG, "softmax": FIXTURES / "logs/softmax_trajectory.json"}
 FORBIDDEN = "echo '==ERROR== ERR_NVGPUCTRPERM - no permission on the target device 0.'; exit 1"
 
 
-def results():
-    """Of k2, which writes with a stride, and of k3, which has a tile in shared memory."""
-    lines = (FIXTURES / "recorded/transpose.jsonl").read_text().splitlines()
+def results(name="transpose"):
+    """Of the transposes, k2 writes with a stride, and k3 has a tile in shared memory."""
+    lines = (FIXTURES / f"recorded/{name}.jsonl").read_text().splitlines()
     return [json.loads(line) for line in lines]
 
 
-def store(warpback, replays=None):
+def store(warpback, replays=None, name="transpose"):
     """Makes the database one that came from a machine with a GPU."""
-    warpback.run("import", LOG)
+    warpback.run("import", LOGS[name])
     with closing(sqlite3.connect(warpback.db)) as database, database:
-        for result in results() if replays is None else replays:
+        for result in results(name) if replays is None else replays:
             run_id, number = result["address"].split(":k")
             run, text, sha256 = database.execute(
                 """SELECT key, text, sha256 FROM runs JOIN kernels ON run = key

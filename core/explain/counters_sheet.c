@@ -52,7 +52,7 @@ static void add_row(const struct figure_table *table, enum counter counter, doub
     int column =
         add_cells(table, (const char *[]){cells[0].text, cells[1].text, cells[2].text}, false);
     double shown = table->has_replayed ? replayed : logged;
-    if (full > 0 && shown > full / (16 * BAR_CELLS)) {
+    if (full > 0 && shown > full / (4 * BAR_CELLS)) {
         sheet_tab(table->sheet, column + 2);
         sheet_add_bar(table->sheet, TONE_NAME, shown / full, BAR_CELLS);
     }

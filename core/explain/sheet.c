@@ -71,11 +71,10 @@ void sheet_add_right(struct sheet *sheet, int column, enum tone tone, const char
 
 void sheet_add_bar(struct sheet *sheet, enum tone tone, double share, int cells)
 {
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    int length = (int)lround(fmin(fmax(share, 0), 1) * cells * 8);
+    int halves = (int)lround(fmin(fmax(share, 0), 1) * cells * 2);
     struct buf bar = {0};
-    for (int i = 0; i < length / 8; i++)
-        buf_puts(&bar, "█");
-    sheet_add(sheet, tone, "%s%s", buf_cstr(&bar), eighths[length % 8]);
+    for (int i = 0; i < halves / 2; i++)
+        buf_puts(&bar, "▆");
+    sheet_add(sheet, tone, "%s%s", buf_cstr(&bar), halves % 2 ? "▖" : "");
     buf_release(&bar);
 }
