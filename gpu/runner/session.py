@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import torch
 
-from . import footprint, profiler, stock
+from . import footprint, profiler, stock, toolchain
 from .channel import Channel, Message
 from .children import join_builds, serving_builds
 from .drawing import Drawer, holds_little
@@ -282,6 +282,7 @@ def serve_again(scratch: str) -> NoReturn:
     """In a new Python, which has its sandbox and its channel from a runner."""
     sys.dont_write_bytecode = True
     give_wheels_files()
+    toolchain.discover()
     channel = Channel()
     channel.send({})
     serve(channel, scratch)

@@ -77,7 +77,9 @@ def compare(address, folder):
         f"{address} on {result['gpu']}: --counters {counters_s:.1f} s; asm {asm_s:.2f} s,", end=""
     )
     print(f" then {warpback('asm', address)[1]:.3f} s. {result.get('counters_note', '')}")
-    profiled = [launch for launch in result["launches"] if "counters" in launch]
+    profiled = [launch for launch in result.get("launches", []) if "counters" in launch]
+    if not profiled:
+        return
     ours = max(profiled, key=lambda launch: launch["counters"]["time_us"])["counters"]
     theirs, raw = by_hand(folder)
     stall = max(ours["stalls"], key=lambda name: ours["stalls"][name] or 0)

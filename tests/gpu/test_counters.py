@@ -44,6 +44,7 @@ def test_triton_and_a_program_have_machine_code_and_counters(replayer):
     )
     (program,) = counted(replayer, FIXTURES / "conventions/program/sum.cu")
     for result in (triton, program):
+        assert not result.get("counters_note")
         kernel = result["machine_code"]["kernels"][0]
         assert result["launches"][0]["counters"]["registers"] == max(kernel["registers"], 16)
         assert any(block["source"] for block in kernel["sass"])
