@@ -52,7 +52,7 @@ static bool is_number(struct str text)
     return text.len && strspn(text.data, "0123456789") == text.len;
 }
 
-static bool is_architecture(struct str text)
+bool is_architecture(struct str text)
 {
     if (!str_consume(&text, "sm_"))
         return false;

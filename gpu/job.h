@@ -86,6 +86,9 @@ void job_free(struct job *job);
 /* Puts other source text, such as an edited copy, in the job. Nothing is logged about it. */
 void job_replace_source(struct job *job, struct str source, const char *path);
 
+/* Such as sm_90. */
+bool is_architecture(struct str text);
+
 /* Makes it give machine code in place of a verdict. */
 void job_only_disassemble(struct job *job);
 

@@ -110,12 +110,17 @@ static bool can_run(const struct job *job, enum convention convention, struct fa
     return job->no_sandbox || sandbox_available(&failure->reason);
 }
 
+static int gpu_index(const struct job *job)
+{
+    return (int)strtol(job->device, NULL, 10);
+}
+
 static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct failure *failure)
 {
     struct error why;
     if (device_is_cpu(evaluation->job->device))
         return true;
-    if (gpu_find((int)strtol(evaluation->job->device, NULL, 10), gpu, &why))
+    if (gpu_find(gpu_index(evaluation->job), gpu, &why))
         evaluation->gpu = gpu;
     return evaluation->gpu || evaluation->compile_only ||
            failure_set(failure, CAUSE_NO_GPU, "%s%s", why.message,
@@ -125,8 +130,11 @@ static bool find_gpu(struct evaluation *evaluation, struct gpu *gpu, struct fail
 static bool find_gpu_and_worker(struct replayer *replayer, struct evaluation *evaluation,
                                 struct gpu *gpu, struct failure *failure)
 {
-    bool is_waking = !device_is_cpu(evaluation->job->device) && gpu_start_waking();
-    if (!is_waking && !find_gpu(evaluation, gpu, failure))
+    const struct job *job = evaluation->job;
+    /* Waking the driver takes a good part of the time of a listing, which seldom needs it. */
+    bool can_wait = job->disassembles && job->arch;
+    bool is_waking = !can_wait && !device_is_cpu(job->device) && gpu_start_waking();
+    if (!can_wait && !is_waking && !find_gpu(evaluation, gpu, failure))
         return false;
     evaluation->worker =
         replayer_worker(replayer, evaluation->progress.watcher.cancel, &failure->reason);
@@ -153,18 +161,23 @@ static void record_environment(struct evaluation *evaluation)
     evaluation->result->gpu = gpu ? arena_strdup(arena, gpu->name) : NULL;
 }
 
+static bool can_launch(const struct job *job, struct gpu *gpu)
+{
+    return (job->reference.data || job_convention(job) == CONVENTION_PROGRAM) &&
+           !device_is_cpu(job->device) && gpu_find(gpu_index(job), gpu, &(struct error){0});
+}
+
 /* Triton compiles a kernel only to launch it, and some extensions are built in the first call. */
-static void disassemble(struct evaluation *evaluation)
+static void disassemble(struct evaluation *evaluation, struct gpu *gpu)
 {
     const struct job *job = evaluation->job;
     const struct replay_result blank = *evaluation->result;
-    const struct gpu *gpu = evaluation->gpu;
-    bool can_launch = gpu && (job->reference.data || blank.convention == CONVENTION_PROGRAM);
-    if (!can_launch || !candidate_traits(&job->candidate).uses_triton) {
+    const struct source_traits traits = candidate_traits(&job->candidate);
+    if (!traits.uses_triton || !can_launch(job, gpu)) {
         evaluation->gpu = NULL;
         check_compiles(evaluation);
-        if (!can_launch || evaluation->result->cause != CAUSE_NOTHING_TO_COMPILE ||
-            !candidate_traits(&job->candidate).needs_gpu) {
+        if (evaluation->result->cause != CAUSE_NOTHING_TO_COMPILE || !traits.needs_gpu ||
+            !can_launch(job, gpu)) {
             find_machine_code(evaluation);
             return;
         }
@@ -172,11 +185,12 @@ static void disassemble(struct evaluation *evaluation)
     *evaluation->result = blank;
     evaluation->task = (struct task_facts){0};
     evaluation->gpu = gpu;
+    evaluation->builder.arch = gpu->arch;
     evaluation->compile_only = false;
     run_on_device(evaluation);
 }
 
-static void evaluate(struct evaluation *evaluation)
+static void evaluate(struct evaluation *evaluation, struct gpu *gpu)
 {
     const struct job *job = evaluation->job;
     struct replay_result *result = evaluation->result;
@@ -193,7 +207,7 @@ static void evaluate(struct evaluation *evaluation)
         .progress = &evaluation->progress,
     };
     if (job->disassembles) {
-        disassemble(evaluation);
+        disassemble(evaluation, gpu);
     } else if (evaluation->compile_only) {
         evaluation->gpu = NULL;
         record_environment(evaluation);
@@ -237,7 +251,7 @@ struct replay_result *replayer_run(struct replayer *replayer, const struct job *
     progress_step(&evaluation.progress, STAGE_STARTING, "importing PyTorch", 0, 0);
     if (can_run(job, result->convention, &failure) &&
         find_gpu_and_worker(replayer, &evaluation, &gpu, &failure))
-        evaluate(&evaluation);
+        evaluate(&evaluation, &gpu);
     else
         conclude(&evaluation, &failure);
     excuse_other_gpu(&job->candidate, result);

@@ -6,7 +6,7 @@
 #include "core/store/replays.h"
 
 const struct flag build_flags[] = {
-    {"arch", 0, "SM", "the target (default: the stored code's, the GPU's, or sm_90)"},
+    {"arch", 0, "SM", "the target (default: as stored or replayed, the GPU's, or sm_90)"},
     {"builder", 0, "NAME", "auto (the default), nvrtc or stock"},
     {"no-cache", 0, NULL, "build it again, though its code is stored"},
     {"device", 0, "N", "the GPU to build for, and to launch Triton on (default: 0)"},
@@ -40,6 +40,16 @@ static const struct machine_code *keep(struct store *store, const struct target 
     return code;
 }
 
+/* That build is likely to be cached, and its code is the one that was timed. */
+static void aim_at_replayed_card(struct job *job, struct store *store, const struct target *target)
+{
+    struct replay_result *replay = store_counted_replay(store, target->run, target->kernel);
+    if (replay && replay->gpu && replay->environment &&
+        is_architecture(str_of(replay->environment->arch)))
+        job->arch = arena_strdup(&job->arena, replay->environment->arch);
+    result_free(replay);
+}
+
 static const struct machine_code *disassemble(struct code_finder *finder, struct target *target)
 {
     struct target again;
@@ -49,6 +59,8 @@ static const struct machine_code *disassemble(struct code_finder *finder, struct
     if (job) {
         struct replay_watcher watcher = replay_watch_from_terminal();
         job_only_disassemble(job);
+        if (!job->arch && !target->is_file && !flag_given(finder->invocation, "device"))
+            aim_at_replayed_card(job, finder->invocation->store, target);
         struct replay_result *result = replayer_run(finder->replayer, job, &watcher);
         replay_clear_progress();
         if (found_machine_code(result) && !result->cancelled)

@@ -7,7 +7,7 @@
 #include "core/lex/assembly.h"
 #include "core/lex/bundle.h"
 
-enum { LONGEST_FILE_NAME = 60, LONGEST_NAME = 60, COMMENT_COLUMN = 40, COMMENT_END = 63 };
+enum { LONGEST_FILE_NAME = 60, LONGEST_NAME = 60, COMMENT_COLUMN = 40, COMMENT_END = 59 };
 
 #define LEAST_LIKENESS 0.5
 

@@ -19,7 +19,15 @@ from .channel import Message
 from .native import libc
 
 SYS_PIDFD_OPEN = 434
-TOOLS = ("nvcc", "ninja", "compute-sanitizer", "gcc", os.environ.get("CXX", "c++"), "ncu", "nvdisasm")
+TOOLS = (
+    "nvcc",
+    "ninja",
+    "compute-sanitizer",
+    "gcc",
+    os.environ.get("CXX", "c++"),
+    "ncu",
+    "nvdisasm",
+)
 
 
 def files_in_use(facts: Message) -> set[str]:

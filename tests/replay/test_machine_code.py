@@ -92,3 +92,12 @@ def test_counters_without_a_gpu_leave_the_verdict_alone(replayer):
     words = (KERNELS / "strict/honest.py", "--ref", KERNELS / "tasks/double_relu.py", "--counters")
     (result,) = replayer.json("replay", *words, "--device", "cpu", timeout=BUILD_TIMEOUT)
     assert (result["verdict"], result["counters_note"]) == ("correct", "counters need a GPU")
+
+
+def test_a_replayed_version_is_built_for_the_card_that_ran_it(replayer):
+    replays = recorded.results()
+    replays[0]["environment"]["arch"] = "sm_80"
+    replays[1]["environment"]["arch"] = "sm_80 --help"
+    recorded.store(replayer, replays)
+    assert asm(replayer, "Transpose:k2", "--no-cache")["arch"] == "sm_80"
+    assert " " not in asm(replayer, "Transpose:k3", "--no-cache")["arch"]

@@ -95,12 +95,12 @@ def render(capture, path):
 
 def capture_screen(folder):
     warpback = Warpback(folder)
-    recorded.store(warpback)
-    terminal = Terminal(warpback, 156, 44)
+    recorded.store(warpback, name="softmax")
+    terminal = Terminal(warpback, 160, 44)
     try:
-        terminal.start("Transpose:k3")
+        terminal.start("softmax:k4")
         terminal.press("d", "C")
-        terminal.see("Why k2 → k3", "machine code")
+        terminal.see("Why k3 → k4", "machine code")
         return terminal.tmux("capture-pane", "-e", "-p", "-N")
     finally:
         terminal.close()
