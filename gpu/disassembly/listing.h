@@ -23,9 +23,9 @@ struct source_place listing_place(const struct listing_reader *reader, struct st
                                   int64_t line);
 
 /* From `nvdisasm -c -gi`: adds a kernel with its SASS for each entry point. */
-void read_sass(const struct listing_reader *reader, struct str text, struct machine_code *code);
+void read_sass(const struct listing_reader *listing, struct str text, struct machine_code *code);
 /* Gives the kernels their PTX, and adds those that are not there yet. */
-void read_ptx(const struct listing_reader *reader, struct str text, struct machine_code *code);
+void read_ptx(const struct listing_reader *listing, struct str text, struct machine_code *code);
 /* From `cuobjdump -res-usage`: registers, shared and local memory. */
 void read_resources(struct str text, struct machine_code *code);
 
