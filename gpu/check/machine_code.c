@@ -4,7 +4,7 @@
 #include "core/system/files.h"
 #include "gpu/build/cached_step.h"
 #include "gpu/check/evaluation.h"
-#include "gpu/check/source_lines.h"
+#include "gpu/disassembly/source_lines.h"
 
 enum { MOST_LISTING_BYTES = 256 << 20 };
 

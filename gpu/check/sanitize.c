@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "gpu/check/probe.h"
-#include "gpu/check/source_lines.h"
+#include "gpu/disassembly/source_lines.h"
 
 #define REPORT_PREFIX "========= "
 

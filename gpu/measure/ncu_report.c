@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/base/csv_row.h"
 #include "core/base/scan.h"
+#include "core/lex/csv_row.h"
 
 #define OF_PEAK ".avg.pct_of_peak_sustained_elapsed"
 #define WHILE_ACTIVE ".avg.pct_of_peak_sustained_active"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "core/base/csv_row.h"
+#include "core/lex/csv_row.h"
 #include "import/limits.h"
 
 enum { HEADER_WITHIN = 8192, MOST_TITLE_ROWS = 10, FIRST_READ = 64 * 1024 };

@@ -6,8 +6,8 @@
 #include "core/explain/code_diff.h"
 #include "core/system/files.h"
 #include "gpu/build/diagnostics.h"
-#include "gpu/check/source_lines.h"
 #include "gpu/disassembly/listing.h"
+#include "gpu/disassembly/source_lines.h"
 
 static struct arena arena;
 

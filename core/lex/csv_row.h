@@ -1,6 +1,6 @@
 /* One row of a table in CSV. */
-#ifndef CORE_BASE_CSV_ROW_H
-#define CORE_BASE_CSV_ROW_H
+#ifndef CORE_LEX_CSV_ROW_H
+#define CORE_LEX_CSV_ROW_H
 
 #include "core/base/json.h"
 

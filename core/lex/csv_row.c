@@ -1,4 +1,4 @@
-#include "core/base/csv_row.h"
+#include "core/lex/csv_row.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* From the lines of a source that was built to those of the version that holds it. */
-#ifndef GPU_CHECK_SOURCE_LINES_H
-#define GPU_CHECK_SOURCE_LINES_H
+#ifndef GPU_DISASSEMBLY_SOURCE_LINES_H
+#define GPU_DISASSEMBLY_SOURCE_LINES_H
 
 #include "core/model/machine_code.h"
 

@@ -1,4 +1,4 @@
-#include "gpu/check/source_lines.h"
+#include "gpu/disassembly/source_lines.h"
 
 #include "core/diff/match.h"
 #include "core/lex/bundle.h"
