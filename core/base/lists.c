@@ -19,3 +19,11 @@ void counts_write_ranges(struct buf *out, const struct counts *counts)
             buf_printf(out, "-%lld", (long long)items[last]);
     }
 }
+
+double counts_product(const struct counts *counts)
+{
+    double product = 1;
+    VEC_EACH (count, counts)
+        product *= (double)*count;
+    return product;
+}

@@ -16,6 +16,8 @@ struct counts {
     size_t len, capacity;
 };
 
+double counts_product(const struct counts *counts);
+
 bool counts_equal(const struct counts *a, const struct counts *b);
 /* Appends them with runs shortened, as Slurm takes them too: "2,5-7". */
 void counts_write_ranges(struct buf *out, const struct counts *counts);

@@ -23,6 +23,13 @@ struct str str_from(struct str s, size_t start)
     return str_slice(s, start, s.len);
 }
 
+struct str str_head(struct str s, size_t len)
+{
+    while (len && len < s.len && (s.data[len] & 0xc0) == 0x80)
+        len--;
+    return str_slice(s, 0, len);
+}
+
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');

@@ -9,7 +9,7 @@
 
 static const struct label unknown = {"-"};
 
-PRINTF_LIKE(1) static struct label label_of(const char *format, ...)
+struct label label_of(const char *format, ...)
 {
     struct label label;
     va_list args;

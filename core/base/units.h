@@ -4,10 +4,15 @@
 
 #include <stdint.h>
 
+#include "core/base/memory.h"
+
 /* Returned by value, so `format_time(t).text` lasts to the end of the statement. */
 struct label {
     char text[48];
 };
+
+/* Cut to fit. */
+struct label label_of(const char *format, ...) PRINTF_LIKE(1);
 
 struct label format_time(double microseconds);                         /* 8.74 us, 34.1 ms */
 struct label format_logged_time(double microseconds, double rounding); /* ~10 us if coarse */

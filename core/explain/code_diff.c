@@ -107,9 +107,7 @@ static void append_place(struct buf *out, const struct source_place *place, size
 {
     size_t column = MAX(width + 1, (size_t)COMMENT_COLUMN);
     struct str source = str_of(with_source ? place->source : NULL);
-    size_t len = MIN(source.len, COMMENT_END - MIN(column, (size_t)COMMENT_END));
-    while (len && len < source.len && (source.data[len] & 0xc0) == 0x80)
-        len--;
+    size_t len = str_head(source, COMMENT_END - MIN(column, (size_t)COMMENT_END)).len;
     buf_printf(out, "%*s// %lld%s%.*s%s", (int)(column - width), "", (long long)place->line,
                len ? " " : "", STR_ARG(str_slice(source, 0, len)),
                len && len < source.len ? "…" : "");

@@ -1,21 +1,11 @@
 #include "core/explain/figures.h"
 
-#include <stdio.h>
-
 #include "core/query/logged_figures.h"
 #include "core/store/replays.h"
 
 static double known_count(int64_t count)
 {
     return count < 0 ? NAN : (double)count;
-}
-
-static double product_of(const struct counts *sizes)
-{
-    double product = 1;
-    VEC_EACH (size, sizes)
-        product *= (double)*size;
-    return product;
 }
 
 /* What the launches' own shapes say, where no counters were read. */
@@ -31,8 +21,8 @@ static struct counters figures_of_shapes(const struct launches *launches)
         double *values = each[count].values;
         values[COUNTER_TIME] = launch->time_us / launch->calls;
         values[COUNTER_POSSIBLE] = launch->possible_occupancy_pct;
-        values[COUNTER_BLOCKS] = product_of(launch->grid);
-        values[COUNTER_BLOCK_SIZE] = product_of(launch->block);
+        values[COUNTER_BLOCKS] = counts_product(launch->grid);
+        values[COUNTER_BLOCK_SIZE] = counts_product(launch->block);
         values[COUNTER_THREADS] = values[COUNTER_BLOCKS] * values[COUNTER_BLOCK_SIZE];
         values[COUNTER_REGISTERS] = known_count(launch->registers);
         values[COUNTER_SHARED] = known_count(launch->shared_bytes);
@@ -89,9 +79,8 @@ struct version_figures stored_figures(struct store *store, const struct run *run
 
 struct label format_counter(enum counter counter, double value)
 {
-    struct label label = {"-"};
     if (!(value >= 0 && value < 0x1p62))
-        return label;
+        return label_of("-");
     switch (counter_traits[counter].unit) {
     case UNIT_US:
         return format_time(value);
@@ -102,16 +91,13 @@ struct label format_counter(enum counter counter, double value)
     case UNIT_MIB:
         return format_mebibytes(value);
     case UNIT_PERCENT:
-        snprintf(label.text, sizeof label.text, "%.*f%%", value >= 0.05 && value < 9.95, value);
-        break;
+        return label_of("%.*f%%", value >= 0.05 && value < 9.95, value);
     case UNIT_GBS:
-        snprintf(label.text, sizeof label.text, "%.*f GB/s", value < 99.95, value);
-        break;
+        return label_of("%.*f GB/s", value < 99.95, value);
     case UNIT_NUMBER:
-        snprintf(label.text, sizeof label.text, "%.*f", value < 9.995 ? 2 : 1, value);
         break;
     }
-    return label;
+    return label_of("%.*f", value < 9.995 ? 2 : 1, value);
 }
 
 struct label format_counter_of(const struct version_figures *version, enum figure_origin origin,
@@ -125,10 +111,8 @@ struct label format_counter_of(const struct version_figures *version, enum figur
 
 struct label counter_label(enum counter counter)
 {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%s%s", counter_is_stall(counter) ? "wait: " : "",
-             counter_traits[counter].label);
-    return label;
+    return label_of("%s%s", counter_is_stall(counter) ? "wait: " : "",
+                    counter_traits[counter].label);
 }
 
 size_t rank_stalls(const double weights[COUNTER_COUNT], enum counter stalls[COUNTER_COUNT])

@@ -1,7 +1,5 @@
 #include "core/explain/roofline.h"
 
-#include <stdio.h>
-
 #include "core/explain/figures.h"
 
 enum { COLUMNS = 60, ROWS = 8, AXIS_COLUMN = 7, LEGEND_COLUMN = 14, MOST_DECADES = 12 };
@@ -82,12 +80,9 @@ static void draw_point(struct plot *plot, const struct spot *spot, struct sheet_
 
 static struct label format_rate_of_work(double gflops)
 {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.3g %s", gflops < 999.5 ? gflops : gflops / 1e3,
-             gflops < 999.5 ? "G" : "T");
     if (gflops >= 999.5e3)
-        snprintf(label.text, sizeof label.text, "%.3g P", gflops / 1e6);
-    return label;
+        return label_of("%.3g P", gflops / 1e6);
+    return gflops < 999.5 ? label_of("%.3g G", gflops) : label_of("%.3g T", gflops / 1e3);
 }
 
 static void add_plot(struct sheet *sheet, const struct plot *plot)

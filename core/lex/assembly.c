@@ -4,11 +4,6 @@
 
 #include "core/base/scan.h"
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* An opcode goes on through its modifiers, as in "LDG.E.128" and "ld.shared::cta.f32". */
 static size_t word_length(struct str text, bool is_opcode)
 {

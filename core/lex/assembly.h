@@ -10,7 +10,7 @@ void lex_assembly(struct str text, lexeme_sink *sink, void *context);
 /* Whether the byte tells only which register or label it is, as the "12" of "R12" does. */
 static inline bool is_numbering(char byte, enum syntax syntax)
 {
-    return syntax == SYNTAX_NUMBERED && byte >= '0' && byte <= '9';
+    return syntax == SYNTAX_NUMBERED && is_digit(byte);
 }
 
 #endif

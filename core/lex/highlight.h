@@ -45,8 +45,7 @@ uint8_t *highlight(struct str text, enum language language);
 /* Letters, digits, the underscore and all that is not ASCII. */
 static inline bool is_word_byte(char c)
 {
-    return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' ||
-           (c & 0x80);
+    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || (c & 0x80);
 }
 
 enum lexeme_kind { LEXEME_SPACE, LEXEME_NEWLINE, LEXEME_WORD, LEXEME_OTHER };

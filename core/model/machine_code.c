@@ -97,6 +97,5 @@ struct str kernel_short_name(struct str name)
 
 struct str kernel_bare_name(struct str name)
 {
-    name = kernel_short_name(name);
-    return str_slice(name, 0, str_find(name, "<"));
+    return text_before(kernel_short_name(name), "<");
 }

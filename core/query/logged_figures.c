@@ -1,7 +1,6 @@
 #include "core/query/logged_figures.h"
 
 #define MIB 1048576.0
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* As PopcornBench's tools, pages and JSON name them, and the AI CUDA Engineer's archive. */
 static const struct {

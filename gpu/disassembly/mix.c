@@ -5,25 +5,23 @@
 
 enum { WIDTHS = 6, NARROWEST = 8, USUAL_WIDTH = 2 };
 
-#define OPCODES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const *const opcodes[INSTRUCTION_KIND_COUNT] = {
-    [INSTRUCTION_GLOBAL_LOAD] = OPCODES("LDG", "LD"),
-    [INSTRUCTION_GLOBAL_STORE] = OPCODES("STG", "ST"),
-    [INSTRUCTION_SHARED_LOAD] = OPCODES("LDS", "LDSM"),
-    [INSTRUCTION_SHARED_STORE] = OPCODES("STS", "STSM"),
-    [INSTRUCTION_LOCAL_LOAD] = OPCODES("LDL"),
-    [INSTRUCTION_LOCAL_STORE] = OPCODES("STL"),
+    [INSTRUCTION_GLOBAL_LOAD] = NAMES("LDG", "LD"),
+    [INSTRUCTION_GLOBAL_STORE] = NAMES("STG", "ST"),
+    [INSTRUCTION_SHARED_LOAD] = NAMES("LDS", "LDSM"),
+    [INSTRUCTION_SHARED_STORE] = NAMES("STS", "STSM"),
+    [INSTRUCTION_LOCAL_LOAD] = NAMES("LDL"),
+    [INSTRUCTION_LOCAL_STORE] = NAMES("STL"),
     [INSTRUCTION_ASYNC_COPY] =
-        OPCODES("LDGSTS", "UBLKCP", "UBLKRED", "UTMALDG", "UTMASTG", "UTMAREDG"),
-    [INSTRUCTION_ATOMIC] = OPCODES("ATOM", "ATOMG", "ATOMS", "RED", "REDG"),
-    [INSTRUCTION_BARRIER] = OPCODES("BAR", "SYNCS", "UCGABAR_WAIT"),
-    [INSTRUCTION_SHUFFLE] = OPCODES("SHFL", "REDUX"),
-    [INSTRUCTION_SPECIAL] = OPCODES("MUFU"),
-    [INSTRUCTION_FP64] = OPCODES("DADD", "DMUL", "DFMA"),
-    [INSTRUCTION_FP32] = OPCODES("FADD", "FMUL", "FFMA", "FADD2", "FMUL2", "FFMA2", "FMNMX"),
-    [INSTRUCTION_FP16] = OPCODES("HADD2", "HMUL2", "HFMA2", "HMNMX2"),
-    [INSTRUCTION_BRANCH] = OPCODES("BRA", "BRX", "JMP", "CALL"),
+        NAMES("LDGSTS", "UBLKCP", "UBLKRED", "UTMALDG", "UTMASTG", "UTMAREDG"),
+    [INSTRUCTION_ATOMIC] = NAMES("ATOM", "ATOMG", "ATOMS", "RED", "REDG"),
+    [INSTRUCTION_BARRIER] = NAMES("BAR", "SYNCS", "UCGABAR_WAIT"),
+    [INSTRUCTION_SHUFFLE] = NAMES("SHFL", "REDUX"),
+    [INSTRUCTION_SPECIAL] = NAMES("MUFU"),
+    [INSTRUCTION_FP64] = NAMES("DADD", "DMUL", "DFMA"),
+    [INSTRUCTION_FP32] = NAMES("FADD", "FMUL", "FFMA", "FADD2", "FMUL2", "FFMA2", "FMNMX"),
+    [INSTRUCTION_FP16] = NAMES("HADD2", "HMUL2", "HFMA2", "HMNMX2"),
+    [INSTRUCTION_BRANCH] = NAMES("BRA", "BRX", "JMP", "CALL"),
 };
 
 static enum instruction_kind kind_of(const struct instruction *instruction)
@@ -43,9 +41,9 @@ static enum instruction_kind kind_of(const struct instruction *instruction)
 /* The power of two by which it is wider than a byte. */
 static int width_of(struct str opcode)
 {
-    const char *const *const suffixes[WIDTHS] = {OPCODES("U8", "S8"), OPCODES("U16", "S16"),
-                                                 OPCODES("32"),       OPCODES("64"),
-                                                 OPCODES("128"),      OPCODES("256")};
+    const char *const *const suffixes[WIDTHS] = {NAMES("U8", "S8"), NAMES("U16", "S16"),
+                                                 NAMES("32"),       NAMES("64"),
+                                                 NAMES("128"),      NAMES("256")};
     /* These move 1, 2 or 4 matrices, which is as many registers. */
     if (str_starts_with(opcode, "LDSM") || str_starts_with(opcode, "STSM"))
         return USUAL_WIDTH + str_ends_with(opcode, ".2") + 2 * str_ends_with(opcode, ".4");

@@ -12,9 +12,7 @@ double possible_occupancy(const struct sm_limits *limits, const struct launch *l
 {
     if (!launch->block || launch->registers <= 0 || launch->shared_bytes < 0 || !limits->threads)
         return NAN;
-    double threads = 1;
-    VEC_EACH (size, launch->block)
-        threads *= (double)*size;
+    double threads = counts_product(launch->block);
     double warps = ceil(threads / WARP), room = (double)limits->threads / WARP;
     double registers = round_up((double)launch->registers * WARP, REGISTER_UNIT);
     double shared = round_up((double)launch->shared_bytes + limits->reserved_bytes, SHARED_UNIT);

@@ -7,8 +7,6 @@
 #include "import/text/text.h"
 #include "import/transcript/shell.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum { DEEPEST_SCRIPT = 3, MOST_PROGRAMS = 64, LONGEST_SETTINGS = 400, LONGEST_PATH = 1024 };
 
 struct command_reader {
@@ -21,7 +19,7 @@ struct command_reader {
 
 static bool is_viewer(struct str name)
 {
-    return str_is_any(name, WORDS("cat", "head", "tail", "grep", "egrep", "rg", "sed", "awk", "cut",
+    return str_is_any(name, NAMES("cat", "head", "tail", "grep", "egrep", "rg", "sed", "awk", "cut",
                                   "sort", "uniq", "nl", "less", "more", "jq", "column", "tac",
                                   "paste", "diff"));
 }
@@ -30,7 +28,7 @@ static bool measures_nothing(struct str name)
 {
     return is_viewer(name) ||
            str_is_any(name,
-                      WORDS("wc", "tr", "ls", "find", "git", "echo", "printf", "sleep", "pwd",
+                      NAMES("wc", "tr", "ls", "find", "git", "echo", "printf", "sleep", "pwd",
                             "test", "[", "[[", "true", "false", ":", "tee", "cmp", "date", "ps",
                             "pgrep", "kill", "pkill", "wait", "nvidia-smi", "rocm-smi", "stat",
                             "cp", "mv", "rm", "mkdir", "touch", "source", ".", "set", "unset",
@@ -58,7 +56,7 @@ static bool is_neutral(struct str assignment)
 {
     struct str name = text_before(assignment, "=");
     return str_starts_with(text_after(assignment, "="), "/") ||
-           str_contains_any(name, WORDS("PATH", "DIR", "HOME", "VISIBLE_DEVICES", "PYTHON",
+           str_contains_any(name, NAMES("PATH", "DIR", "HOME", "VISIBLE_DEVICES", "PYTHON",
                                         "POPCORN_FD", "MAX_JOBS", "ARCH_LIST", "NO_COLOR"));
 }
 
@@ -93,7 +91,7 @@ static size_t first_word(const struct shell_command *command)
         struct str word = word_at(command, at);
         bool is_option = at && (word.data[0] == '-' || isdigit((unsigned char)word.data[0]));
         if (!is_option && !is_assignment(word) &&
-            !str_is_any(name_at(command, at), WORDS("env", "timeout", "time", "nohup", "setsid",
+            !str_is_any(name_at(command, at), NAMES("env", "timeout", "time", "nohup", "setsid",
                                                     "sudo", "stdbuf", "exec", "command", "nice")))
             break;
     }
@@ -125,7 +123,7 @@ static void add_program(struct command_reader *reader, const struct shell_comman
         add_setting(&settings, word_at(command, at));
     for (size_t at = 0; at <= script; at++)
         program.is_profiled |=
-            str_is_any(name_at(command, at), WORDS("ncu", "nsys", "nvprof", "compute-sanitizer",
+            str_is_any(name_at(command, at), NAMES("ncu", "nsys", "nvprof", "compute-sanitizer",
                                                    "cuda-memcheck", "cuda-gdb", "valgrind")) ||
             str_starts_with(name_at(command, at), "rocprof");
     for (size_t at = script + 1; at < command->words.len; at++)
@@ -137,9 +135,9 @@ static void add_program(struct command_reader *reader, const struct shell_comman
     program.name = arena_printf(reader->arena, "%.*s", STR_ARG(str_slice(name, 0, LONGEST_PATH)));
     program.settings = arena_strdup(reader->arena, buf_cstr(&settings));
     program.builds = str_is_any(name_at(command, first),
-                                WORDS("make", "cmake", "ninja", "nvcc", "hipcc", "gcc", "g++",
+                                NAMES("make", "cmake", "ninja", "nvcc", "hipcc", "gcc", "g++",
                                       "clang", "clang++", "nvc", "nvc++", "pip")) ||
-                     str_contains_any(name, WORDS("build", "compile", "setup"));
+                     str_contains_any(name, NAMES("build", "compile", "setup"));
     if (reader->command.programs.len < MOST_PROGRAMS)
         ARENA_PUSH(reader->arena, &reader->command.programs, program);
     buf_release(&settings);
@@ -175,9 +173,9 @@ static struct str inner_script(const struct shell_command *command, size_t first
     if (str_is(name_at(command, first), "cat") && str_ends_with(command->output.text, ".sh"))
         return command->input.text;
     for (size_t at = first; at < command->words.len; at++) {
-        if (!str_is_any(name_at(command, at), WORDS("bash", "sh", "zsh")))
+        if (!str_is_any(name_at(command, at), NAMES("bash", "sh", "zsh")))
             continue;
-        if (str_is_any(word_at(command, at + 1), WORDS("-c", "-lc", "-ec")))
+        if (str_is_any(word_at(command, at + 1), NAMES("-c", "-lc", "-ec")))
             return word_at(command, at + 2);
         return at + 1 == command->words.len ? command->input.text : (struct str){0};
     }
@@ -189,7 +187,7 @@ static void read_simple_command(struct command_reader *reader, const struct shel
 {
     size_t first = first_word(command);
     struct str name = name_at(command, first), inner = inner_script(command, first);
-    bool is_note = str_is_any(name, WORDS("echo", "printf")) ||
+    bool is_note = str_is_any(name, NAMES("echo", "printf")) ||
                    (str_is(name, "cat") && command->input.text.data);
     bool shows_files = is_viewer(name);
     add_target(reader, is_note ? &reader->command.notes : &reader->command.outputs, command->output,
@@ -227,7 +225,7 @@ static void read_marks(struct command_reader *reader, struct str text)
         rest = str_from(rest, len);
     }
     reader->command.detaches |=
-        str_contains_any(text, WORDS(" & ", " &\n", " &)")) || str_ends_with(str_trim(text), " &");
+        str_contains_any(text, NAMES(" & ", " &\n", " &)")) || str_ends_with(str_trim(text), " &");
 }
 
 static void read_script(struct command_reader *reader, struct str text)
@@ -289,7 +287,7 @@ static bool read_arguments(struct command_reader *reader, struct str arguments)
     bool found = false;
     const char *folder = "";
     for (struct str key, rest = arguments; take_key(&rest, &key); buf_clear(&value)) {
-        if (str_is_any(key, WORDS("workdir", "cwd", "directory")) && !*folder) {
+        if (str_is_any(key, NAMES("workdir", "cwd", "directory")) && !*folder) {
             take_script(&rest, &value);
             change_folder(reader, (struct shell_word){buf_str(&value),
                                                       .expands = strchr(buf_cstr(&value), '$')});
@@ -297,7 +295,7 @@ static bool read_arguments(struct command_reader *reader, struct str arguments)
         }
     }
     for (struct str key, rest = arguments; take_key(&rest, &key); buf_clear(&value)) {
-        if (str_is_any(key, WORDS("command", "cmd", "keystrokes", "chars"))) {
+        if (str_is_any(key, NAMES("command", "cmd", "keystrokes", "chars"))) {
             take_script(&rest, &value);
             reader->folder = folder;
             read_script(reader, buf_str(&value));
@@ -305,7 +303,7 @@ static bool read_arguments(struct command_reader *reader, struct str arguments)
         } else if (rest.len && is_quote(rest.data[0])) {
             take_quoted(&rest, &value);
             add_word(reader, &reader->command.words, buf_str(&value));
-            if (str_contains_any(key, WORDS("path", "file", "Path")))
+            if (str_contains_any(key, NAMES("path", "file", "Path")))
                 add_word(reader, &reader->command.inputs, buf_str(&value));
         }
     }
@@ -315,7 +313,7 @@ static bool read_arguments(struct command_reader *reader, struct str arguments)
 
 static bool tool_runs_code(const char *tool)
 {
-    for (const char *const *part = WORDS("bench", "eval", "run", "test", "profil", "submit",
+    for (const char *const *part = NAMES("bench", "eval", "run", "test", "profil", "submit",
                                          "verif", "measur", "exec", "check", "python");
          *part; part++)
         if (strcasestr(tool, *part))

@@ -84,10 +84,7 @@ const char *decisive_line(struct run *run, struct str output)
     if (str_starts_with(file, "/") && !str_contains(file, " "))
         line = str_from(line,
                         (size_t)((const char *)memrchr(file.data, '/', file.len) - file.data) + 1);
-    size_t len = MIN(line.len, (size_t)LONGEST_ERROR);
-    while (len && len < line.len && (line.data[len] & 0xc0) == 0x80)
-        len--;
-    return run_name(run, str_trim(str_slice(line, 0, len)));
+    return run_name(run, str_trim(str_head(line, LONGEST_ERROR)));
 }
 
 bool next_listing(struct str *rest, struct str *code)

@@ -17,16 +17,9 @@ static struct str first_line(struct str text)
     return str_trim(text_before(str_trim(text), "\n"));
 }
 
-static struct str cut_to(struct str text, size_t len)
-{
-    while (len && len < text.len && (text.data[len] & 0xc0) == 0x80)
-        len--;
-    return str_slice(text, 0, len);
-}
-
 struct str title_cut(struct str text)
 {
-    return cut_to(first_line(text), LONGEST_TITLE);
+    return str_head(first_line(text), LONGEST_TITLE);
 }
 
 /* An agent's program puts elements such as <system-reminder> before what the user typed. */
@@ -121,12 +114,12 @@ static bool is_label(struct str word)
 /* False, with nothing added, if the plain title would lose no label. */
 static bool add_opening_and_labels(struct buf *out, struct str text)
 {
-    struct str line = first_line(text), opening = cut_to(line, LONGEST_OPENING);
+    struct str line = first_line(text), opening = str_head(line, LONGEST_OPENING);
     if (line.len <= LONGEST_TITLE && !str_ends_with(line, ":"))
         return false;
     while (opening.len && opening.len < line.len && line.data[opening.len] != ' ')
         opening.len--;
-    text = cut_to(str_from(text, (size_t)(line.data - text.data)), LABELS_WITHIN);
+    text = str_head(str_from(text, (size_t)(line.data - text.data)), LABELS_WITHIN);
     size_t start = out->len;
     bool gains = false;
     buf_add(out, opening);

@@ -5,8 +5,6 @@
 #include "import/transcript/outcome.h"
 #include "import/transcript/workspace.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* The state of an agent's shell. Empty when zeroed. */
 struct agent_shell {
     struct buf folder;
