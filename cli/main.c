@@ -122,6 +122,9 @@ static enum exit_status run(struct invocation *invocation)
     struct error error;
     if (invocation->store && !store_check(invocation->store, &error))
         status = complain("%s", error.message);
+    if (invocation->store && command != commands[0] && !store_was_read_whole(invocation->store))
+        status = complain("database '%s': its owner wrote to it while it was being read; try again",
+                          store_path(invocation->store));
     return status;
 }
 

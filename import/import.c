@@ -10,6 +10,7 @@
 #include "import/files/readers.h"
 #include "import/flags.h"
 #include "import/format.h"
+#include "import/limits.h"
 #include "import/measure/find.h"
 #include "import/tasks/join.h"
 
@@ -294,10 +295,23 @@ static void report_joined(void *context, const char *message)
     import->options->report(import->options->context, message);
 }
 
+/* A huge file may be one transaction, which would keep others out for long. */
+static bool is_bulk(const struct import *import)
+{
+    enum { LEAST_BYTES = 16 * MEGABYTE, LARGEST_FILE = 32 * MEGABYTE };
+    VEC_EACH (file, &import->to_read)
+        if ((*file)->status.st_size > LARGEST_FILE)
+            return false;
+    return import->progress.bytes >= LEAST_BYTES;
+}
+
 static void read_and_save(struct import *import)
 {
     const struct import_options *options = import->options;
     struct readers *readers = readers_start(import->to_read.items, import->to_read.len, options);
+    bool bulk = is_bulk(import);
+    if (bulk)
+        store_start_bulk(import->store);
     while (import->progress.files_done < import->to_read.len && !must_stop(import)) {
         struct file_result result;
         if (readers_take(readers, &result))
@@ -313,6 +327,8 @@ static void read_and_save(struct import *import)
         join_parts(&import->parts,
                    &(struct join_request){import->store, save_joined, report_joined, import});
     commit(import);
+    if (bulk)
+        store_end_bulk(import->store);
     readers_stop(readers);
 }
 

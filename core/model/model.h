@@ -63,6 +63,7 @@ struct text {
     struct str body;
     int64_t id;                /* its row in the store, or 0 */
     const struct hash *sha256; /* set by run_text */
+    bool is_quoted;            /* a reply of its run holds it whole; set by run_finish */
 };
 
 static inline bool text_exists(const struct text *text)

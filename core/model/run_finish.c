@@ -1,5 +1,7 @@
 /* What follows from a run's turns: totals, faults, what the log says of each version, the ending.
  */
+#include <string.h>
+
 #include "core/model/ending.h"
 #include "core/model/faults.h"
 #include "core/model/totals.h"
@@ -84,6 +86,30 @@ static void gather_logged_results(struct run *run)
         merge_logged(&final->logged, &run->summary.logged);
 }
 
+static bool quotes(struct str reply, struct str code)
+{
+    enum { OPENING = 64 }; /* a short needle is found many times sooner */
+    const char *start = code.len && code.len < reply.len
+                            ? memmem(reply.data, reply.len - code.len + MIN(code.len, OPENING),
+                                     code.data, MIN(code.len, OPENING))
+                            : NULL;
+    return start && memcmp(start, code.data, code.len) == 0;
+}
+
+static void find_quoted_versions(struct run *run)
+{
+    for (size_t i = 0; i < run->turns.len; i++) {
+        const struct turn *turn = run->turns.items[i];
+        const struct use *last = turn->uses.len ? turn->uses.items[turn->uses.len - 1] : NULL;
+        struct kernel *kernel = last ? run_kernel(run, last->kernel) : NULL;
+        VEC_EACH (block, &turn->blocks)
+            if (kernel && (*block)->kind == BLOCK_TEXT)
+                kernel->source.text.is_quoted |=
+                    quotes((*block)->text.body, kernel->source.text.body);
+        spill_evict(&run->spill, i);
+    }
+}
+
 static void choose_best(struct run *run)
 {
     const struct kernel *best = NULL;
@@ -103,6 +129,7 @@ void run_finish(struct run *run)
     total_turns(run);
     diagnose_calls(run);
     gather_logged_results(run);
+    find_quoted_versions(run);
     choose_best(run);
     run_work_out_ending(run);
 }

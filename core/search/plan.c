@@ -79,7 +79,7 @@ static void queue_users(struct search_plan *plan, struct store *store, int64_t t
 
 bool plan_rules_out(const struct search_plan *plan, int64_t text)
 {
-    return plan->scan && text < plan->scanned_to && !scan_may_match(plan->scan, text);
+    return plan->scan && text < plan->scanned_to && scan_finding(plan->scan, text) == TEXT_CANNOT_MATCH;
 }
 
 bool plan_follow_scan(struct search_plan *plan, struct store *store)
@@ -92,7 +92,7 @@ bool plan_follow_scan(struct search_plan *plan, struct store *store)
         plan->scanned_to = MIN(scan_wait(plan->scan, plan->scanned_to), plan->last_text + 1);
     if (plan->next_text == plan->scanned_to)
         return false;
-    while (plan_rules_out(plan, plan->next_text))
+    while (plan->next_text < plan->scanned_to && scan_finding(plan->scan, plan->next_text) != TEXT_MAY_MATCH)
         plan->next_text++;
     if (plan->next_text == plan->scanned_to)
         return true;

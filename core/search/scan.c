@@ -11,8 +11,8 @@ enum { CHUNK_TEXTS = 1024, MAX_THREADS = 4 };
 static const double WAIT_S = 0.003;
 
 struct chunk {
-    bool is_done; /* guarded by the lock; the bits then stay as they are */
-    uint8_t may_match[CHUNK_TEXTS / 8];
+    bool is_done; /* guarded by the lock; the findings then stay as they are */
+    uint8_t findings[CHUNK_TEXTS];
 };
 
 struct text_scan {
@@ -28,18 +28,37 @@ struct text_scan {
     size_t thread_count;
 };
 
+static uint8_t *finding_for(const struct text_scan *scan, int64_t text)
+{
+    return &scan->chunks[text / CHUNK_TEXTS].findings[text % CHUNK_TEXTS];
+}
+
+static void read_texts(struct text_scan *scan, struct store *store, int64_t first, int64_t end)
+{
+    sqlite3_stmt *row = first == end ? NULL : sql_prepare(store, "SELECT id, body FROM texts WHERE id >= ? AND id < ?",
+                                    "ii", first, end);
+    while (!scan->stopped && sql_step(store, row))
+        if (pattern_may_be_in(scan->pattern, sql_bytes(row, 1)))
+            *finding_for(scan, sql_count(row, 0)) = TEXT_MAY_MATCH;
+    sql_done(row);
+}
+
+/* A run's versions lie together, so leaving them out saves whole pages. */
 static bool read_chunk(struct text_scan *scan, struct store *store, size_t index)
 {
-    int64_t first = (int64_t)index * CHUNK_TEXTS;
-    sqlite3_stmt *row = sql_prepare(store, "SELECT id, body FROM texts WHERE id >= ? AND id < ?",
-                                    "ii", first, first + CHUNK_TEXTS);
-    while (!scan->stopped && sql_step(store, row)) {
-        if (pattern_may_be_in(scan->pattern, sql_bytes(row, 1))) {
-            size_t bit = (size_t)sql_count(row, 0) % CHUNK_TEXTS;
-            scan->chunks[index].may_match[bit / 8] |= (uint8_t)(1 << bit % 8);
-        }
+    int64_t next = (int64_t)index * CHUNK_TEXTS, end = next + CHUNK_TEXTS;
+    sqlite3_stmt *quoted =
+        store->version < VERSION_WITH_NOTES
+            ? NULL
+            : sql_prepare(store, "SELECT text FROM quoted_texts WHERE text >= ? AND text < ? ORDER BY text", "ii",
+                          next, end);
+    while (sql_step(store, quoted)) {
+        int64_t text = sql_count(quoted, 0);
+        read_texts(scan, store, next, text);
+        *finding_for(scan, text) = TEXT_IS_QUOTED;
+        next = text + 1;
     }
-    sql_done(row);
+    read_texts(scan, store, next, end);
     return !store->failed;
 }
 
@@ -53,7 +72,7 @@ static void *work(void *context)
     for (size_t index; !scan->stopped && (index = scan->claimed++) < scan->chunk_count;) {
         struct chunk *chunk = &scan->chunks[index];
         if (!store || !read_chunk(scan, store, index))
-            memset(chunk->may_match, 0xff, sizeof chunk->may_match);
+            memset(chunk->findings, TEXT_MAY_MATCH, sizeof chunk->findings);
         pthread_mutex_lock(&scan->lock);
         chunk->is_done = true;
         pthread_cond_signal(&scan->chunk_done);
@@ -108,7 +127,7 @@ int64_t scan_wait(struct text_scan *scan, int64_t from)
     return is_done ? (from / CHUNK_TEXTS + 1) * CHUNK_TEXTS : from;
 }
 
-bool scan_may_match(const struct text_scan *scan, int64_t text)
+enum scan_finding scan_finding(const struct text_scan *scan, int64_t text)
 {
-    return scan->chunks[text / CHUNK_TEXTS].may_match[text % CHUNK_TEXTS / 8] >> text % 8 & 1;
+    return *finding_for(scan, text);
 }

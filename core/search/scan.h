@@ -14,7 +14,13 @@ void scan_stop(struct text_scan *scan);
 
 /* Waits a few milliseconds at most. Returns the first id not yet judged, at least `from`. */
 int64_t scan_wait(struct text_scan *scan, int64_t from);
-/* A text that could not be read counts as one that may match. */
-bool scan_may_match(const struct text_scan *scan, int64_t text);
+
+enum scan_finding {
+    TEXT_CANNOT_MATCH,
+    TEXT_MAY_MATCH, /* or it could not be read */
+    TEXT_IS_QUOTED, /* and was not read: if it matches, so does a reply in each run that uses it */
+};
+
+enum scan_finding scan_finding(const struct text_scan *scan, int64_t text);
 
 #endif

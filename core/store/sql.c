@@ -138,9 +138,14 @@ int64_t sql_intern_text(struct store *store, const struct text *text)
     struct str key = {(const char *)hash.bytes, sizeof hash.bytes};
     int64_t id =
         sql_single(store, sql_prepare(store, "SELECT id FROM texts WHERE sha256 = ?", "b", key));
+    if (id != UNKNOWN && !text->is_quoted)
+        sql_run(store, sql_prepare(store, "DELETE FROM quoted_texts WHERE text = ?", "i", id));
     if (id != UNKNOWN)
         return id;
     sql_run(store, sql_prepare(store, "INSERT INTO texts (sha256, body) VALUES (?, ?)", "bb", key,
                                text->body));
-    return sqlite3_last_insert_rowid(store->db);
+    id = sqlite3_last_insert_rowid(store->db);
+    if (text->is_quoted)
+        sql_run(store, sql_prepare(store, "INSERT INTO quoted_texts VALUES (?)", "i", id));
+    return id;
 }

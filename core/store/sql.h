@@ -3,6 +3,7 @@
 #define CORE_STORE_SQL_H
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "core/store/store.h"
 
@@ -12,7 +13,7 @@ struct cached_statement {
     sqlite3_stmt *statement;
 };
 
-enum { VERSION_WITH_MEASUREMENTS = 3, VERSION_WITH_MACHINE_CODE = 4 };
+enum { VERSION_WITH_MEASUREMENTS = 3, VERSION_WITH_MACHINE_CODE = 4, VERSION_WITH_NOTES = 5 };
 
 struct store {
     sqlite3 *db;
@@ -21,6 +22,12 @@ struct store {
     bool failed;
     struct error error;
     VEC(struct cached_statement) statements;
+
+    /* For a file that we may only read, and that no writer had open. */
+    bool lacks_locks;
+    struct stat opened_status;
+    off_t opened_log_size;
+    int64_t reopenings;
 };
 
 void store_fail(struct store *store, const char *format, ...) PRINTF_LIKE(2);

@@ -1,21 +1,14 @@
 /* Opening, migrating and transactions. */
 #include "core/store/store.h"
 
-#include <linux/magic.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 #include "core/model/result.h"
-#include "core/store/sql.h"
+#include "core/store/connection.h"
 #include "core/system/embedded.h"
 #include "core/system/files.h"
 
-enum {
-    APPLICATION_ID = 0x57524250, /* "WRBP" */
-    LOCK_WAIT_MS = 10 * 60 * 1000,
-};
+enum { APPLICATION_ID = 0x57524250 }; /* "WRBP" */
 
 /*
  * A file that we may not write cannot be migrated. It is read as it is, from this version on:
@@ -38,46 +31,6 @@ static int64_t newest_version(void)
     while (migration(version + 1).data)
         version++;
     return version;
-}
-
-/* Asks often, unlike SQLite's own handler, to catch the short gaps in a long import. */
-static int wait_for_lock(void *unused, int attempts)
-{
-    (void)unused;
-    return attempts < LOCK_WAIT_MS && usleep(1000) <= 0;
-}
-
-/* WAL needs shared memory, which network file systems lack: use it only where it is known safe. */
-static bool is_on_local_disk(const char *path)
-{
-    static const uint32_t zfs = 0x2fc12fc1;
-    const uint32_t local[] = {EXT4_SUPER_MAGIC,
-                              XFS_SUPER_MAGIC,
-                              BTRFS_SUPER_MAGIC,
-                              F2FS_SUPER_MAGIC,
-                              TMPFS_MAGIC,
-                              OVERLAYFS_SUPER_MAGIC,
-                              zfs};
-    struct statfs system;
-    if (statfs(path, &system) != 0)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(local); i++)
-        if ((uint32_t)system.f_type == local[i])
-            return true;
-    return false;
-}
-
-static void choose_journal(struct store *store)
-{
-    bool local = is_on_local_disk(store->path);
-    /* This fails while another process holds the file or if it is read-only; its mode then stays.
-     */
-    sqlite3_busy_timeout(store->db, 1000);
-    sqlite3_exec(store->db,
-                 local ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
-                       : "PRAGMA journal_mode = DELETE",
-                 NULL, NULL, NULL);
-    sqlite3_busy_handler(store->db, wait_for_lock, NULL);
 }
 
 /* 0 for an empty file. Fails for a database that is not ours or is too new. */
@@ -125,24 +78,17 @@ static bool migrate(struct store *store, struct error *error)
     return store_commit(store, error);
 }
 
-static bool connect_store(struct store *store, struct error *error)
+bool store_connect(struct store *store, struct error *error)
 {
     if (!folder_make_parent(store->path, error))
         return false;
-    /* "./" keeps SQLite from reading a name such as ":memory:" or "file:x" as anything else. */
-    char *name = xasprintf("%s%s", store->path[0] == '/' ? "" : "./", store->path);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(name, &store->db, flags, NULL) != SQLITE_OK)
-        store_fail(store, "cannot open it: %s", strerror(sqlite3_system_errno(store->db)));
-    free(name);
-    sqlite3_busy_handler(store->db, wait_for_lock, NULL);
-
+    connection_open(store);
     int64_t version = read_version(store);
     if (!store_check(store, error))
         return false;
     if (version == 0)
         sql_exec(store, "PRAGMA page_size = 16384");
-    choose_journal(store);
+    connection_choose_journal(store);
     bool stays = version >= OLDEST_READABLE && sqlite3_db_readonly(store->db, "main");
     if (version < newest_version() && !stays && !migrate(store, error))
         return false;
@@ -166,7 +112,7 @@ struct store *store_open(const char *path, struct error *error)
     if (!path)
         path = getenv("WARPBACK_DB");
     store->path = path && *path ? xstrdup(path) : data_path("warpback.db");
-    if (connect_store(store, error))
+    if (store_connect(store, error))
         return store;
     store_close(store);
     return NULL;
@@ -176,10 +122,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
-    VEC_EACH (cached, &store->statements)
-        sqlite3_finalize(cached->statement);
-    VEC_RELEASE(&store->statements);
-    sqlite3_close(store->db);
+    connection_close(store);
     free(store->path);
     free(store);
 }
@@ -198,11 +141,16 @@ bool store_check(struct store *store, struct error *error)
     return false;
 }
 
+bool store_was_read_whole(const struct store *store)
+{
+    return !connection_is_stale(store);
+}
+
 void store_begin(struct store *store)
 {
     /* Said at once, since an unmigrated file would first be found to lack a table. */
     if (sqlite3_db_readonly(store->db, "main") == 1)
-        store_fail(store, "%s", sqlite3_errstr(SQLITE_READONLY));
+        store_fail(store, "%s; to change it, copy it and name the copy with --db", sqlite3_errstr(SQLITE_READONLY));
     sql_run(store, sql_prepare(store, "BEGIN IMMEDIATE", ""));
 }
 

@@ -21,6 +21,18 @@ const char *store_path(const struct store *store);
 /* False, with the reason, if a step has failed since the last check. Clears the failure. */
 bool store_check(struct store *store, struct error *error);
 
+/* Whether the path is the database or its journal, under any name. */
+bool store_owns_file(const struct store *store, const char *path);
+/* False if a file that we may only read, and so could not lock, has been written meanwhile. */
+bool store_was_read_whole(const struct store *store);
+
+/*
+ * Between these, and outside transactions, pages are written once where WAL writes them twice. That
+ * lasts only while nobody else opens the file, who then waits for one transaction.
+ */
+void store_start_bulk(struct store *store);
+void store_end_bulk(struct store *store);
+
 /* A write transaction; waits for other writers. store_commit rolls back after a failed step. */
 void store_begin(struct store *store);
 bool store_commit(struct store *store, struct error *error);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/store/connection.h"
 #include "core/store/tables.h"
 
 bool store_list_first_runs(struct store *store, struct run_list *list, size_t limit)
@@ -18,7 +19,16 @@ bool store_list_first_runs(struct store *store, struct run_list *list, size_t li
 
 int64_t store_version(struct store *store)
 {
-    return sql_single(store, sql_prepare(store, "PRAGMA data_version", ""));
+    struct error error;
+    if (connection_is_stale(store)) {
+        store->failed = false; /* what was read meanwhile may have looked damaged */
+        store->reopenings++;
+        if (!store_connect(store, &error)) {
+            store->failed = true;
+            store->error = error;
+        }
+    }
+    return (store->reopenings << 32) + sql_single(store, sql_prepare(store, "PRAGMA data_version", ""));
 }
 
 bool store_has_changed(struct store *store, int64_t *version)

@@ -11,6 +11,7 @@ import random
 from pathlib import Path
 
 TURNS = 10
+CHAT_TURNS = 40
 RARE_TEXT = "cp.async"
 RARE_EVERY = 100  # runs
 
@@ -168,6 +169,28 @@ def write_logs(folder, runs, turns=TURNS):
     for number in range(runs):
         path = folder / f"{turns}_turns_{number:05}_trajectory.json"
         path.write_text(json.dumps(writer.run(number, turns)))
+
+
+def chat_messages(writer, number):
+    lines = writer.rng.choices(writer.code, k=64)
+    yield {"role": "user", "content": f"Write a faster kernel for problem {number}."}
+    for turn in range(CHAT_TURNS):
+        for _ in range(5):
+            lines[writer.rng.randrange(len(lines))] = writer.rng.choice(writer.code)
+        if number % RARE_EVERY == 0 and turn == CHAT_TURNS - 1:
+            lines.append(f'    asm volatile("{RARE_TEXT}.wait_all;");')
+        code = kernel_source(lines, f"kernel_{number}")
+        yield {"role": "assistant", "content": f"{writer.text(6)}\n\n```python\n{code}```\n"}
+        yield {"role": "user", "content": f"{writer.rng.choice(TEST_RESULTS)}\n{writer.text(4)}"}
+
+
+def write_chats(folder, files):
+    """Message lists in which each reply is mostly a fenced kernel. A file has 200 kB."""
+    folder.mkdir(parents=True, exist_ok=True)
+    writer = Writer()
+    for number in range(files):
+        chat = {"model": "example-model", "messages": list(chat_messages(writer, number))}
+        (folder / f"chat_{number:05}.json").write_text(json.dumps(chat))
 
 
 def edited_file_records(edits, lines):
