@@ -29,7 +29,7 @@ SYSTEM_LIBRARIES := -lm -ldl -pthread
 RUNTIME_SOURCES := $(wildcard gpu/runtime/*.c)
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(sort $(wildcard $(foreach d,core import gpu tui cli,$d/*.c $d/*/*.c))))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-EMBEDDED := $(sort $(wildcard core/schema/*.sql import/decode/*.py gpu/export/*.py gpu/runner/*.py gpu/runner/*/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.*)) \
+EMBEDDED := $(sort $(wildcard core/schema/*.sql import/decode/*.py gpu/export/*.py gpu/runner/*.py gpu/runner/*/*.py gpu/runtime/*.cu gpu/selftest/*.* gpu/cxx/*.* gpu/cxx/*/*.* fixtures/logs/*.*)) \
             scripts/make-python $(BUILD)/gpu/runtime.so $(BUILD)/fast-build.id
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

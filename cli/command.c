@@ -12,13 +12,35 @@ const struct flag global_flags[] = {
     {0},
 };
 
+const struct flag *command_flag_at(const struct command *command, size_t index)
+{
+    for (size_t i = 0; i <= MAX_FLAG_LISTS; i++) {
+        const struct flag *flag = i < MAX_FLAG_LISTS ? command->flags[i] : global_flags;
+        for (; flag && flag->name; flag++)
+            if (index-- == 0)
+                return flag;
+    }
+    return NULL;
+}
+
+bool flag_next(struct flag_reader *reader)
+{
+    while (reader->next < reader->invocation->flags.len) {
+        const struct given_flag *given = &reader->invocation->flags.items[reader->next++];
+        if (strcmp(given->flag->name, reader->name) == 0) {
+            reader->value = given->value;
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *flag_value(const struct invocation *invocation, const char *name)
 {
-    const char *value = NULL;
-    VEC_EACH (given, &invocation->flags)
-        if (strcmp(given->flag->name, name) == 0)
-            value = given->value;
-    return value;
+    struct flag_reader reader = {invocation, name, 0, NULL};
+    while (flag_next(&reader))
+        continue;
+    return reader.value;
 }
 
 bool flag_given(const struct invocation *invocation, const char *name)
@@ -26,12 +48,18 @@ bool flag_given(const struct invocation *invocation, const char *name)
     return flag_value(invocation, name) != NULL;
 }
 
-bool flag_number(const struct invocation *invocation, const char *name, double low, double high,
-                 double *value)
+bool flags_exclude(const struct invocation *invocation, const char *const *names)
 {
-    const char *text = flag_value(invocation, name);
-    if (!text)
-        return true;
+    for (const char *first = NULL; *names; names++) {
+        if (first && flag_given(invocation, *names))
+            return !complain("choose one of --%s and --%s", first, *names);
+        first = flag_given(invocation, *names) ? *names : first;
+    }
+    return true;
+}
+
+bool number_within(const char *name, const char *text, double low, double high, double *value)
+{
     char *end;
     double number = strtod(text, &end);
     if (end == text || *end || !(number >= low && number <= high)) {
@@ -40,6 +68,13 @@ bool flag_number(const struct invocation *invocation, const char *name, double l
     }
     *value = number;
     return true;
+}
+
+bool flag_number(const struct invocation *invocation, const char *name, double low, double high,
+                 double *value)
+{
+    const char *text = flag_value(invocation, name);
+    return !text || number_within(name, text, low, high, value);
 }
 
 struct store *invocation_store(struct invocation *invocation)

@@ -13,7 +13,7 @@ enum exit_status {
 struct flag {
     const char *name;  /* without the dashes; NULL ends a list */
     char letter;       /* its short form, or 0 */
-    const char *value; /* what it takes, such as "FILE"; NULL for a switch */
+    const char *value; /* what it takes, such as "FILE", or "DIR..." if it may be repeated; NULL for a switch */
     const char *help;
 };
 
@@ -52,9 +52,28 @@ extern const struct command *const commands[];
 extern const size_t command_count;
 extern const struct flag global_flags[];
 
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+/* The command's flags and then the global ones; NULL after the last. */
+const struct flag *command_flag_at(const struct command *command, size_t index);
+
 /* The value of a flag's last use, or NULL if it was not given. */
 const char *flag_value(const struct invocation *invocation, const char *name);
 bool flag_given(const struct invocation *invocation, const char *name);
+
+/* Goes through every use of a flag. */
+struct flag_reader {
+    const struct invocation *invocation;
+    const char *name;
+    size_t next;
+    const char *value;
+};
+
+bool flag_next(struct flag_reader *reader);
+/* Complains and is false if more than one of these is given. The list ends with NULL. */
+bool flags_exclude(const struct invocation *invocation, const char *const *names);
+/* Complains, of the flag `name`, and is false unless the text is such a number. */
+bool number_within(const char *name, const char *text, double low, double high, double *value);
 /* Leaves *value alone if the flag was not given. Complains and is false if it is out of range. */
 bool flag_number(const struct invocation *invocation, const char *name, double low, double high,
                  double *value);

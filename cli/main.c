@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/help/help.h"
+#include "cli/help/suggest.h"
 #include "core/base/buf.h"
 #include "core/base/display.h"
 
@@ -46,6 +47,24 @@ static bool is_spelled_out(const struct flag *flag, const char *word)
            (str_consume(&rest, flag->name) && (!rest.len || rest.data[0] == '='));
 }
 
+/* A script may repeat a flag to override an alias, so that is no error. */
+static void add_flag(struct invocation *invocation, const struct flag *flag, const char *value)
+{
+    const char *earlier = flag_value(invocation, flag->name);
+    if (earlier && strcmp(earlier, value) != 0 && !str_ends_with(str_of(flag->value), "..."))
+        complain("--%s takes one value: '%s' counts, and '%s' does not", flag->name, value, earlier);
+    VEC_PUSH(&invocation->flags, (struct given_flag){flag, value});
+}
+
+static void complain_of_flag(const struct invocation *invocation, const char *word)
+{
+    const char *first = invocation->command == commands[0] && invocation->args.len ? invocation->args.items[0] : NULL;
+    if (first && nearest_command(first))
+        complain("'%s' is no command%s", first, suggest_command(first).text);
+    else
+        complain("unknown option '%s'%s", word, suggest_flag(invocation->command, word).text);
+}
+
 static bool parse_words(struct invocation *invocation, const struct grammar *grammar, int argc,
                         char **argv)
 {
@@ -58,11 +77,12 @@ static bool parse_words(struct invocation *invocation, const struct grammar *gra
         if (code == 1) {
             VEC_PUSH(&invocation->args, optarg);
         } else if (flag && is_spelled_out(flag, word)) {
-            VEC_PUSH(&invocation->flags, (struct given_flag){flag, flag->value ? optarg : ""});
+            add_flag(invocation, flag, flag->value ? optarg : "");
         } else {
-            complain(code == ':' ? "'%s' needs a value; see --help"
-                                 : "unknown option '%s'; see --help",
-                     word);
+            if (code == ':')
+                complain("'%s' needs a value; see --help", word);
+            else
+                complain_of_flag(invocation, word);
             return false;
         }
     }
@@ -94,14 +114,12 @@ static const struct command *take_command(int *argc, char **argv)
     while (at < *argc &&
            (strcmp(argv[at], "--db") == 0 || str_starts_with(str_of(argv[at]), "--db=")))
         at += strchr(argv[at], '=') ? 1 : 2;
-    for (size_t i = 1; at < *argc && i < command_count; i++) {
-        if (strcmp(argv[at], commands[i]->name) == 0) {
-            memmove(argv + at, argv + at + 1, (size_t)(*argc - at) * sizeof *argv);
-            --*argc;
-            return commands[i];
-        }
-    }
-    return commands[0];
+    const struct command *command = at < *argc ? command_named(argv[at]) : NULL;
+    if (!command || command == commands[0])
+        return commands[0];
+    memmove(argv + at, argv + at + 1, (size_t)(*argc - at) * sizeof *argv);
+    --*argc;
+    return command;
 }
 
 static enum exit_status run(struct invocation *invocation)

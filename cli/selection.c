@@ -1,6 +1,6 @@
 #include "cli/selection.h"
 
-#include <unistd.h>
+#include "core/query/address.h"
 
 static enum exit_status choose(struct invocation *invocation, const struct filter *filter,
                                struct chosen_runs *chosen)
@@ -12,22 +12,26 @@ static enum exit_status choose(struct invocation *invocation, const struct filte
         return EXIT_OK;
     if (chosen->all.len)
         complain("no run matches the filter");
-    else if (isatty(STDERR_FILENO))
-        complain("no runs yet; 'warpback import PATH' adds some");
+    else
+        complain(NO_RUNS_ADVICE);
     return filter->terms.len ? EXIT_NO : EXIT_OK;
+}
+
+bool read_filter(const struct invocation *invocation, size_t first, struct filter *filter)
+{
+    struct error error;
+    for (size_t i = first; i < invocation->args.len; i++)
+        if (!filter_add(filter, invocation->args.items[i], &error))
+            return !complain("%s", error.message);
+    return true;
 }
 
 enum exit_status choose_runs(struct invocation *invocation, size_t first,
                              struct chosen_runs *chosen)
 {
     struct filter filter = {0};
-    struct error error;
-    bool ok = true;
     *chosen = (struct chosen_runs){0};
-    for (size_t i = first; ok && i < invocation->args.len; i++)
-        ok = filter_add(&filter, invocation->args.items[i], &error);
-    enum exit_status status =
-        ok ? choose(invocation, &filter, chosen) : complain("%s", error.message);
+    enum exit_status status = read_filter(invocation, first, &filter) ? choose(invocation, &filter, chosen) : EXIT_TROUBLE;
     filter_release(&filter);
     return status;
 }

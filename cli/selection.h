@@ -10,6 +10,9 @@ struct chosen_runs {
     struct run_selection runs; /* in order of import */
 };
 
+/* Adds the arguments from `first` on. Complains and is false if one is wrong. */
+bool read_filter(const struct invocation *invocation, size_t first, struct filter *filter);
+
 /*
  * The words are the arguments from `first` on. Opens the store. With no run to choose it says so:
  * EXIT_NO if a filter matched none, EXIT_OK if none was given. Release `chosen` in any case.

@@ -164,7 +164,7 @@ static bool choose_convention(struct job *job, const struct run *run, const stru
     if (convention != CONVENTION_KERNELBENCH) {
         job->candidate.file = arena_strdup(&job->arena, file_name_of(kernel->path));
         job->candidate.spec = arena_strdup(&job->arena, spec_of(run));
-        job->data_folder = task_data_folder(job, run, options->task_path, &job->arena);
+        job->data_folder = task_data_folder(job, run, &job->arena);
     }
     return rules_for_run(&job->rules, run, convention, options->profile, options->overrides, error);
 }
@@ -192,6 +192,7 @@ struct job *job_new(struct store *store, struct run *run, struct kernel *kernel,
                         .counters = options->counters,
                         .host_inputs = options->host_inputs,
                         .only_case = options->only_case};
+    job->task_path = arena_strdup(&job->arena, task_path_of(run, options->task_path));
     job->check = arena_strdup(&job->arena, options->check);
     VEC_EACH (folder, &options->includes)
         ARENA_PUSH(&job->arena, &job->includes, arena_strdup(&job->arena, *folder));

@@ -68,13 +68,10 @@ void replay_relabel(struct replay_result *result, const struct claim *claim)
 
 static struct replay_result *result_for(const struct job *job)
 {
-    char now[32];
-    strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ",
-             gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     struct replay_result *result = result_new();
     codec_copy(&claim_codec, &job->claim, result->arena, &result->claim);
     codec_copy(&rules_codec, &job->rules, result->arena, &result->rules);
-    result->replayed_at = arena_strdup(result->arena, now);
+    result->replayed_at = arena_strdup(result->arena, format_instant((double)time(NULL)).text);
     result->job_key = arena_strdup(result->arena, job_key(job).text);
     result->device = arena_strdup(result->arena, job->device);
     result->limits = job->limits;

@@ -21,12 +21,15 @@ static const char *blobs_above(const char *path, struct arena *arena)
     return found;
 }
 
-const char *task_data_folder(const struct job *job, const struct run *run, const char *task_path,
-                             struct arena *arena)
+const char *task_path_of(const struct run *run, const char *given)
 {
     struct str origin = str_of(run->reference.note);
-    if (!task_path && str_consume(&origin, "attached from "))
-        task_path = origin.data;
+    return !given && str_consume(&origin, "attached from ") ? origin.data : given;
+}
+
+const char *task_data_folder(const struct job *job, const struct run *run, struct arena *arena)
+{
+    const char *task_path = job->task_path;
     const char *given = task_path && folder_exists(task_path) ? task_path : NULL;
     if (job->check)
         return arena_strdup(arena, given);

@@ -97,6 +97,9 @@ void log_add_run(struct log *log, struct run *run);
 /* Takes records that make runs only with those of other files. Once for a file, at its end. */
 void log_add_parts(struct log *log, struct parts *parts);
 
+/* Hands on a record of import/additions/notes.h, which stays borrowed. */
+void log_add_note(struct log *log, json_t *record);
+
 /* Both put the file and the current record's line before the message. */
 void log_warn(struct log *log, const char *format, ...) PRINTF_LIKE(2);
 /* For a known file that holds no run. It is said only if the user named the file. */

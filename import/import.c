@@ -5,8 +5,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/store/notes.h"
 #include "core/store/seen.h"
 #include "core/system/thread.h"
+#include "import/additions/notes.h"
 #include "import/files/readers.h"
 #include "import/flags.h"
 #include "import/format.h"
@@ -36,6 +38,8 @@ struct import {
     struct seen_file seen; /* of the file being saved */
     bool has_parts;        /* that file */
     struct part_files parts;
+    struct map noted; /* the keys in the summary's noted_keys */
+    json_t *waiting_note; /* the first whose run was not there */
     double transaction_start; /* NAN outside one */
     struct import_progress progress;
     double last_progress;
@@ -69,6 +73,8 @@ static void fail(struct import *import, const struct error *error)
     summary->added = import->committed.added;
     summary->updated = import->committed.updated;
     summary->unchanged = import->committed.unchanged;
+    summary->notes = import->committed.notes;
+    summary->new_notes = import->committed.new_notes;
     summary->run_keys.len = import->committed.run_keys.len;
     import->options->report(import->options->context, error->message);
 }
@@ -107,7 +113,7 @@ static bool is_unchanged(struct import *import, const struct input_file *file)
     struct seen_file seen = {0};
     struct hash stamp;
     bool unchanged = !file->error && store_load_seen(import->store, file->path, &seen) &&
-                     stamp_file(import, file, &seen.companions, &stamp) &&
+                     (seen.run_keys.len || !file->named) && stamp_file(import, file, &seen.companions, &stamp) &&
                      memcmp(&stamp, &seen.stamp, sizeof stamp) == 0;
     if (unchanged) {
         import->summary->skipped += seen.skipped;
@@ -216,6 +222,27 @@ static void save_with_flags(struct import *import, const struct input_file *file
         store_save_run_flags(import->store, run->summary.key, flags);
 }
 
+static void save_note(struct import *import, const struct input_file *file, const struct note_record *note)
+{
+    struct import_summary *summary = import->summary;
+    struct merged_note merged;
+    struct error error;
+    begin(import);
+    if (!store_check(import->store, &error)) {
+        fail(import, &error);
+    } else if (!note_merge_record(import->store, note->record, &merged, &error)) {
+        warn(import, "%s: line %zu: %s; note skipped", file->name, note->line, error.message);
+    } else {
+        summary->notes++;
+        summary->new_notes += merged.is_new;
+        struct str key = {(const char *)&merged.run_key, sizeof merged.run_key};
+        if (merged.run_key != UNKNOWN && map_add(&import->noted, key))
+            VEC_PUSH(&summary->noted_keys, merged.run_key);
+        if (merged.run_key == UNKNOWN && !import->waiting_note)
+            import->waiting_note = json_incref(note->record);
+    }
+}
+
 static void finish_file(struct import *import, const struct input_file *file,
                         struct file_result *result)
 {
@@ -258,6 +285,8 @@ static void save_result(struct import *import, struct file_result *result)
         import->options->report(import->options->context, *message);
     VEC_EACH (run, &result->runs)
         save_with_flags(import, file, *run);
+    for (size_t i = 0; i < result->notes.len && !import->summary->failed; i++)
+        save_note(import, file, &result->notes.items[i]);
     VEC_EACH (parts, &result->parts)
         part_files_add(&import->parts, *parts);
     import->has_parts |= result->parts.len > 0;
@@ -367,6 +396,17 @@ static void check_metric(struct import *import)
              found);
 }
 
+/* Their runs may have come later in the same import. */
+static void check_notes(struct import *import)
+{
+    int64_t count = import->waiting_note && !must_stop(import) ? store_count_waiting_notes(import->store) : 0;
+    const char *source = json_get_string(import->waiting_note, "source");
+    if (count > 0)
+        warn(import, "notes whose run is not in this database: %lld; they show once its log is imported%s%s",
+             (long long)count, source ? ", such as " : "", source ? source : "");
+    json_decref(import->waiting_note);
+}
+
 static void list_files(struct import *import, struct file_list *files, const char *name)
 {
     const char *path = file_list_add(files, name);
@@ -423,12 +463,20 @@ void import_paths(struct store *store, const char *const *paths, size_t count,
     if (import.again.len)
         read_again(&import);
     check_metric(&import);
+    check_notes(&import);
     known_flags_release(&import.flags);
     file_list_release(&import.again);
     seen_file_release(&import.seen);
     part_files_release(&import.parts);
+    map_release(&import.noted);
     buf_release(&import.counted);
     buf_release(&import.settings);
     VEC_RELEASE(&import.to_read);
     file_list_release(&files);
+}
+
+void import_summary_release(struct import_summary *summary)
+{
+    VEC_RELEASE(&summary->run_keys);
+    VEC_RELEASE(&summary->noted_keys);
 }

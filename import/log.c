@@ -33,6 +33,7 @@ struct log {
     size_t records, runs, warnings;
     struct passed_calls passed;
     size_t first_passed_line;
+    struct map keys_with_text; /* in place of a number */
     bool is_json, has_parts, refused;
 };
 
@@ -253,6 +254,13 @@ void log_add_parts(struct log *log, struct parts *parts)
         parts_free(parts);
 }
 
+void log_add_note(struct log *log, json_t *record)
+{
+    log->has_parts = true;
+    if (log->request->add_note)
+        log->request->add_note(log->request->context, record, log->record.line);
+}
+
 bool log_is_companion(struct str file_name)
 {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
@@ -378,11 +386,23 @@ static void explain_no_format(struct log *log, const char *reason)
         log_refuse(log, "%s", reason);
 }
 
+/* Once for each key, since a writer that does it once does it in every record. */
+static void warn_of_text(void *context, const char *key, struct str text)
+{
+    enum { LONGEST_QUOTE = 40 };
+    struct log *log = context;
+    if (map_add(&log->keys_with_text, str_of(key)))
+        log_warn(log, "%s is '%.*s', not a number; taken as unknown", key, STR_ARG(str_head(text, LONGEST_QUOTE)));
+}
+
 static void read_as_format(struct log *log)
 {
     log->passed.read = format_call_shapes(log->format);
     log->reader.unused_members = log->format->unused_members;
+    json_watch_numbers(&(struct number_watch){warn_of_text, log});
     log->format->read(log);
+    json_watch_numbers(NULL);
+    map_release(&log->keys_with_text);
     if (log->passed.count)
         say_at(log, log->first_passed_line, "passed over %zu %s, in a shape that %s does not have",
                log->passed.count,

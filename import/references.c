@@ -5,6 +5,7 @@
 
 #include "core/lex/bundle.h"
 #include "core/query/address.h"
+#include "core/store/overrides.h"
 #include "core/system/files.h"
 #include "import/tasks/tree.h"
 #include "import/text/text.h"
@@ -38,7 +39,7 @@ static void try_file(struct checkout_search *search, const char *path)
 /* Variants number their problems alike, so a name that the log gives must match too. */
 static bool is_task_file(const struct run_summary *run, struct str name)
 {
-    struct str problem = text_before(str_of(run->problem), ".py");
+    struct str problem = text_before(str_of(run->logged_problem ? run->logged_problem : run->problem), ".py");
     if (!str_ends_with(name, ".py"))
         return false;
     if (count_at(problem) != UNKNOWN)
@@ -145,6 +146,28 @@ bool reference_find(struct task_finder *finder, const struct run_summary *run, s
     return ok;
 }
 
+static bool has_only_number(const struct run_summary *run)
+{
+    return run->logged_problem || (run_has_kernelbench_number(run) && str_starts_with(str_of(run->problem), "level_"));
+}
+
+void name_problem(struct store *store, const struct run_summary *run, const char *path)
+{
+    struct str name = path_part(path, 0);
+    if (has_only_number(run) && count_at(text_before(name, "_")) == run->problem_number && !str_is(name, run->problem))
+        store_set_name(store, run->key, "problem", name.data);
+}
+
+static void name_from_checkout(struct store *store, const struct run_summary *run, const char *folder)
+{
+    struct checkout_search search = {.run = run};
+    if (has_only_number(run))
+        find_task(&search, folder);
+    if (search.matches == 1)
+        name_problem(store, run, search.found);
+    arena_release(&search.arena);
+}
+
 static bool attach_from_checkout(struct store *store, struct run *run, struct task_finder *finder,
                                  struct error *error)
 {
@@ -168,6 +191,8 @@ bool reference_attach_checkout(struct store *store, const int64_t *keys, size_t 
     for (size_t i = 0; i < count; i++) {
         struct run *run = store_load_run(store, keys[i]);
         struct error why;
+        if (run)
+            name_from_checkout(store, &run->summary, folder);
         if (run && !run_has_own_reference(store, run)) {
             if (attach_from_checkout(store, run, &finder, &why))
                 outcome->attached++;

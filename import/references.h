@@ -20,6 +20,9 @@ bool reference_is_checkout(const char *path);
 bool reference_find(struct task_finder *finder, const struct run_summary *run, struct str kernel,
                     struct task *task, struct error *error);
 
+/* Inside a transaction: a run that knows its problem only by number takes the name of that problem's file. */
+void name_problem(struct store *store, const struct run_summary *run, const char *path);
+
 /* The functions below store the reference, in a transaction of their own. */
 
 /*
@@ -35,7 +38,7 @@ struct attach_outcome {
     size_t missing; /* runs that still have no reference; `error` says why for the first */
 };
 
-/* reference_find for each run that has none of its own. `folder` is absolute. */
+/* reference_find for each run that has none of its own, and name_problem. `folder` is absolute. */
 bool reference_attach_checkout(struct store *store, const int64_t *keys, size_t count,
                                const char *folder, struct attach_outcome *outcome,
                                struct error *error);

@@ -22,6 +22,7 @@ void browser_release(struct browser *browser)
         browser_pop(browser);
     VEC_RELEASE(&browser->stack);
     follower_stop(browser->follower);
+    note_edits_finish(browser);
     replay_queue_release(&browser->replays);
     catalog_drop(browser->catalog);
     VEC_RELEASE(&browser->opened);
@@ -99,6 +100,12 @@ void browser_report_find(struct browser *browser, bool found, bool wrapped)
         browser_say(browser, ROLE_FAINT, "wrapped around");
 }
 
+void browser_lay_out(struct browser *browser, bool lays_out)
+{
+    browser->changes += lays_out != code_is_laid_out();
+    code_set_laid_out(lays_out);
+}
+
 static void find(struct view *view, int step)
 {
     struct browser *browser = view->browser;
@@ -136,6 +143,8 @@ static void handle_setting(struct browser *browser, enum request request)
         browser_say(browser, ROLE_PLAIN, "mouse %s", terminal_toggle_mouse() ? "on" : "off");
     else if (request == REQUEST_THEME)
         browser_say(browser, ROLE_PLAIN, "theme: %s", themes[terminal_next_theme()]);
+    else if (request == REQUEST_LAYOUT)
+        browser_lay_out(browser, !code_is_laid_out());
     else if (request == REQUEST_REDRAW)
         terminal_redraw();
     else if (request == REQUEST_SUSPEND)
@@ -189,7 +198,7 @@ static void dispatch(struct browser *browser, enum request request)
 {
     struct view *top = browser_top(browser), *view = view_innermost(top);
     if (view_handles(view, request) || (view != top && view_handles(top, request)) ||
-        pane_handle(view->ops->pane(view), request) || action_on_version(view, request))
+        pane_handle(view->ops->pane(view), request) || action_on_version(view, request) || action_on_note(view, request))
         return;
     handle_common(browser, view, request);
 }

@@ -5,6 +5,7 @@
 #include "gpu/job.h"
 #include "tui/state/catalog.h"
 #include "tui/state/follow.h"
+#include "tui/state/note_edits.h"
 #include "tui/state/replays.h"
 #include "tui/widgets/prompt.h"
 
@@ -30,6 +31,7 @@ struct browser {
     struct find_term term;
     struct version mark;
     struct replay_queue replays;
+    struct note_edits note_edits;
     VEC(char *) warnings;
     unsigned changes; /* counts changes to the database, and ends of replays and other work */
     unsigned keys;    /* counts keys, so that long work can tell that the user has moved on */
@@ -53,6 +55,8 @@ void browser_warn(struct browser *browser, const char *message);
 void browser_ask(struct view *view, const char *label, const char *text, prompt_fn *listener);
 /* NULL, with a message, if the run cannot be read. */
 struct open_run *browser_open_run(struct browser *browser, int64_t key);
+/* Switches code_is_laid_out, and has the views follow. */
+void browser_lay_out(struct browser *browser, bool lays_out);
 /* Tells the user the result of finding text in a view. */
 void browser_report_find(struct browser *browser, bool found, bool wrapped);
 

@@ -47,6 +47,8 @@ static void draw_top(struct browser *browser, struct area row)
         line_puts(&status, ROLE_GOOD, "● following ");
     if (browser->follower && browser->warnings.len)
         line_printf(&status, ROLE_WARNING, "(W: %zu) ", browser->warnings.len);
+    if (code_is_laid_out())
+        line_puts(&status, ROLE_WARNING, "laid out ");
     if (browser->mark.run)
         line_printf(&status, ROLE_VERSION, "◆ marked ");
     if (browser->replays.unfinished.len) {

@@ -112,6 +112,8 @@ bool browser_run(struct browser *browser, struct error *error)
     for (bool stale = true; browser->stack.len;) {
         unsigned changes = browser->changes;
         watch.depth = MAX(watch.depth, browser->stack.len);
+        if (note_edits_advance(browser))
+            watch.catalog_is_stale = true;
         if (!stale)
             keep_up(browser, &watch);
         bool replaying = replay_queue_advance(browser);

@@ -7,6 +7,13 @@
 
 struct view;
 
+/* A run, or with one of the numbers its turn or its version. No run means none. */
+struct note_place {
+    const struct run_summary *run;
+    int64_t turn, kernel;
+    const struct hash *sha256; /* for a version that may have no number; else NULL */
+};
+
 /* `name`, `requests`, `draw` and `release` are needed, and `pane` unless there is an inner view. */
 struct view_ops {
     const char *name;
@@ -23,6 +30,7 @@ struct view_ops {
     /* In place of finding within the pane. */
     void (*find)(struct view *view, int step);
     struct version (*version)(struct view *view); /* under the cursor */
+    struct note_place (*note_place)(struct view *view);
     /* The database or a replay has changed since the view was last on top. */
     void (*refresh)(struct view *view);
     /* Does a few milliseconds of long work, between keys. True if it did any. */

@@ -2,7 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/help/suggest.h"
 #include "cli/replay/resolve.h"
+#include "core/store/kept.h"
 #include "core/system/files.h"
 #include "import/references.h"
 #include "tui/browser.h"
@@ -111,19 +113,21 @@ static enum exit_status open_paths(struct browser *browser, const struct invocat
     struct import_summary summary = {0};
     import_with_tasks(invocation, settings, &options, &summary);
     erase_progress();
-    bool failed = summary.refused || !summary.run_keys.len;
     attach_tasks(browser, invocation, summary.run_keys.items, summary.run_keys.len);
-    if (summary.run_keys.len)
+    key_set_add(&browser->opened, summary.noted_keys.items, summary.noted_keys.len);
+    bool failed = summary.refused || !browser->opened.len;
+    if (browser->opened.len)
         list_runs(browser, true, SIZE_MAX);
-    else if (!summary.refused && !summary.failed)
+    else if (!summary.refused && !summary.failed && !summary.notes)
         complain("found no logs in '%s'", invocation->args.items[0]);
-    VEC_RELEASE(&summary.run_keys);
+    if (summary.noted_keys.len && !summary.run_keys.len)
+        browser_push(browser, notes_view_new(browser, (struct run_set){.only_opened = true}));
+    import_summary_release(&summary);
     return summary.failed ? EXIT_TROUBLE : failed ? EXIT_NO : EXIT_OK;
 }
 
 static void show_target(struct view *view, const struct open_run *open, const struct target *target)
 {
-    const struct run *run = open->run;
     const struct timeline *timeline = &open->timeline;
     if (target->kind == TARGET_KERNEL)
         run_view_show_version(view, target->kernel->number);
@@ -132,9 +136,8 @@ static void show_target(struct view *view, const struct open_run *open, const st
                       (size_t)(timeline->gaps.items[target->gap - 1] - timeline->items));
     else if (target->kind == TARGET_REFERENCE)
         run_view_show(view, TAB_TASK, 0);
-    for (size_t i = 0; target->kind == TARGET_TURN && i < run->turns.len; i++)
-        if (run->turns.items[i] == target->turn)
-            run_view_show(view, TAB_TURNS, i);
+    else if (target->kind == TARGET_TURN)
+        run_view_show_place(view, target->turn->number, UNKNOWN);
 }
 
 static enum exit_status open_address(struct browser *browser, const struct invocation *invocation)
@@ -143,8 +146,8 @@ static enum exit_status open_address(struct browser *browser, const struct invoc
     struct target target;
     struct error error;
     if (!address_resolve(browser->store, address, &target, &error)) {
-        if (strstr(error.message, "no run matches"))
-            return complain("'%s' is no file, run or command; see 'warpback --help'", address);
+        if (strstr(error.message, "no run matches") || (nearest_command(address) && !strchr(address, ':')))
+            return complain("'%s' is no file, run or command%s", address, suggest_command(address).text);
         return complain("%s", error.message);
     }
     if (browser->options.tasks || browser->options.replay.reference.data) {
@@ -167,13 +170,21 @@ static bool is_path(const char *word)
     return strcmp(word, "-") == 0 || strchr(word, '/') || access(word, F_OK) == 0;
 }
 
+static bool is_kept_file(const struct invocation *invocation, const char *path)
+{
+    return !flag_given(invocation, "ref") && store_kept_run_of(invocation->store, path) != UNKNOWN;
+}
+
 static enum exit_status open_arguments(struct browser *browser, const struct invocation *invocation,
                                        const struct replay_settings *settings)
 {
     if (flag_given(invocation, "follow"))
         return follow_paths(browser, invocation);
-    if (invocation->args.len == 1 && !is_path(invocation->args.items[0]))
+    const char *first = invocation->args.len ? invocation->args.items[0] : "-";
+    if (invocation->args.len == 1 && (!is_path(first) || is_kept_file(invocation, first)))
         return open_address(browser, invocation);
+    if (!is_path(first) && nearest_command(first))
+        return complain("'%s' is no file or command%s", first, suggest_command(first).text);
     if (invocation->args.len)
         return open_paths(browser, invocation, settings);
     list_runs(browser, false, SCREENFUL);

@@ -15,6 +15,7 @@ static const struct flag flags[] = {
     {"ignore-space", 'w', NULL, "ignore white space and blank lines"},
     {"ignore-comments", 0, NULL, "ignore comments and docstrings"},
     {"cuda-only", 0, NULL, "compare only C++ and CUDA, also inside Python strings"},
+    {"layout", 'L', NULL, "lay flat or crammed CUDA out first, a statement a line"},
     {"asm", 0, NULL, "compare their SASS, building what is not stored"},
     {"ptx", 0, NULL, "compare their PTX"},
     {"counters", 0, NULL, "compare their logged and replayed figures"},
@@ -28,22 +29,20 @@ static bool read_flags(struct comparison *comparison, const struct invocation *i
         return false;
     bool on_terminal = comparison->out.is_terminal;
     bool unified = flag_given(invocation, "unified"),
-         beside = flag_given(invocation, "side-by-side");
+         beside = flag_given(invocation, "side-by-side") || flag_given(invocation, "layout");
     double context = DIFF_CONTEXT,
            width = on_terminal ? (double)comparison->out.width : WIDTH_IN_A_PIPE;
     if (!flag_number(invocation, "context", 0, 1e9, &context) ||
         !flag_number(invocation, "width", LEAST_WIDTH, MOST_WIDTH, &width))
         return false;
-    if (unified && beside) {
-        complain("choose one of -u and -y");
+    if (!flags_exclude(invocation, NAMES("unified", "side-by-side")) ||
+        !flags_exclude(invocation, NAMES("layout", "asm", "ptx", "counters")))
         return false;
-    }
-    int modes = flag_given(invocation, "asm") + flag_given(invocation, "ptx") +
-                flag_given(invocation, "counters");
-    if (modes > 1)
-        return !complain("choose one of --asm, --ptx and --counters");
-    if (!modes && flag_given(invocation, "json"))
+    if (flag_given(invocation, "json") && !flag_given(invocation, "asm") && !flag_given(invocation, "ptx") &&
+        !flag_given(invocation, "counters"))
         return !complain("--json goes with --asm, --ptx or --counters");
+    if (unified && beside)
+        complain("with --layout this patch is for reading: it does not apply to the source");
     comparison->as_patch = unified || (!beside && !on_terminal);
     comparison->width = (size_t)width;
     comparison->options = (struct diff_options){

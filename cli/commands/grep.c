@@ -9,7 +9,7 @@
 enum { SHOWN_AROUND_MATCH = 120 };
 
 static const struct flag flags[] = {
-    {"in", 0, "PLACE", "code, reasoning, result, call or task; several with commas"},
+    {"in", 0, "PLACE,...", "code, reasoning, result, call, task or note"},
     {"regex", 'E', NULL, "TEXT is a POSIX extended regular expression"},
     {"ignore-case", 'i', NULL, "match upper and lower case alike"},
     {"ignore-comments", 0, NULL, "leave out comments in kernel versions and references"},
@@ -26,7 +26,7 @@ static bool add_scopes(struct query *query, struct str names)
         while (scope < SCOPE_COUNT && !str_is(name, scope_names[scope]))
             scope++;
         if (scope == SCOPE_COUNT) {
-            complain("--in takes code, reasoning, result, call or task, not '%.*s'", STR_ARG(name));
+            complain("--in takes code, reasoning, result, call, task or note, not '%.*s'", STR_ARG(name));
             return false;
         }
         query->scopes |= 1u << scope;
@@ -41,8 +41,8 @@ static bool read_query(const struct invocation *invocation, struct query *query)
                             .ignore_case = flag_given(invocation, "ignore-case"),
                             .ignore_comments = flag_given(invocation, "ignore-comments"),
                             .once_per_run = flag_given(invocation, "list")};
-    VEC_EACH (given, &invocation->flags)
-        if (str_is(str_of(given->flag->name), "in") && !add_scopes(query, str_of(given->value)))
+    for (struct flag_reader places = {invocation, "in", 0, NULL}; flag_next(&places);)
+        if (!add_scopes(query, str_of(places.value)))
             return false;
     return true;
 }
@@ -50,7 +50,7 @@ static bool read_query(const struct invocation *invocation, struct query *query)
 static void add_address(struct buf *out, const struct run_summary *run, const struct hit *hit)
 {
     buf_puts(out, run->id);
-    if (hit->place == PLACE_KERNEL)
+    if (hit_is_on_version(hit))
         buf_printf(out, ":k%" PRId64, hit->position);
     else if (hit->place == PLACE_REFERENCE)
         buf_puts(out, ":ref");
@@ -129,12 +129,8 @@ static void print_hit(struct listing *listing, const struct run_summary *run, co
 static enum exit_status print_hits(struct store *store, struct listing *listing,
                                    const struct query *query, const struct run_selection *runs)
 {
-    VEC(int64_t) keys = {0};
-    VEC_EACH (run, runs)
-        VEC_PUSH(&keys, (*run)->key);
     struct error error;
-    struct search *search = search_open(store, query, keys.items, keys.len, &error);
-    VEC_RELEASE(&keys);
+    struct search *search = search_open(store, query, runs, &error);
     if (!search)
         return complain("%s", error.message);
 

@@ -84,6 +84,12 @@ static bool is_final(const struct lister *lister, const struct state *state)
     return state->kind == STATE_VERSION && state->number == lister->run->summary.final_kernel;
 }
 
+/* The user's, or NULL. */
+static const struct note *note_on(const struct lister *lister, const struct state *state)
+{
+    return notes_on_version(&lister->run->summary.notes, state->kind == STATE_VERSION ? state->number : UNKNOWN);
+}
+
 static void add_note(struct buf *notes, const char *note)
 {
     if (note)
@@ -94,6 +100,7 @@ static void write_notes(struct buf *notes, const struct lister *lister, const st
 {
     const struct state *state = row->state;
     struct arena *arena = &row->scratch->arena;
+    note_describe(notes, note_on(lister, state));
     if (is_final(lister, state))
         add_note(notes, lister->gaps_after_final ? "final (last known)" : "final");
     if (state == timeline_best(&lister->timeline))
@@ -274,6 +281,24 @@ static void put_results(json_t *record, const struct row *row)
     json_put_number(record, "replayed_speedup", row->replay->speedup);
 }
 
+static void put_users_part(json_t *record, const struct lister *lister, const struct row *row)
+{
+    const struct note *note = note_on(lister, row->state);
+    json_put_string(record, "user_note", note ? note->text : NULL);
+    json_object_set_new(record, "tags", codec_write(&strings_codec, note ? &note->tags : &(struct strings){0}));
+    struct result_list results = store_races(lister->store, lister->run, row->kernel);
+    json_t *races = json_array();
+    VEC_EACH (result, &results) {
+        json_t *race = codec_write(&race_codec, (*result)->race);
+        json_put_string(race, "address", (*result)->claim.address);
+        json_put_string(race, "gpu", (*result)->gpu);
+        json_put_string(race, "replayed_at", (*result)->replayed_at);
+        json_array_append_new(races, race);
+    }
+    json_object_set_new(record, "races", races);
+    result_list_release(&results);
+}
+
 static json_t *record_of(const struct lister *lister, const struct row *row)
 {
     static const char *const kinds[] = {
@@ -297,6 +322,7 @@ static json_t *record_of(const struct lister *lister, const struct row *row)
     put_figures(record, lister, state);
     json_put_string(record, "kind", kinds[state->kind]);
     json_put_string(record, "edit", is_gap ? state->use->edit : NULL);
+    put_users_part(record, lister, row);
     return record;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/output/listing.h"
 #include "cli/selection.h"
 #include "core/base/units.h"
+#include "core/model/ending.h"
 #include "core/query/describe.h"
 
 static const struct flag flags[] = {
@@ -23,6 +24,7 @@ static const struct heading headings[] = {
     {.title = "SPEEDUP", .is_number = true, .spare = 4},
     {.title = "TOKENS", .is_number = true, .spare = 5},
     {.title = "WALL", .is_number = true, .spare = 6},
+    {.title = "NOTES", .least = 12, .is_optional = true},
     {0},
 };
 
@@ -40,9 +42,13 @@ static void add_row(struct listing *listing, const struct run_summary *run)
     listing_cell(listing, STYLE_PLAIN, format_count(run->kernels).text);
     listing_cell(listing, STYLE_PLAIN,
                  format_logged_time(run->best_us, run->best_rounding_us).text);
-    listing_cell(listing, STYLE_PLAIN, format_speedup(run->logged.speedup).text);
+    listing_cell(listing, STYLE_PLAIN, logged_speedup_label(&run->logged).text);
     listing_cell(listing, STYLE_PLAIN, format_short_count(run_tokens(run)).text);
     listing_cell(listing, STYLE_PLAIN, format_duration(run->wall_s).text);
+    struct buf notes = {0};
+    describe_notes(&notes, run);
+    listing_cell(listing, STYLE_NAME, buf_cstr(&notes));
+    buf_release(&notes);
 }
 
 static json_t *record_of(const struct run_summary *run)
@@ -77,6 +83,11 @@ static json_t *record_of(const struct run_summary *run)
     json_put_string(record, "parent_id", run->parent_id);
     json_put_string(record, "started_at", run->started_at);
     json_put_number(record, "wall_s", run->wall_s);
+    json_object_set_new(record, "tags", codec_write(&strings_codec, &run->tags));
+    json_put_string(record, "error", run->logged.error);
+    json_put_string(record, "cause", run_cause(run));
+    json_put_count(record, "notes", (int64_t)run->notes.len);
+    json_put_string(record, "baseline", run->baseline);
     return record;
 }
 
@@ -104,8 +115,6 @@ static enum exit_status list_runs(struct invocation *invocation)
         return complain("%s", error.message);
     if (!listing_init(&listing, invocation, headings))
         return EXIT_TROUBLE;
-    if (only_ids && listing.format != LISTING_TABLE)
-        return complain("choose one of --ids, --json and --csv");
     enum exit_status status = choose_runs(invocation, 0, &chosen);
     if (field)
         selection_sort(&chosen.runs, field, reversed);
@@ -124,7 +133,7 @@ const struct command ls_command = {
     .examples = "warpback ls level=1 'speedup>1' --sort speedup\n"
                 "warpback ls disagrees=yes\n"
                 "warpback ls fault=machine --csv > rerun.csv",
-    .flags = {flags, listing_flags, colour_flags},
+    .flags = {flags, listing_flags, markup_flags, colour_flags},
     .max_args = ANY_NUMBER,
     .run = list_runs,
 };

@@ -4,6 +4,7 @@
 
 #include "cli/report/report.h"
 #include "cli/selection.h"
+#include "cli/stats/groups.h"
 #include "core/system/files.h"
 
 static json_t *entry_record(const struct audit_entry *entry)
@@ -27,22 +28,20 @@ static json_t *entry_record(const struct audit_entry *entry)
     return record;
 }
 
-static json_t *group_record(const struct audit_group *group, const struct audit_options *options)
+static json_t *rates_record(struct listing *listing, const struct audit *audit, const struct audit_group *group, double p)
 {
-    json_t *record = json_object();
-    json_object_set_new(record, "group",
-                        options->by->number && group->name
-                            ? json_loads(group->name, JSON_DECODE_ANY, NULL)
-                            : json_of_string(group->name));
+    json_t *record = group_record(&audit->options.by, &group->group);
     json_put_count(record, "kernels", group->kernels);
-    json_put_count(record, "judged", group->compared);
-    json_put_number(record, "p", options->p);
-    json_put_number(record, "logged_pass_rate", group->before.pass_rate);
-    json_put_number(record, "pass_rate", group->after.pass_rate);
-    json_put_number(record, "logged_fast_p", group->before.fast_p);
-    json_put_number(record, "fast_p", group->after.fast_p);
-    json_put_number(record, "logged_median_speedup", group->before.median_speedup);
-    json_put_number(record, "median_speedup", group->after.median_speedup);
+    json_put_count(record, "judged", group->after.judged);
+    json_put_number(record, "p", p);
+    json_put_number(record, "logged_pass_rate", pass_rate(&group->before));
+    json_put_number(record, "pass_rate", pass_rate(&group->after));
+    json_put_number(record, "logged_fast_p", fast_p(&group->before, p));
+    json_put_number(record, "fast_p", fast_p(&group->after, p));
+    json_put_number(record, "logged_median_speedup", median_speedup(&group->before));
+    json_put_number(record, "median_speedup", median_speedup(&group->after));
+    json_put_string(record, "logged_caveat", rates_caveat(&group->before, &listing->arena));
+    json_put_string(record, "caveat", rates_caveat(&group->after, &listing->arena));
     return record;
 }
 
@@ -50,7 +49,8 @@ static void print_records(struct listing *listing, const struct audit *audit, bo
 {
     if (of_groups) {
         VEC_EACH (group, &audit->groups)
-            listing_record(listing, group_record(group, &audit->options));
+            VEC_EACH (p, &audit->options.thresholds)
+                listing_record(listing, rates_record(listing, audit, group, *p));
     } else {
         VEC_EACH (entry, &audit->entries)
             listing_record(listing, entry_record(entry));
@@ -71,7 +71,7 @@ static void print_table(const struct invocation *invocation, const struct audit 
     if (!listing_init(&listing, invocation, NULL))
         return;
     report_fill(&listing, audit, table);
-    if (listing.cells.len)
+    if (listing.cells.len && !listing.markup)
         print_title(&listing.out, report_titles[table]);
     listing_finish(&listing);
 }
@@ -108,7 +108,9 @@ static enum exit_status write_page(const struct invocation *invocation, const st
     report_html(&page, audit, buf_cstr(&filter));
     if (strcmp(path, "-") == 0)
         fputs(page.data, stdout);
-    else if (!file_write(path, buf_str(&page), &error))
+    else if (store_owns_file(invocation->store, path))
+        status = complain("--html: '%s' is the database; name another file", path);
+    else if (!file_write_through(path, buf_str(&page), &error))
         status = complain("%s", error.message);
     buf_release(&page);
     buf_release(&filter);
@@ -126,7 +128,9 @@ static enum exit_status present(struct invocation *invocation, struct listing *l
         complain("none has been replayed yet; 'warpback replay --all' does that");
     if (flag_given(invocation, "html"))
         return write_page(invocation, audit);
-    if (listing->format == LISTING_TABLE)
+    if (listing->markup)
+        print_table(invocation, audit, TABLE_RATES);
+    else if (listing->format == LISTING_TABLE)
         print_text(invocation, &listing->out, audit);
     else
         print_records(listing, audit, flag_given(invocation, "summary"));
@@ -136,21 +140,14 @@ static enum exit_status present(struct invocation *invocation, struct listing *l
 static enum exit_status report(struct invocation *invocation)
 {
     struct audit_options options = {.every_version = flag_given(invocation, "every-version"),
-                                    .p = 1};
-    const char *field = flag_value(invocation, "by");
-    struct error error;
-    struct listing listing;
-    struct chosen_runs chosen;
+                                    .thresholds = default_thresholds};
+    struct listing listing = {0};
+    struct chosen_runs chosen = {0};
     struct audit audit = {0};
-    if (field && !(options.by = run_field_named(str_of(field), &error)))
-        return complain("%s", error.message);
-    if (flag_given(invocation, "html") &&
-        (flag_given(invocation, "json") || flag_given(invocation, "csv")))
-        return complain("choose one of --html, --json and --csv");
-    if (!flag_number(invocation, "fast", 0, 1e6, &options.p) ||
-        !listing_init(&listing, invocation, NULL))
-        return EXIT_TROUBLE;
-    enum exit_status status = choose_runs(invocation, 0, &chosen);
+    enum exit_status status = read_group_flags(invocation, &audit.arena, &options.by, &options.thresholds) &&
+                                      listing_init(&listing, invocation, NULL)
+                                  ? choose_runs(invocation, 0, &chosen) : EXIT_TROUBLE;
+    leave_out_kept(&chosen.runs);
     if (status == EXIT_OK) {
         audit_compute(&audit, invocation->store, &chosen.runs, options);
         status = present(invocation, &listing, &audit);
@@ -163,8 +160,6 @@ static enum exit_status report(struct invocation *invocation)
 
 static const struct flag flags[] = {
     {"every-version", 0, NULL, "all versions, not only each run's final one"},
-    {"by", 0, "FIELD", "what the rates are grouped by (default: model)"},
-    {"fast", 'p', "P", "the speedup that fast_p must exceed (default 1)"},
     {"summary", 0, NULL, "no row for each kernel; with --json or --csv, the rates"},
     {"html", 0, "FILE", "write one self-contained page; - for stdout"},
     {0},
@@ -175,11 +170,12 @@ const struct command report_command = {
     .arguments = "[FILTER...]",
     .summary = "the audit: logged against replayed verdicts and speedups, with causes",
     .details = "It reads the stored results of 'warpback replay', and runs nothing. A kernel that\n"
-               "fails --strict counts as failed.\n\n" FILTER_HELP,
+               "fails --strict counts as failed. The rates are by model, unless --by says otherwise;\n"
+"--markdown and --latex print only their table.\n\n" FILTER_HELP,
     .examples = "warpback report\n"
                 "warpback report sweep:nightly --html audit.html\n"
                 "warpback report --summary --by level --csv > levels.csv",
-    .flags = {flags, listing_flags, colour_flags},
+    .flags = {flags, group_flags, listing_flags, markup_flags, colour_flags},
     .max_args = ANY_NUMBER,
     .run = report,
 };

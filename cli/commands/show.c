@@ -7,7 +7,9 @@
 #include "core/model/ending.h"
 #include "core/query/address.h"
 #include "core/query/arguments.h"
+#include "core/lex/layout.h"
 #include "core/query/describe.h"
+#include "core/store/replays.h"
 #include "core/query/logged_figures.h"
 #include "core/query/story.h"
 
@@ -15,6 +17,7 @@ enum { BODY_INDENT = 4, BRIEF_COMMAND_CELLS = 400 };
 
 static const struct flag flags[] = {
     {"brief", 'b', NULL, "only the header and a line for each call, with its commands"},
+    {"layout", 'L', NULL, "lay flat or crammed CUDA out, a statement a line"},
     {"edit", 'e', NULL, "of a version: what changed, what it gained, and what the agent said"},
     {0},
 };
@@ -24,7 +27,7 @@ struct printer {
     struct store *store;
     struct run *run;
     struct timeline timeline;
-    bool brief;
+    bool brief, lays_out;
     const struct turn **shown_in; /* by version number: where its code was printed */
 };
 
@@ -41,6 +44,17 @@ static void show_field(struct printer *printer, const char *label, enum style st
     output_printf(&printer->out, STYLE_FAINT, "%-10s", label);
     output_str(&printer->out, style, str_of(value));
     output_newline(&printer->out);
+}
+
+/* Accepts NULL. */
+static void show_note(struct printer *printer, const struct note *note)
+{
+    struct buf text = {0};
+    note_describe(&text, note);
+    const char *label = "my note";
+    for (struct str rest = buf_str(&text), line; str_next_line(&rest, &line); label = "")
+        show_field(printer, label, STYLE_NAME, arena_copy(&printer->run->arena, line).data);
+    buf_release(&text);
 }
 
 static void add_part(struct buf *parts, const char *before, const char *value, const char *after)
@@ -72,7 +86,7 @@ static void show_outcome(struct printer *printer, struct buf *parts)
     show_parts(printer, "happened", parts);
     show_field(printer, "fault", STYLE_PLAIN, fault_names[run->fault]);
     describe_logged(parts, &run->logged);
-    add_part(parts, "reference ", format_time(run->logged.ref_time_us).text, "");
+    add_part(parts, "reference ", logged_reference_label(&run->logged).text, "");
     show_parts(printer, "result", parts);
     show_field(printer, "error", STYLE_BAD, run->logged.error);
     add_part(parts, "", format_count(run->kernels).text, "");
@@ -121,6 +135,14 @@ static void show_header(struct printer *printer)
     add_part(&parts, "", run->source, "");
     add_part(&parts, "", run->format, "");
     show_parts(printer, "log", &parts);
+    show_field(printer, "baseline", STYLE_PLAIN, run->baseline);
+    VEC_EACH (note, &run->notes) {
+        struct label part = note_part(note);
+        buf_puts(&parts, note_is_adrift(note) ? "(on a version that is gone) " : part.text + !!*part.text);
+        buf_puts(&parts, *part.text ? ": " : "");
+        note_describe(&parts, note);
+        show_parts(printer, note == run->notes.items ? "my notes" : "", &parts);
+    }
     buf_release(&parts);
 }
 
@@ -164,6 +186,8 @@ static void show_source(struct printer *printer, struct source *source, const ch
                       source->note ? ": " : "", source->note ? source->note : "");
     output_newline(&printer->out);
     struct str code = body_of(printer, &source->text);
+    if (printer->lays_out)
+        code = lay_out_code(&printer->run->arena, code, path);
     output_code(&printer->out, BODY_INDENT, code, language_guess(path, code));
 }
 
@@ -371,12 +395,25 @@ static void show_turn(struct printer *printer, size_t index)
     output_newline(&printer->out);
     buf_release(&parts);
 
+    show_note(printer, notes_on_turn(&printer->run->summary.notes, turn->number));
     show_blocks(printer, turn, false);
     if (name_uses(printer, index, UNKNOWN))
         output_newline(&printer->out);
     for (size_t i = 0; i < turn->calls.len; i++)
         show_call(printer, index, i);
     show_blocks(printer, turn, true);
+}
+
+static void show_races(struct printer *printer, const struct kernel *kernel)
+{
+    struct result_list races = store_races(printer->store, printer->run, kernel);
+    struct buf words = {0};
+    VEC_EACH (race, &races) {
+        describe_race(&words, *race);
+        show_parts(printer, "race", &words);
+    }
+    buf_release(&words);
+    result_list_release(&races);
 }
 
 static void show_version(struct printer *printer, const char *name, struct kernel *kernel)
@@ -390,6 +427,8 @@ static void show_version(struct printer *printer, const char *name, struct kerne
     if (results.len)
         output_printf(&printer->out, STYLE_PLAIN, "  %s", results.data);
     show_source(printer, &kernel->source, kernel->path);
+    show_note(printer, notes_on_version(&printer->run->summary.notes, kernel->number));
+    show_races(printer, kernel);
     buf_release(&results);
 }
 
@@ -525,7 +564,7 @@ static enum exit_status show_target(struct printer *printer, const struct target
 
 static enum exit_status show(struct invocation *invocation)
 {
-    struct printer printer = {.brief = flag_given(invocation, "brief")};
+    struct printer printer = {.brief = flag_given(invocation, "brief"), .lays_out = flag_given(invocation, "layout")};
     struct target target;
     struct error error;
     if (!output_init(&printer.out, invocation) || !(printer.store = invocation_store(invocation)))

@@ -1,6 +1,7 @@
 /* Two texts, as a patch or side by side. */
 #include "cli/diff/comparison.h"
 #include "cli/output/side_by_side.h"
+#include "core/lex/layout.h"
 #include "core/query/describe.h"
 
 static void print_patch(struct comparison *comparison, const struct diff *diff)
@@ -37,10 +38,13 @@ static void print_columns(struct comparison *comparison, const struct diff *diff
     buf_release(&titles[1]);
 }
 
-static struct diff_source source_of(const struct target *target)
+static struct diff_source source_of(const struct comparison *comparison, int side)
 {
-    return (struct diff_source){target->source->text.body,
-                                target->kernel ? target->kernel->path : NULL};
+    const struct target *target = &comparison->sides[side];
+    struct diff_source source = {target->source->text.body, target->kernel ? target->kernel->path : NULL};
+    if (flag_given(comparison->invocation, "layout"))
+        source.text = lay_out_code(&target->run->arena, source.text, source.path);
+    return source;
 }
 
 void print_diff(struct comparison *comparison, const struct diff *diff)
@@ -52,8 +56,8 @@ void print_diff(struct comparison *comparison, const struct diff *diff)
 enum exit_status compare_sources(struct comparison *comparison)
 {
     struct diff diff;
-    diff_init(&diff, source_of(&comparison->sides[DIFF_LEFT]),
-              source_of(&comparison->sides[DIFF_RIGHT]), comparison->options);
+    diff_init(&diff, source_of(comparison, DIFF_LEFT),
+              source_of(comparison, DIFF_RIGHT), comparison->options);
     bool differ = diff.hunks.len;
     print_diff(comparison, &diff);
     if (!differ && comparison->options.cuda_only && diff.rows.len == diff.files.len)

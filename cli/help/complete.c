@@ -30,23 +30,11 @@ static void offer(const struct command_line *line, struct str word, const char *
     buf_release(&harmless);
 }
 
-/* The command's flags and then the global ones; NULL after the last. */
-static const struct flag *flag_at(const struct command *command, size_t index)
-{
-    for (size_t i = 0; i <= MAX_FLAG_LISTS; i++) {
-        const struct flag *flag = i < MAX_FLAG_LISTS ? command->flags[i] : global_flags;
-        for (; flag && flag->name; flag++)
-            if (index-- == 0)
-                return flag;
-    }
-    return NULL;
-}
-
 static const struct flag *flag_with_value(const struct command *command, struct str word)
 {
     bool is_long = str_consume(&word, "--");
     const struct flag *flag;
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         if (is_long ? str_is(word, flag->name)
                     : word.len == 2 && word.data[0] == '-' && word.data[1] == flag->letter)
             return flag->value ? flag : NULL;
@@ -100,7 +88,7 @@ static void offer_choices(const struct command_line *line, const struct flag *fl
 
 static enum file_fit offer_values(const struct command_line *line, const struct flag *flag)
 {
-    static const char *const paths[] = {"FILE", "DIR", "EXE", "PATH", NULL};
+    static const char *const paths[] = {"FILE", "DIR", "DIR...", "EXE", "PATH", NULL};
     if (str_is_any(str_of(flag->value), paths))
         return FILES_FIT;
     offer_choices(line, flag);
@@ -110,7 +98,7 @@ static enum file_fit offer_values(const struct command_line *line, const struct 
 static void offer_flags(const struct command_line *line)
 {
     const struct flag *flag;
-    for (size_t i = 0; (flag = flag_at(line->command, i)); i++) {
+    for (size_t i = 0; (flag = command_flag_at(line->command, i)); i++) {
         char *spelling = xasprintf("--%s", flag->name);
         offer(line, str_of(spelling), flag->help);
         free(spelling);

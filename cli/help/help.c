@@ -23,7 +23,7 @@ static void print_commands(void)
         if (!commands[i]->hidden)
             printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
     printf("\nAn ADDRESS is RUN, RUN:t4, RUN:k3, RUN:final, RUN:best or RUN:ref, where RUN is the\n"
-           "start of an id or a part of a problem's name. 'warpback COMMAND --help' says more.\n");
+           "start of an id or a part of a problem's name. 'warpback help COMMAND' says more.\n");
 }
 
 void help_print(const struct command *command)

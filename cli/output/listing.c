@@ -1,11 +1,13 @@
 #include "cli/output/listing.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/output/markup.h"
 #include "core/base/display.h"
 
-enum { GAP = 2, MAX_HEADINGS = 24 };
+enum { GAP = 2 };
 
 const struct flag listing_flags[] = {
     {"json", 0, NULL, "print one JSON object a line"},
@@ -13,19 +15,48 @@ const struct flag listing_flags[] = {
     {0},
 };
 
+const struct flag markup_flags[] = {
+    {"markdown", 0, NULL, "print the table in Markdown"},
+    {"latex", 0, NULL, "print the table as a LaTeX tabular"},
+    {0},
+};
+
 bool listing_init(struct listing *listing, const struct invocation *invocation,
                   const struct heading *headings)
 {
-    bool json = flag_given(invocation, "json"), csv = flag_given(invocation, "csv");
-    *listing = (struct listing){.format = json  ? LISTING_JSON
-                                          : csv ? LISTING_CSV
+    *listing = (struct listing){.format = flag_given(invocation, "json")  ? LISTING_JSON
+                                          : flag_given(invocation, "csv") ? LISTING_CSV
                                                 : LISTING_TABLE,
+                                .markup = flag_given(invocation, "markdown") ? MARKUP_MARKDOWN
+                                          : flag_given(invocation, "latex") ? MARKUP_LATEX : MARKUP_NONE,
                                 .headings = headings};
-    if (json && csv) {
-        complain("choose one of --json and --csv");
-        return false;
-    }
-    return output_init(&listing->out, invocation);
+    return flags_exclude(invocation, NAMES("ids", "html", "json", "csv", "markdown", "latex")) &&
+           output_init(&listing->out, invocation);
+}
+
+void listing_heading(struct listing *listing, struct heading heading)
+{
+    listing->added_headings.len -= listing->added_headings.len > 0; /* the end mark */
+    ARENA_PUSH(&listing->arena, &listing->added_headings, heading);
+    ARENA_PUSH(&listing->arena, &listing->added_headings, (struct heading){0});
+    listing->headings = listing->added_headings.items;
+}
+
+const char *listing_title(struct listing *listing, const char *word)
+{
+    size_t len = strlen(word);
+    char *copy = arena_alloc(&listing->arena, len + 1);
+    for (size_t i = 0; i < len; i++)
+        copy[i] = (char)toupper((unsigned char)word[i]);
+    return copy;
+}
+
+void listing_footnote(struct listing *listing, const char *text)
+{
+    VEC_EACH (known, &listing->footnotes)
+        if (*known == text)
+            return;
+    ARENA_PUSH(&listing->arena, &listing->footnotes, text);
 }
 
 void listing_cell(struct listing *listing, enum style style, const char *text)
@@ -98,7 +129,7 @@ void listing_record(struct listing *listing, json_t *record)
 
 struct column_widths {
     size_t count;
-    size_t widths[MAX_HEADINGS]; /* 0 for a dropped column */
+    size_t *widths; /* 0 for a dropped column */
 };
 
 static size_t least_width(const struct heading *heading, size_t width)
@@ -140,23 +171,28 @@ static bool shrink_column(struct column_widths *layout, const struct heading *he
     return slack;
 }
 
-static struct column_widths lay_out(const struct listing *listing)
+/* For each column: false if it is optional, and every cell is unknown. */
+static const bool *choose_columns(struct listing *listing, size_t count)
+{
+    bool *is_shown = arena_alloc(&listing->arena, count * sizeof *is_shown);
+    for (size_t i = 0; i < listing->cells.len; i++)
+        is_shown[i % count] |= !listing->headings[i % count].is_optional ||
+                               (*listing->cells.items[i].text && strcmp(listing->cells.items[i].text, "-") != 0);
+    return is_shown;
+}
+
+static struct column_widths lay_out(struct listing *listing, const bool *is_shown, size_t count)
 {
     const struct heading *headings = listing->headings;
     size_t room = listing->out.width;
-    struct column_widths layout = {0};
-    do
-        layout.widths[layout.count] = strlen(headings[layout.count].title);
-    while (headings[++layout.count].title);
-    bool is_known[MAX_HEADINGS] = {0};
+    struct column_widths layout = {count, arena_alloc(&listing->arena, count * sizeof *layout.widths)};
+    for (size_t i = 0; i < count; i++)
+        layout.widths[i] = is_shown[i] ? display_width(str_of(headings[i].title)) : 0;
     for (size_t i = 0; i < listing->cells.len; i++) {
-        is_known[i % layout.count] |= strcmp(listing->cells.items[i].text, "-") != 0;
         size_t width = MIN(display_width(str_of(listing->cells.items[i].text)), room);
-        layout.widths[i % layout.count] = MAX(layout.widths[i % layout.count], width);
+        if (is_shown[i % count])
+            layout.widths[i % count] = MAX(layout.widths[i % count], width);
     }
-    for (size_t i = 0; i < layout.count; i++)
-        if (headings[i].is_optional && !is_known[i])
-            layout.widths[i] = 0;
     while (total_width(&layout, headings) > room && drop_column(&layout, headings))
         continue;
     while (total_width(&layout, NULL) > room && shrink_column(&layout, headings))
@@ -187,20 +223,29 @@ static void print_row(struct listing *listing, const struct column_widths *layou
     output_newline(out);
 }
 
+static void print_aligned(struct listing *listing, const bool *is_shown, size_t count)
+{
+    struct column_widths layout = lay_out(listing, is_shown, count);
+    struct listing_cell *titles = arena_alloc(&listing->arena, count * sizeof *titles);
+    for (size_t i = 0; i < count; i++)
+        titles[i] = (struct listing_cell){listing->headings[i].title, STYLE_HEADING};
+    print_row(listing, &layout, titles);
+    for (size_t i = 0, row = 0; i < listing->cells.len; i += count, row++) {
+        print_row(listing, &layout, listing->cells.items + i);
+        if (listing->below_row)
+            listing->below_row(listing, row);
+    }
+    VEC_EACH (footnote, &listing->footnotes)
+        output_text(&listing->out, 0, STYLE_FAINT, str_of(*footnote));
+}
+
 void listing_finish(struct listing *listing)
 {
-    if (listing->cells.len) {
-        struct column_widths layout = lay_out(listing);
-        struct listing_cell titles[MAX_HEADINGS];
-        for (size_t i = 0; i < layout.count; i++)
-            titles[i] = (struct listing_cell){listing->headings[i].title, STYLE_HEADING};
-        print_row(listing, &layout, titles);
-        for (size_t i = 0, row = 0; i < listing->cells.len; i += layout.count, row++) {
-            print_row(listing, &layout, listing->cells.items + i);
-            if (listing->below_row)
-                listing->below_row(listing, row);
-        }
-    }
+    size_t count = 0;
+    while (listing->cells.len && listing->headings[count].title)
+        count++;
+    if (count)
+        (listing->markup ? markup_print_table : print_aligned)(listing, choose_columns(listing, count), count);
     VEC_RELEASE(&listing->cells);
     arena_release(&listing->arena);
     output_release(&listing->out);

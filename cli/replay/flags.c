@@ -10,7 +10,7 @@ const struct flag task_flags[] = {
     {"ref", 0, "PATH", "the task: a reference file, or a task's folder"},
     {"tasks", 0, "DIR", "a benchmark's checkout, for runs that lack a reference"},
     {"check", 0, "COMMAND", "with --ref DIR: judge by this command's exit status"},
-    {"include", 0, "DIR", "headers that a kernel expects, such as CUTLASS; may be repeated"},
+    {"include", 0, "DIR...", "headers that a kernel expects, such as CUTLASS"},
     {0},
 };
 
@@ -63,12 +63,26 @@ static bool ref_holds_many(const struct invocation *invocation)
     return path && !flag_given(invocation, "check") && reference_is_checkout(path);
 }
 
+bool keeps_files(const struct invocation *invocation)
+{
+    return flag_given(invocation, "keep") || flag_given(invocation, "watch");
+}
+
+bool replay_read_ref(struct task *task, const char *path, bool whole_folder)
+{
+    struct error error;
+    if (!task_read(task, path, whole_folder, &error))
+        return !complain("%s", error.message);
+    return str_trim(task->text).len || !complain("--ref: '%s' is empty", path);
+}
+
 static bool read_task(const struct invocation *invocation, struct replay_settings *settings)
 {
     struct replay_options *options = &settings->options;
     struct task *task = &settings->task;
     const char *path = flag_value(invocation, "ref"), *folder = flag_value(invocation, "tasks");
-    struct error error;
+    if (path && !*path)
+        return !complain("--ref is empty; it takes a reference file or a task's folder");
     if (folder && !folder_exists(folder))
         return !complain("--tasks: '%s' is not a folder", folder);
     if (options->check && !str_trim(str_of(options->check)).len)
@@ -85,8 +99,8 @@ static bool read_task(const struct invocation *invocation, struct replay_setting
     }
     if (!path)
         return true;
-    if (!task_read(task, path, options->check, &error))
-        return !complain("%s", error.message);
+    if (!replay_read_ref(task, path, options->check))
+        return false;
     if (task->left_out.len)
         complain("left out of the task: %zu with a space or a special character in the name; the "
                  "first is '%s'",
@@ -98,13 +112,11 @@ static bool read_task(const struct invocation *invocation, struct replay_setting
 
 static bool read_includes(const struct invocation *invocation, struct replay_settings *settings)
 {
-    VEC_EACH (given, &invocation->flags) {
-        if (!str_is(str_of(given->flag->name), "include"))
-            continue;
-        if (!folder_exists(given->value))
-            return !complain("--include: '%s' is not a folder", given->value);
+    for (struct flag_reader folder = {invocation, "include", 0, NULL}; flag_next(&folder);) {
+        if (!folder_exists(folder.value))
+            return !complain("--include: '%s' is not a folder", folder.value);
         ARENA_PUSH(&settings->arena, &settings->options.includes,
-                   path_absolute(&settings->arena, given->value));
+                   path_absolute(&settings->arena, folder.value));
     }
     return true;
 }

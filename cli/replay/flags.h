@@ -22,6 +22,11 @@ struct replay_settings {
 bool replay_settings_read(struct replay_settings *settings, const struct invocation *invocation);
 void replay_settings_release(struct replay_settings *settings);
 
+/* Whether --keep or --watch is given. */
+bool keeps_files(const struct invocation *invocation);
+/* task_read for --ref. Complains and is false if that fails, or the task is empty. */
+bool replay_read_ref(struct task *task, const char *path, bool whole_folder);
+
 /* Attaches the reference that the flags offer to a stored run that has none of its own. */
 bool replay_supply_reference(const struct invocation *invocation,
                              const struct replay_options *options, struct run *run,

@@ -37,13 +37,13 @@ void replay_show_progress(struct str text)
     buf_release(&line);
 }
 
-static void show_progress(void *context, const struct replay_progress *progress)
+void replay_show_stage(const struct replay_progress *progress)
 {
     static char told[sizeof progress->provisional];
-    (void)context;
-    replay_clear_progress();
-    if (progress->provisional[0] && strcmp(told, progress->provisional) != 0)
+    if (progress->provisional[0] && strcmp(told, progress->provisional) != 0) {
+        replay_clear_progress();
         complain("provisional, until the stock build has run: %s", progress->provisional);
+    }
     memcpy(told, progress->provisional, sizeof told);
 
     struct buf text = {0};
@@ -53,6 +53,12 @@ static void show_progress(void *context, const struct replay_progress *progress)
         buf_printf(&text, " (%d/%d)", progress->done, progress->total);
     replay_show_progress(buf_str(&text));
     buf_release(&text);
+}
+
+static void show_progress(void *context, const struct replay_progress *progress)
+{
+    (void)context;
+    replay_show_stage(progress);
 }
 
 atomic_bool *replay_catch_interrupts(void)

@@ -12,6 +12,8 @@ atomic_bool *replay_catch_interrupts(void);
 /* These do nothing unless stderr is a terminal. */
 void replay_show_progress(struct str text);
 void replay_clear_progress(void);
+/* The line of progress, and once, on any stderr, a provisional error. */
+void replay_show_stage(const struct replay_progress *progress);
 
 void replay_print(struct output *out, const struct replay_result *result, bool as_json);
 

@@ -81,7 +81,13 @@ static void add_table(struct buf *out, const struct audit *audit, enum report_ta
             }
             add_cell(out, "td", heading++, *cell);
         }
-        buf_puts(out, "</tr>\n</table>\n</section>\n");
+        buf_puts(out, "</tr>\n</table>\n");
+        VEC_EACH (footnote, &listing.footnotes) {
+            buf_puts(out, "<p class=\"faint\">");
+            add_text(out, *footnote);
+            buf_puts(out, "</p>\n");
+        }
+        buf_puts(out, "</section>\n");
     }
     VEC_RELEASE(&listing.cells);
     arena_release(&listing.arena);

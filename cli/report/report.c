@@ -1,12 +1,8 @@
 #include "cli/report/report.h"
 
-#include <ctype.h>
-#include <string.h>
-
+#include "cli/stats/groups.h"
 #include "core/base/units.h"
 #include "core/base/words.h"
-
-enum { MOST_COLUMNS = VERDICT_COUNT + 4 };
 
 const char *const report_titles[TABLE_COUNT] = {
     [TABLE_AGREEMENTS] = "The logs' claims",
@@ -29,11 +25,6 @@ static void add_agreement(struct listing *listing, enum agreement agreement)
     listing_cell(listing, agreement_style(agreement), agreement_names[agreement]);
 }
 
-static const char *percent(struct listing *listing, double share)
-{
-    return isnan(share) ? "-" : arena_printf(&listing->arena, "%.0f%%", 100 * share);
-}
-
 static void fill_agreements(struct listing *listing, const struct audit *audit)
 {
     static const struct heading headings[] = {{.title = "AGREEMENT"},
@@ -49,25 +40,9 @@ static void fill_agreements(struct listing *listing, const struct audit *audit)
         listing_cell(listing, STYLE_PLAIN, format_count(audit->agreements[each]).text);
         listing_cell(
             listing, STYLE_PLAIN,
-            percent(listing, (double)audit->agreements[each] / (double)audit->entries.len));
+            format_share((double)audit->agreements[each] / (double)audit->entries.len).text);
         listing_cell(listing, STYLE_FAINT, agreement_meanings[each]);
     }
-}
-
-static struct heading *new_headings(struct listing *listing)
-{
-    struct heading *headings = arena_alloc(&listing->arena, MOST_COLUMNS * sizeof *headings);
-    listing->headings = headings;
-    return headings;
-}
-
-static const char *in_capitals(struct listing *listing, const char *word)
-{
-    size_t len = strlen(word);
-    char *copy = arena_alloc(&listing->arena, len + 1);
-    for (size_t i = 0; i < len; i++)
-        copy[i] = (char)toupper((unsigned char)word[i]);
-    return copy;
 }
 
 static enum style cell_style(enum verdict logged, enum verdict replayed)
@@ -82,16 +57,14 @@ static enum style cell_style(enum verdict logged, enum verdict replayed)
 static void fill_verdicts(struct listing *listing, const struct audit *audit)
 {
     int64_t rows[VERDICT_COUNT] = {0}, columns[VERDICT_COUNT] = {0};
-    struct heading *heading = new_headings(listing);
-    *heading++ = (struct heading){.title = "LOGGED"};
+    listing_heading(listing, (struct heading){.title = "LOGGED"});
     for (int here = 0; here < VERDICT_COUNT; here++) {
         for (int logged = 0; logged < VERDICT_COUNT; logged++) {
             rows[logged] += audit->verdicts[logged][here];
             columns[here] += audit->verdicts[logged][here];
         }
         if (columns[here])
-            *heading++ = (struct heading){.title = in_capitals(listing, verdict_names[here]),
-                                          .is_number = true};
+            listing_heading(listing, (struct heading){listing_title(listing, verdict_names[here]), .is_number = true});
     }
     for (enum verdict logged = 0; logged < VERDICT_COUNT; logged++) {
         if (!rows[logged])
@@ -122,41 +95,37 @@ static void fill_causes(struct listing *listing, const struct audit *audit)
     }
 }
 
-static void add_change(struct listing *listing, const char *before, const char *after)
+static void add_change(struct listing *listing, struct label before, struct label after)
 {
-    listing_cell(listing, STYLE_PLAIN, arena_printf(&listing->arena, "%s -> %s", before, after));
+    add_rate_cell(listing, label_of("%s -> %s", before.text, after.text).text);
 }
 
-static void add_group(struct listing *listing, const struct audit_group *group, const char *name,
-                      enum style style)
+static void add_group(struct listing *listing, const struct audit *audit, const struct audit_group *group)
 {
-    const struct audit_rates *before = &group->before, *after = &group->after;
-    listing_cell(listing, style, name);
+    const struct rates *before = &group->before, *after = &group->after;
+    add_group_cells(listing, &audit->options.by, group == &audit->total ? NULL : &group->group);
     listing_cell(listing, STYLE_PLAIN,
-                 arena_printf(&listing->arena, "%s/%s", format_count(group->compared).text,
-                              format_count(group->kernels).text));
-    add_change(listing, percent(listing, before->pass_rate), percent(listing, after->pass_rate));
-    add_change(listing, percent(listing, before->fast_p), percent(listing, after->fast_p));
-    add_change(listing, format_speedup(before->median_speedup).text,
-               format_speedup(after->median_speedup).text);
+                 label_of("%s/%s", format_count(after->judged).text, format_count(group->kernels).text).text);
+    add_change(listing, pass_rate_label(before), pass_rate_label(after));
+    VEC_EACH (p, &audit->options.thresholds)
+        add_change(listing, fast_p_label(before, *p), fast_p_label(after, *p));
+    add_change(listing, median_speedup_label(before), median_speedup_label(after));
 }
 
 static void fill_rates(struct listing *listing, const struct audit *audit)
 {
-    struct heading *headings = new_headings(listing);
-    headings[0] =
-        (struct heading){.title = in_capitals(listing, audit->options.by->name), .least = 12};
-    headings[1] = (struct heading){.title = "JUDGED", .is_number = true};
-    headings[2] = (struct heading){.title = "PASS RATE", .is_number = true};
-    headings[3] = (struct heading){
-        .title = arena_printf(&listing->arena, "FAST_%g", audit->options.p), .is_number = true};
-    headings[4] = (struct heading){.title = "MEDIAN SPEEDUP", .is_number = true, .spare = 1};
-    if (!audit->total.compared)
+    add_group_headings(listing, &audit->options.by);
+    listing_heading(listing, (struct heading){"JUDGED", .is_number = true});
+    listing_heading(listing, (struct heading){"PASS RATE", .is_number = true});
+    VEC_EACH (p, &audit->options.thresholds)
+        listing_heading(listing, (struct heading){arena_printf(&listing->arena, "FAST_%g", *p), .is_number = true});
+    listing_heading(listing, (struct heading){"MEDIAN SPEEDUP", .is_number = true, .spare = 1});
+    if (!audit->total.after.judged)
         return;
     VEC_EACH (group, &audit->groups)
-        add_group(listing, group, group->name, STYLE_NAME);
+        add_group(listing, audit, group);
     if (audit->groups.len > 1)
-        add_group(listing, &audit->total, "all", STYLE_HEADING);
+        add_group(listing, audit, &audit->total);
 }
 
 static void fill_kernels(struct listing *listing, const struct audit *audit)

@@ -3,7 +3,7 @@
 #define CLI_REPORT_REPORT_H
 
 #include "cli/output/listing.h"
-#include "core/query/audit.h"
+#include "core/tally/audit.h"
 
 enum report_table {
     TABLE_AGREEMENTS,

@@ -1,6 +1,7 @@
 #include "core/base/json.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "core/base/display.h"
 
@@ -68,14 +69,40 @@ const char *json_get_string(const json_t *object, const char *key)
     return json_get_str(object, key).data;
 }
 
+static _Thread_local struct number_watch *number_watch;
+
+void json_watch_numbers(struct number_watch *watch)
+{
+    number_watch = watch;
+}
+
 double json_as_number(const json_t *value)
 {
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    if (!json_is_string(value))
+        return json_is_number(value) ? json_number_value(value) : NAN;
+    char *end;
+    const char *text = json_string_value(value);
+    double number = strtod(text, &end);
+    return end > text && !str_trim(str_of(end)).len && isfinite(number) ? number : NAN;
+}
+
+static const json_t *number_member(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (number_watch && json_is_string(value) && isnan(json_as_number(value)) &&
+        !text_means_nothing(json_as_str(value)))
+        number_watch->on_text(number_watch->context, key, json_as_str(value));
+    return value;
+}
+
+bool text_means_nothing(struct str text)
+{
+    return str_is_any(str_trim(text), NAMES("", "None", "nan", "NaN", "null", "NULL", "NA", "N/A"));
 }
 
 double json_get_number(const json_t *object, const char *key)
 {
-    return json_as_number(json_object_get(object, key));
+    return json_as_number(number_member(object, key));
 }
 
 int64_t json_as_count(const json_t *value)
@@ -88,12 +115,20 @@ int64_t json_as_count(const json_t *value)
 
 int64_t json_get_count(const json_t *object, const char *key)
 {
-    return json_as_count(json_object_get(object, key));
+    return json_as_count(number_member(object, key));
 }
 
 bool json_get_flag(const json_t *object, const char *key)
 {
-    return json_is_true(json_object_get(object, key));
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value) || (json_is_string(value) && strcasecmp(json_string_value(value), "true") == 0);
+}
+
+bool json_has_flag(const json_t *object, const char *key)
+{
+    const char *text = json_get_string(object, key);
+    return json_get_flag(object, key) || json_is_false(json_object_get(object, key)) ||
+           (text && strcasecmp(text, "false") == 0);
 }
 
 bool json_member_is(const json_t *object, const char *key, const char *text)

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+#include "core/base/memory.h"
 
 struct str text_after(struct str text, const char *mark)
 {
@@ -66,4 +69,57 @@ int64_t count_at(struct str text)
 {
     double value = figure_at(text).value;
     return value >= 0 && value < 0x1p53 ? (int64_t)value : -1;
+}
+
+/* Takes one of `marks`, if any are given, and a number from `low` to `high`. */
+static bool take_part(const char **text, const char *marks, int low, int high, int *part)
+{
+    const char *at = *text;
+    int number = 0;
+    if (*marks && !(*at && strchr(marks, *at++)))
+        return false;
+    const char *first = at;
+    while (is_digit(*at) && at - first < (high > 99 ? 4 : 2))
+        number = 10 * number + *at++ - '0';
+    if (at == first || number < low || number > high)
+        return false;
+    *text = at;
+    *part = number;
+    return true;
+}
+
+/* Days since 1970, in years that start with March, so that the leap day comes last. */
+static double seconds_at(const int *parts)
+{
+    int year = parts[0] + (parts[1] - 1) / 12, month = (parts[1] - 1) % 12 + 1;
+    year -= month < 3;
+    int days = 365 * year + year / 4 - year / 100 + year / 400 +
+               (153 * ((month + 9) % 12) + 2) / 5 + parts[2] - 719469;
+    return 86400.0 * days + 3600 * parts[3] + 60 * parts[4] + parts[5];
+}
+
+struct period period_of(const char *text)
+{
+    static const struct {
+        const char *marks;
+        int low, high;
+    } fields[] = {{"", 1000, 9999}, {"-/", 1, 12}, {"-/", 1, 31}, {"Tt _", 0, 23}, {":", 0, 59}, {":", 0, 60}};
+    int parts[COUNT_OF(fields)] = {0, 1, 1};
+    size_t count = 0;
+    while (text && count < COUNT_OF(fields) &&
+           take_part(&text, fields[count].marks, fields[count].low, fields[count].high, &parts[count]))
+        count++;
+    if (!count)
+        return (struct period){NAN, NAN};
+    double start = seconds_at(parts), scale = 0.1;
+    parts[count - 1]++;
+    double length = seconds_at(parts) - start;
+    if (count == COUNT_OF(fields) && (*text == '.' || *text == ','))
+        for (text++; is_digit(*text); text++, scale /= 10)
+            start += (*text - '0') * scale;
+    struct tm zone = {0};
+    const char *end = count > 3 && *text && strcmp(text, " UTC") != 0 ? strptime(text, "%z", &zone) : count > 3 ? "" : text;
+    if (!end || *end)
+        return (struct period){NAN, NAN};
+    return (struct period){start - (double)zone.tm_gmtoff, start - (double)zone.tm_gmtoff + length};
 }

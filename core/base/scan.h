@@ -23,4 +23,12 @@ struct figure figure_at(struct str text);
 /* The same for a whole number that is not negative; else -1. */
 int64_t count_at(struct str text);
 
+/* In seconds since 1970. A date that leaves out its day, or its time, stands for all of that period. */
+struct period {
+    double start, end; /* NAN if the text is no date */
+};
+
+/* ISO 8601, from "2026" to "2026-05-11T04:59:46.5-07:00". Without a zone it is in UTC. */
+struct period period_of(const char *text);
+
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "core/base/memory.h"
 
@@ -36,9 +37,14 @@ struct label format_time(double microseconds)
     return three_digits(microseconds / 1e6, " s");
 }
 
+bool is_coarse(double microseconds, double rounding)
+{
+    return rounding > 0.02 * microseconds && microseconds < 999.5;
+}
+
 struct label format_logged_time(double microseconds, double rounding)
 {
-    if (rounding > 0.02 * microseconds && microseconds < 999.5)
+    if (is_coarse(microseconds, rounding))
         return microseconds > 0 ? label_of("~%.0f us", microseconds) : label_of("<%g us", rounding);
     return format_time(microseconds);
 }
@@ -58,6 +64,29 @@ struct label format_duration(double seconds)
 struct label format_speedup(double ratio)
 {
     return isfinite(ratio) ? three_digits(ratio, "x") : unknown;
+}
+
+struct label format_rough_speedup(double ratio)
+{
+    return label_of(ratio < 9.95 ? "~%.2gx" : "~%.0fx", ratio);
+}
+
+struct label format_share(double share)
+{
+    if (!isfinite(share))
+        return unknown;
+    if ((share > 0 && share <= 0.005) || (share < 1 && share >= 0.995))
+        return label_of(share < 0.5 ? "<1%%" : ">99%%");
+    return label_of("%.0f%%", 100 * share);
+}
+
+struct label format_instant(double seconds)
+{
+    struct label label = {""};
+    if (seconds > 0 && seconds < 1e11)
+        strftime(label.text, sizeof label.text, "%Y-%m-%dT%H:%M:%SZ",
+                 gmtime_r(&(time_t){(time_t)seconds}, &(struct tm){0}));
+    return label;
 }
 
 struct label format_count(int64_t count)

@@ -70,6 +70,20 @@ enum standing run_standing(const struct run_summary *run)
     return label != STANDING_UNJUDGED ? label : verdict_standing(run->logged.verdict);
 }
 
+const char *run_cause(const struct run_summary *run)
+{
+    struct str words = str_of(run->happened);
+    if (run_standing(run) != STANDING_FAILED)
+        return NULL;
+    if (str_starts_with(words, "failed after "))
+        words = str_of(diagnose(str_of(run->logged.error), run->logged.verdict).cause);
+    if (str_starts_with_any(words, NAMES("submitted", "auto-submitted")))
+        return "labelled as failed";
+    if (!str_consume(&words, "submit: "))
+        str_consume(&words, "stopped: ");
+    return words.len ? words.data : "unknown";
+}
+
 static struct call_in_run event_at(const struct turn *turn, size_t index)
 {
     struct call_in_run event = {turn->calls.items[index], turn->number, UNKNOWN};

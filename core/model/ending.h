@@ -10,6 +10,9 @@ enum standing { STANDING_UNJUDGED, STANDING_PASSED, STANDING_FAILED };
 /* Whether the log counts the run's answer as correct. Ending without an answer is failing. */
 enum standing run_standing(const struct run_summary *run);
 
+/* Why a run did not pass, in a few words that runs share. NULL unless it failed. */
+const char *run_cause(const struct run_summary *run);
+
 /* Appends a few sentences on one line, for a preview. Reads no text, so any loaded run will do. */
 void run_explain(struct buf *out, const struct run *run);
 

@@ -47,6 +47,51 @@ const char *run_title(const struct run_summary *run)
     return before ? before + 1 : run->source;
 }
 
+bool run_has_kernelbench_number(const struct run_summary *run)
+{
+    struct str harness = str_of(run->harness);
+    return run->level != UNKNOWN && run->problem_number != UNKNOWN &&
+           (str_starts_with_any(harness, NAMES("kernelbench", "ai-cuda-engineer", "cuda-l1")) ||
+            (str_is(harness, "popcornbench") && str_is(str_of(run->variant), "original")));
+}
+
+bool run_is_kept(const struct run_summary *run)
+{
+    return str_is(str_of(run->format), KEPT_FORMAT);
+}
+
+static int by_key(const void *key, const void *run)
+{
+    int64_t a = *(const int64_t *)key, b = ((const struct run_summary *)run)->key;
+    return (a > b) - (a < b);
+}
+
+struct run_summary *run_with_key(struct run_summary *runs, size_t count, int64_t key)
+{
+    return count ? bsearch(&key, runs, count, sizeof *runs, by_key) : NULL;
+}
+
+/* A page rounds both times to one step. Other logs keep three digits of each. */
+struct label logged_reference_label(const struct logged *logged)
+{
+    bool is_on_step = fabs(remainder(logged->ref_time_us, 2 * logged->rounding_us)) < 1e-6;
+    return format_logged_time(logged->ref_time_us, is_on_step ? logged->rounding_us : 0);
+}
+
+double logged_least_speedup(const struct logged *logged)
+{
+    double rounding = logged->rounding_us;
+    return is_coarse(logged->time_us, rounding) && fabs(logged->speedup * logged->time_us / logged->ref_time_us - 1) < 1e-9
+               ? (logged->ref_time_us - rounding) / (logged->time_us + rounding)
+               : logged->speedup;
+}
+
+struct label logged_speedup_label(const struct logged *logged)
+{
+    return logged_least_speedup(logged) < logged->speedup ? format_rough_speedup(logged->speedup)
+                                                          : format_speedup(logged->speedup);
+}
+
 struct run *run_new(void)
 {
     struct run *run = xcalloc(1, sizeof *run);

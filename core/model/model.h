@@ -12,6 +12,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/hash.h"
+#include "core/model/note.h"
 #include "core/system/spill.h"
 
 #define UNKNOWN ((int64_t)-1)
@@ -93,6 +94,12 @@ struct logged {
 
 #define LOGGED_NOTHING                                                                             \
     ((struct logged){.time_us = NAN, .rounding_us = NAN, .ref_time_us = NAN, .speedup = NAN})
+
+/* A figure that the log rounded coarsely has a "~", as has a speedup that is reckoned from one. */
+struct label logged_reference_label(const struct logged *logged);
+struct label logged_speedup_label(const struct logged *logged);
+/* The least that the speedup can be, for all that rounding. */
+double logged_least_speedup(const struct logged *logged);
 
 /* Any other figure or fact in a log: a profiler's counter, an error norm, a setting. */
 struct metric {
@@ -202,7 +209,16 @@ struct run_summary {
     const char *happened; /* what the evidence shows, in a few words */
     bool disagrees;       /* `outcome` is at odds with that */
     enum fault fault;
+
+    /* The user's, in a run from the store. */
+    struct notes notes;
+    struct strings tags;        /* of all its notes */
+    const char *logged_problem; /* the log's stand-in for a name, where a task gave the real one */
+    const char *baseline;       /* the file that gave the reference's time, where the log has none */
 };
+
+/* The format of a run that holds the user's own kernel; see core/store/kept.h. */
+#define KEPT_FORMAT "kept"
 
 struct run {
     struct arena arena;
@@ -218,6 +234,12 @@ struct run {
 
 /* The problem, else the log's folder and file name, else the id. */
 const char *run_title(const struct run_summary *run);
+
+/* Whether its level and number are those of a problem of KernelBench, as several benchmarks' are. */
+bool run_has_kernelbench_number(const struct run_summary *run);
+bool run_is_kept(const struct run_summary *run);
+/* Among runs in order of their keys. NULL if it is not there. */
+struct run_summary *run_with_key(struct run_summary *runs, size_t count, int64_t key);
 
 /* These make parts with every field unknown. Strings and texts are copied. */
 struct run *run_new(void);

@@ -182,6 +182,11 @@ bool result_fails_only_strictly(const struct replay_result *result)
     return verdict_that_counts(result->verdict, result->strict_verdict) != result->verdict;
 }
 
+bool race_was_run(const struct replay_result *result)
+{
+    return result->race && isfinite(result->race->ratio) && !result->cancelled;
+}
+
 bool asked_for_counters(const struct replay_result *result)
 {
     return result && (result->counters || result->counters_note);

@@ -258,6 +258,8 @@ void result_fail(struct replay_result *result, enum cause cause, const char *rea
 enum verdict verdict_that_counts(enum verdict verdict, enum verdict strict);
 bool result_fails_only_strictly(const struct replay_result *result);
 
+/* Whether both sides of its race were timed. */
+bool race_was_run(const struct replay_result *result);
 /* Whether it has counters, or says why not. Accepts NULL. */
 bool asked_for_counters(const struct replay_result *result);
 /* Whether it holds the machine code of any kernel. Accepts NULL. */

@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "core/base/scan.h"
 #include "core/model/ending.h"
 #include "core/model/faults.h"
 #include "core/model/totals.h"
@@ -124,8 +125,18 @@ static void choose_best(struct run *run)
     run->summary.best_rounding_us = best ? best->logged.rounding_us : NAN;
 }
 
+/* One that has no offset, or is no date, stays as the log wrote it. */
+static void move_to_utc(struct run *run, const char **date)
+{
+    struct label utc = format_instant(period_of(*date).start);
+    if (*utc.text && str_contains_any(str_from(str_of(*date), sizeof "2026-05-11"), NAMES("+", "-")))
+        *date = arena_strdup(&run->arena, utc.text);
+}
+
 void run_finish(struct run *run)
 {
+    move_to_utc(run, &run->summary.started_at);
+    move_to_utc(run, &run->summary.finished_at);
     total_turns(run);
     diagnose_calls(run);
     gather_logged_results(run);

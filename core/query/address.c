@@ -5,6 +5,8 @@
 #include "core/lex/neighbours.h"
 #include "core/query/source_file.h"
 #include "core/query/timeline.h"
+#include "core/store/kept.h"
+#include "core/store/notes.h"
 #include "core/store/sql.h"
 #include "core/system/files.h"
 
@@ -30,18 +32,41 @@ static void collect(struct store *store, const char *sql, const char *name, stru
     "SELECT key, id || coalesce(' (' || problem || coalesce(', ' || model, '') || ')', '') FROM "  \
     "runs "
 
+#define SELECT_RENAMED SELECT_RUNS "JOIN overrides ON run = key WHERE field = 'problem' AND "
+
+static void collect_renamed(struct store *store, const char *sql, const char *name, struct matches *matches)
+{
+    if (store->version >= VERSION_WITH_NOTES)
+        collect(store, sql, name, matches);
+}
+
+static void collect_kept(struct store *store, const char *path, struct matches *matches)
+{
+    int64_t key = matches->count || !file_exists(path) ? UNKNOWN : store_kept_run_of(store, path);
+    if (key != UNKNOWN)
+        *matches = (struct matches){.count = 1, .key = key};
+}
+
 static struct run *find_run(struct store *store, const char *name, struct error *error)
 {
     struct matches matches = {0};
     if (*name) {
         collect(store, SELECT_RUNS "WHERE id >= ?1 AND id < ?1 || '~'", name, &matches);
+        collect_kept(store, name, &matches);
         collect(store, SELECT_RUNS "WHERE lower(problem) IN (lower(?1), lower(?1) || '.py')", name,
                 &matches);
+        collect_renamed(store, SELECT_RENAMED "lower(logged) = lower(?1)", name, &matches);
+        /* Editing a copy must not make the name of its original ambiguous. */
+        collect(store, SELECT_RUNS "WHERE instr(lower(problem), lower(?1))"
+                " AND (format != '" KEPT_FORMAT "' OR parent_id IS NULL)", name, &matches);
         collect(store, SELECT_RUNS "WHERE instr(lower(problem), lower(?1))", name, &matches);
+        collect_renamed(store, SELECT_RENAMED "instr(lower(logged), lower(?1))", name, &matches);
     }
     struct run *run = matches.count == 1 ? store_load_run(store, matches.key) : NULL;
     if (!matches.count)
-        error_set(error, "no run matches '%s'; 'warpback ls' lists them", name);
+        error_set(error, "no run matches '%s'; %s", name,
+                  sql_single(store, sql_prepare(store, "SELECT 1 FROM runs", "")) == UNKNOWN
+                      ? NO_RUNS_ADVICE : "'warpback ls' lists them");
     else if (matches.count > 1)
         error_set(error, "'%s' matches %lld runs: %s%s", name, (long long)matches.count,
                   matches.names.data, matches.count > MATCHES_NAMED ? ", ..." : "");
@@ -270,6 +295,26 @@ bool address_resolve_source(struct store *store, const char *address, struct tar
         return true;
     target_release(target);
     return false;
+}
+
+bool address_resolve_note(struct store *store, const char *address, struct arena *arena, struct note *note,
+                          struct error *error)
+{
+    struct target target;
+    if (!address_resolve(store, address, &target, error))
+        return false;
+    struct note place = note_on_run(arena_strdup(arena, target.run->summary.id));
+    if (target.turn)
+        place.turn = target.turn->number;
+    if (target.kernel) {
+        place.kernel = target.kernel->number;
+        place.sha256 = store_version_hash(store, arena, target.run->summary.key, place.kernel);
+    }
+    *note = store_find_note(store, arena, place);
+    bool ok = (target.kind != TARGET_GAP && target.kind != TARGET_REFERENCE) ||
+              error_set(error, "%s takes no note; a run, a turn (RUN:tN) and a version (RUN:kN) do", target.name);
+    target_release(&target);
+    return ok;
 }
 
 struct bundle source_files(struct run *run, const struct kernel *kernel, struct str text)

@@ -20,7 +20,9 @@ struct target {
     bool is_file;
 };
 
-/* RUN is a unique id prefix, or else a unique part of a problem's name. Files are not tried. */
+#define NO_RUNS_ADVICE "there are no runs yet: 'warpback import PATH' adds logs, and 'warpback import --examples' some to try"
+
+/* RUN is a unique id prefix, the path of a kept file, or a unique part of a problem's name. */
 bool address_resolve(struct store *store, const char *address, struct target *target,
                      struct error *error);
 
@@ -30,6 +32,10 @@ bool address_resolve(struct store *store, const char *address, struct target *ta
  */
 bool address_resolve_source(struct store *store, const char *address, struct target *target,
                             struct error *error);
+
+/* The note at the address, or an empty one for that place, in the arena. */
+bool address_resolve_note(struct store *store, const char *address, struct arena *arena, struct note *note,
+                          struct error *error);
 
 /* The files of `text`, in the run's arena. `kernel` is NULL for the run's reference. */
 struct bundle source_files(struct run *run, const struct kernel *kernel, struct str text);

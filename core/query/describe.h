@@ -16,5 +16,9 @@ void describe_verdict(struct buf *out, const struct replay_result *result);
 /* "logged correct, ~10 us; replayed correct, 10.6 us" */
 void describe_results(struct buf *out, struct store *store, const struct run *run,
                       const struct kernel *kernel);
+/* "A beat B: 9.47 us against 12.9 us", with the GPU and the date, for a race that was run. */
+void describe_race(struct buf *out, const struct replay_result *result);
+/* For a list of runs: all its tags, how its first note starts, and how many others it has. */
+void describe_notes(struct buf *out, const struct run_summary *run);
 
 #endif

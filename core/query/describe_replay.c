@@ -104,7 +104,7 @@ static void add_verdict(struct description *description, const struct replay_res
 static const char *logged_time(struct description *description, const struct logged *logged)
 {
     double time = logged->time_us, rounding = logged->rounding_us;
-    if (rounding > 0.02 * time && time < 1000)
+    if (is_coarse(time, rounding))
         return arena_printf(&description->arena, "%g to %g us", fmax(time - rounding, 0),
                             time + rounding);
     return arena_strdup(&description->arena, format_time(time).text);
@@ -132,9 +132,9 @@ static void add_times(struct description *description, const struct replay_resul
         has_claim ? or_dash(against_log_names[result->against_log]) : "",
         has_claim && obstacle ? ": " : "", has_claim && obstacle ? obstacle : "");
     if (isfinite(result->ref_time_us) || isfinite(logged->speedup)) {
-        add(description, "reference", format_time(logged->ref_time_us).text, TONE_PLAIN, "%s",
+        add(description, "reference", logged_reference_label(logged).text, TONE_PLAIN, "%s",
             format_time(result->ref_time_us).text);
-        add(description, "speedup", format_speedup(logged->speedup).text, TONE_PLAIN, "%s",
+        add(description, "speedup", logged_speedup_label(logged).text, TONE_PLAIN, "%s",
             format_speedup(result->speedup).text);
     }
     if (!isnan(result->believable_time_us))

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/scan.h"
 #include "core/model/ending.h"
 #include "core/query/describe.h"
 
@@ -25,6 +26,28 @@ static double known(int64_t count)
 static const char *const answers[] = {
     [STANDING_UNJUDGED] = NULL, [STANDING_PASSED] = "yes", [STANDING_FAILED] = "no"};
 
+/* A script that knows a problem by the log's stand-in still finds it once it has its name. */
+static const char *each_problem(const struct run_summary *run, size_t index)
+{
+    return index > 1 ? NULL : index ? run->logged_problem : run->problem;
+}
+
+static const char *each_tag(const struct run_summary *run, size_t index)
+{
+    return index < run->tags.len ? run->tags.items[index] : NULL;
+}
+
+static const char *each_note(const struct run_summary *run, size_t index)
+{
+    VEC_EACH (note, &run->notes)
+        if (note->text && index-- == 0)
+            return note->text;
+    return NULL;
+}
+
+READ_TEXT(tag_of, each_tag(run, 0))
+READ_TEXT(note_of, each_note(run, 0))
+READ_TEXT(cause_of, run_cause(run))
 READ_TEXT(id_of, run->id)
 READ_TEXT(problem_of, run->problem)
 READ_TEXT(model_of, run->model)
@@ -50,16 +73,19 @@ READ_NUMBER(tokens_of, known(run_tokens(run)))
 READ_NUMBER(wall_of, run->wall_s)
 
 const struct run_field run_fields[] = {
-    {"problem", FIELD_NAME, .text = problem_of},
+    {"problem", FIELD_NAME, .text = problem_of, .each = each_problem},
     {"model", FIELD_NAME, .text = model_of},
     {"happened", FIELD_NAME, .text = happened_of},
+    {"cause", FIELD_NAME, .text = cause_of},
     {"sweep", FIELD_NAME, .text = sweep_of},
     {"variant", FIELD_NAME, .text = variant_of},
     {"source", FIELD_NAME, .text = source_of},
     {"format", FIELD_NAME, .text = format_of},
     {"id", FIELD_NAME, .text = id_of},
     {"parent", FIELD_NAME, .text = parent_of},
-    {"started", FIELD_NAME, .text = started_of},
+    {"note", FIELD_NAME, .text = note_of, .each = each_note},
+    {"started", FIELD_DATE, .text = started_of},
+    {"tag", FIELD_WORD, .text = tag_of, .each = each_tag},
     {"outcome", FIELD_WORD, .text = outcome_of},
     {"verdict", FIELD_WORD, .text = verdict_of},
     {"fault", FIELD_WORD, .text = fault_of},
@@ -96,6 +122,7 @@ enum { BELOW = 1, EQUAL = 2, ABOVE = 4, PART = 8 };
 struct filter_value {
     const char *text; /* NULL stands for unknown */
     double number;
+    struct period period;
 };
 
 struct filter_term {
@@ -151,7 +178,7 @@ static bool add_value(struct filter *filter, struct filter_term *term, struct st
                       struct error *error)
 {
     struct filter_value value = {str_is(text, "-") ? NULL : arena_copy(&filter->arena, text).data,
-                                 NAN};
+                                 .number = NAN};
     if (!text.len)
         return error_set(error, "the filter on %s needs a value", term->field->name);
     if (value.text && term->field->number) {
@@ -160,6 +187,13 @@ static bool add_value(struct filter *filter, struct filter_term *term, struct st
         bool is_ratio = term->field->number == speedup_of && strcmp(end, "x") == 0;
         if (end == value.text || (*end && !is_ratio) || !isfinite(value.number))
             return error_set(error, "%s takes a number, not '%s'", term->field->name, value.text);
+    } else if (value.text && term->field->type == FIELD_DATE && !(term->accepts & PART)) {
+        value.period = period_of(value.text);
+        if (isnan(value.period.start))
+            return error_set(error, "%s takes a date such as 2026-05-11 or 2026-05-11T14:30+02:00, not '%s'",
+                             term->field->name, value.text);
+    } else if (value.text && term->field->text == tag_of) {
+        value.text += strspn(value.text, "#");
     } else if (value.text && !check_word(term->field, value.text, error)) {
         return false;
     }
@@ -213,7 +247,10 @@ static bool holds(const char *text, const char *part)
 
 static bool matches_free_text(const struct run_summary *run, const char *text)
 {
-    return holds(run->problem, text) || holds(run->model, text) || holds(run->happened, text) ||
+    VEC_EACH (tag, &run->tags)
+        if (strcasecmp(*tag, text + (*text == '#')) == 0)
+            return true;
+    return holds(run->problem, text) || holds(run->logged_problem, text) || holds(run->model, text) || holds(run->happened, text) ||
            holds(run->sweep, text) || holds(run->variant, text) || holds(run->format, text) ||
            (run->outcome && strncasecmp(run->outcome, text, strlen(text)) == 0) ||
            str_starts_with(str_of(run->id), text) || (!run->problem && holds(run->source, text));
@@ -245,6 +282,23 @@ static bool is_unknown(const struct run_field *field, const struct run_summary *
     return field->number ? isnan(field->number(run)) : !field->text(run);
 }
 
+static bool accepts_order(const struct filter_term *term, int order)
+{
+    return term->accepts & (order < 0 ? BELOW : order ? ABOVE : EQUAL);
+}
+
+static bool matches_text(const struct filter_term *term, const struct filter_value *value, const char *text)
+{
+    if (term->field->type != FIELD_WORD && (term->accepts & PART))
+        return holds(text, value->text);
+    if (term->field->type != FIELD_DATE)
+        return accepts_order(term, compare_names(text, value->text));
+    double instant = period_of(text).start;
+    if (term->accepts == EQUAL)
+        return instant >= value->period.start && instant < value->period.end;
+    return !isnan(instant) && accepts_order(term, sign_of(instant, value->period.start));
+}
+
 static bool matches_value(const struct filter_term *term, const struct filter_value *value,
                           const struct run_summary *run)
 {
@@ -253,11 +307,12 @@ static bool matches_value(const struct filter_term *term, const struct filter_va
         return matches_free_text(run, value->text);
     if (!value->text || is_unknown(field, run))
         return !value->text && is_unknown(field, run);
-    if (field->type == FIELD_NAME && (term->accepts & PART))
-        return holds(field->text(run), value->text);
-    int order = field->number ? sign_of(field->number(run), value->number)
-                              : compare_names(field->text(run), value->text);
-    return term->accepts & (order < 0 ? BELOW : order ? ABOVE : EQUAL);
+    if (field->number)
+        return accepts_order(term, sign_of(field->number(run), value->number));
+    bool matches = matches_text(term, value, field->text(run));
+    for (size_t i = 1; !matches && field->each && field->each(run, i); i++)
+        matches = matches_text(term, value, field->each(run, i));
+    return matches;
 }
 
 bool filter_matches(const struct filter *filter, const struct run_summary *run)
@@ -270,6 +325,22 @@ bool filter_matches(const struct filter *filter, const struct run_summary *run)
             return false;
     }
     return true;
+}
+
+bool filter_matches_note(const struct filter *filter, const struct run_summary *run, const struct note *note)
+{
+    struct arena arena = {0};
+    struct run_summary narrowed = *run;
+    struct note only = {.text = note->text};
+    const struct note *const tagged[] = {note, notes_on_run(&run->notes)};
+    for (size_t i = 0; i < COUNT_OF(tagged) && tagged[i]; i++)
+        VEC_EACH (tag, &tagged[i]->tags)
+            tags_add(&only.tags, str_of(*tag), &arena);
+    narrowed.notes = (struct notes){&only, 1, 1};
+    narrowed.tags = only.tags;
+    bool matches = filter_matches(filter, &narrowed);
+    arena_release(&arena);
+    return matches;
 }
 
 void filter_select(const struct filter *filter, const struct run_list *list,
@@ -295,6 +366,8 @@ int run_field_compare(const struct run_field *field, bool reversed, const struct
     int order;
     if (field->number)
         order = sign_of(field->number(a), field->number(b)) * (field->rises ? 1 : -1);
+    else if (field->type == FIELD_DATE) /* one that is no date counts as the earliest */
+        order = sign_of(fmax(period_of(field->text(a)).start, 0), fmax(period_of(field->text(b)).start, 0));
     else
         order = strcmp(field->text(a), field->text(b)) == 0
                     ? 0

@@ -4,7 +4,7 @@
 CREATE TABLE notes (
     run_id TEXT NOT NULL,
     turn INTEGER,
-    sha256 TEXT,
+    sha256 BLOB,
     text TEXT,
     tags TEXT
 );

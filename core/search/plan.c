@@ -10,18 +10,19 @@ enum {
 
 static int by_key(const void *left, const void *right)
 {
-    int64_t a = (*(struct planned_run *const *)left)->key,
-            b = (*(struct planned_run *const *)right)->key;
+    int64_t a = (*(struct planned_run *const *)left)->summary->key,
+            b = (*(struct planned_run *const *)right)->summary->key;
     return (a > b) - (a < b);
 }
 
-void plan_init(struct search_plan *plan, const int64_t *keys, size_t count)
+void plan_init(struct search_plan *plan, const struct run_selection *runs)
 {
+    size_t count = runs->len;
     *plan = (struct search_plan){.runs = xcalloc(count + 1, sizeof *plan->runs),
                                  .by_key = xcalloc(count + 1, sizeof *plan->by_key),
                                  .count = count};
     for (size_t i = 0; i < count; i++) {
-        plan->runs[i].key = keys[i];
+        plan->runs[i].summary = runs->items[i];
         plan->by_key[i] = &plan->runs[i];
     }
 }
@@ -63,17 +64,22 @@ bool plan_next_run(struct search_plan *plan, size_t *index)
     return false;
 }
 
+static void queue_run(struct search_plan *plan, struct planned_run *run)
+{
+    if (!run->is_taken)
+        VEC_PUSH(&plan->queue, (size_t)(run - plan->runs));
+    run->is_taken = true;
+}
+
 static void queue_users(struct search_plan *plan, struct store *store, int64_t text)
 {
     sqlite3_stmt *row = sql_prepare(store, "SELECT run FROM text_uses WHERE text = ?", "i", text);
     while (sql_step(store, row)) {
-        const struct planned_run *wanted = &(struct planned_run){.key = sql_count(row, 0)};
+        const struct planned_run *wanted = &(struct planned_run){.summary = &(struct run_summary){.key = sql_count(row, 0)}};
         struct planned_run **found =
             bsearch(&wanted, plan->by_key, plan->count, sizeof *found, by_key);
-        if (found && !(*found)->is_taken) {
-            (*found)->is_taken = true;
-            VEC_PUSH(&plan->queue, (size_t)(*found - plan->runs));
-        }
+        if (found)
+            queue_run(plan, *found);
     }
 }
 
@@ -85,6 +91,9 @@ bool plan_rules_out(const struct search_plan *plan, int64_t text)
 bool plan_follow_scan(struct search_plan *plan, struct store *store)
 {
     if (plan->next_text > plan->last_text) {
+        for (size_t i = 0; i < plan->count; i++) /* notes are not among the texts */
+            if (plan->runs[i].summary->notes.len)
+                queue_run(plan, &plan->runs[i]);
         plan->stage = PLAN_SCANNED;
         return true;
     }

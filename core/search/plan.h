@@ -6,12 +6,13 @@
 #ifndef CORE_SEARCH_PLAN_H
 #define CORE_SEARCH_PLAN_H
 
+#include "core/query/filter.h"
 #include "core/search/scan.h"
 
 enum plan_stage { PLAN_IN_ORDER, PLAN_SCANNING, PLAN_SCANNED };
 
 struct planned_run {
-    int64_t key;
+    const struct run_summary *summary;
     bool is_taken; /* visited, or queued */
 };
 
@@ -28,7 +29,7 @@ struct search_plan {
     int64_t candidates;
 };
 
-void plan_init(struct search_plan *plan, const int64_t *keys, size_t count);
+void plan_init(struct search_plan *plan, const struct run_selection *runs);
 /* Starts a scan if the runs are many, and most of the database. */
 void plan_consider_scan(struct search_plan *plan, struct store *store,
                         const struct pattern *pattern);

@@ -11,14 +11,14 @@
 /* Work is counted in bytes of a literal search. */
 enum { STEP_BYTES = 4 << 20, REGEX_COST = 64, TEXT_COST = 2048 };
 
-const char *const scope_names[SCOPE_COUNT] = {"code", "reasoning", "result", "call", "task"};
+const char *const scope_names[SCOPE_COUNT] = {"code", "reasoning", "result", "call", "task", "note"};
 
 /* A place in a run where a text is used. */
 struct spot {
     enum place place;
     enum scope scope;
     const char *what;
-    int64_t turn, position, text;
+    int64_t turn, position, text; /* for a note, `text` is its index in the run */
 };
 
 struct search {
@@ -43,8 +43,7 @@ struct search {
     struct hit hit;
 };
 
-struct search *search_open(struct store *store, const struct query *query, const int64_t *keys,
-                           size_t count, struct error *error)
+struct search *search_open(struct store *store, const struct query *query, const struct run_selection *runs, struct error *error)
 {
     struct search *search = xcalloc(1, sizeof *search);
     if (!pattern_init(&search->pattern, query->text, query->is_regex, query->ignore_case, error)) {
@@ -55,8 +54,8 @@ struct search *search_open(struct store *store, const struct query *query, const
     search->scopes = query->scopes ? query->scopes : ~0u;
     search->once_per_run = query->once_per_run;
     search->ignore_comments = query->ignore_comments;
-    plan_init(&search->plan, keys, count);
-    if (search->pattern.literal.len && search->scopes != 1 << SCOPE_CODE)
+    plan_init(&search->plan, runs);
+    if (search->pattern.literal.len && (search->scopes & ~(1 << SCOPE_CODE | 1 << SCOPE_NOTE)))
         plan_consider_scan(&search->plan, store, &search->pattern);
     return search;
 }
@@ -101,7 +100,7 @@ static bool wants(const struct search *search, enum scope scope)
 
 static int64_t current_key(const struct search *search)
 {
-    return search->plan.runs[search->run].key;
+    return search->plan.runs[search->run].summary->key;
 }
 
 static void add_spot(struct search *search, struct spot spot)
@@ -168,6 +167,19 @@ static void add_kernel_spots(struct search *search)
                                        sql_count(row, 1)});
 }
 
+static const struct notes *current_notes(const struct search *search)
+{
+    return &search->plan.runs[search->run].summary->notes;
+}
+
+static void add_note_spots(struct search *search)
+{
+    const struct notes *notes = current_notes(search);
+    for (size_t i = 0; i < notes->len; i++)
+        VEC_PUSH(&search->spots, (struct spot){PLACE_NOTE, SCOPE_NOTE, "user note", UNKNOWN,
+                                               notes->items[i].kernel, (int64_t)i});
+}
+
 /* The task, the versions, then the turns in order. */
 static int by_place(const void *left, const void *right)
 {
@@ -182,7 +194,6 @@ static int by_place(const void *left, const void *right)
 
 static void start_run(struct search *search)
 {
-
     search->spots.len = search->spots_done = 0;
     search->work += TEXT_COST;
     if (wants(search, SCOPE_TASK))
@@ -195,6 +206,8 @@ static void start_run(struct search *search)
         add_call_spots(search);
     if (search->spots.len)
         qsort(search->spots.items, search->spots.len, sizeof *search->spots.items, by_place);
+    if (wants(search, SCOPE_NOTE))
+        add_note_spots(search);
 }
 
 /* Copies the spot's text to `body` if it may match. */
@@ -204,7 +217,6 @@ static bool read_candidate(struct search *search, const struct spot *spot)
         sql_prepare(search->store, "SELECT body FROM texts WHERE id = ?", "i", spot->text);
     struct str body = sql_step(search->store, row) ? sql_bytes(row, 0) : (struct str){0};
     search->work += TEXT_COST + body.len * (search->pattern.uses_regex ? REGEX_COST : 1);
-    buf_clear(&search->body);
     if (pattern_may_be_in(&search->pattern, body))
         buf_add(&search->body, body);
     else
@@ -289,14 +301,17 @@ static void start_spot(struct search *search)
     search->arguments_done = 0;
     free(search->syntax);
     search->syntax = NULL;
-    if (is_ruled_out(search, spot->text) || !read_candidate(search, spot))
+    const struct note *note = spot->place == PLACE_NOTE ? &current_notes(search)->items[spot->text] : NULL;
+    buf_clear(&search->body);
+    note_describe(&search->body, note);
+    if (!note && (is_ruled_out(search, spot->text) || !read_candidate(search, spot)))
         return;
     search->hit = (struct hit){.run = search->run,
                                .place = spot->place,
                                .scope = spot->scope,
                                .what = spot->what,
                                .turn = spot->turn,
-                               .turn_number = UNKNOWN,
+                               .turn_number = note ? note->turn : UNKNOWN,
                                .position = spot->position,
                                .argument = UNKNOWN};
     if (spot->place == PLACE_RESULT)

@@ -5,7 +5,7 @@
 #ifndef CORE_SEARCH_SEARCH_H
 #define CORE_SEARCH_SEARCH_H
 
-#include "core/store/store.h"
+#include "core/query/filter.h"
 
 enum scope {
     SCOPE_CODE,      /* kernel versions */
@@ -13,6 +13,7 @@ enum scope {
     SCOPE_RESULT,    /* results of calls, and feedback */
     SCOPE_CALL,      /* arguments of calls, other than kernel versions */
     SCOPE_TASK,      /* the prompt, the reference, later input, and notes on the log */
+    SCOPE_NOTE,      /* the user's notes and tags */
     SCOPE_COUNT
 };
 
@@ -34,17 +35,18 @@ enum place {
     PLACE_ARGUMENT,
     PLACE_RESULT,
     PLACE_KERNEL,
+    PLACE_NOTE,
 };
 
 /* One matching line. Its texts last until the next step. */
 struct hit {
-    size_t run; /* index among the keys given to search_open */
+    size_t run; /* index among the runs given to search_open */
     enum place place;
     enum scope scope;
     const char *what;    /* "code", "reasoning", "result", ...: a word for the place */
     int64_t turn;        /* index among the run's turns, or UNKNOWN */
     int64_t turn_number; /* as in RUN:tN */
-    int64_t position;    /* the block's or call's index in the turn; for a kernel, its number */
+    int64_t position;    /* the block's or call's index in the turn; for a kernel, or a note on one, its number */
     int64_t argument;    /* index in what arguments_read gives, or UNKNOWN */
     size_t line_number;  /* from 1, in that text */
     struct str file;     /* of a bundle; else absent */
@@ -52,6 +54,11 @@ struct hit {
     struct str line;     /* whole, so it may be huge */
     struct str match;    /* the first one, inside `line` */
 };
+
+static inline bool hit_is_on_version(const struct hit *hit)
+{
+    return hit->place == PLACE_KERNEL || (hit->place == PLACE_NOTE && hit->position != UNKNOWN);
+}
 
 enum search_step {
     SEARCH_HIT,
@@ -62,11 +69,10 @@ enum search_step {
 struct search;
 
 /*
- * Searches the runs with these keys. Each run's hits come together. Runs come in the given order,
- * or in a large database roughly as they were imported. Copies its arguments. NULL for a bad query.
+ * Searches the runs, which must outlast it. Each run's hits come together. Runs come in the given order,
+ * or in a large database roughly as they were imported. NULL for a bad query.
  */
-struct search *search_open(struct store *store, const struct query *query, const int64_t *keys,
-                           size_t count, struct error *error);
+struct search *search_open(struct store *store, const struct query *query, const struct run_selection *runs, struct error *error);
 enum search_step search_next(struct search *search, struct hit *hit);
 /* How far it has come, from 0 to the number of runs. */
 size_t search_progress(const struct search *search);

@@ -1,6 +1,8 @@
 /* Reading runs. */
 #include "core/store/store.h"
 
+#include "core/store/notes.h"
+#include "core/store/overrides.h"
 #include "core/store/tables.h"
 
 static void read_summary(sqlite3_stmt *row, struct arena *arena, struct run_summary *summary)
@@ -9,13 +11,28 @@ static void read_summary(sqlite3_stmt *row, struct arena *arena, struct run_summ
     table_read(&runs_table, row, arena, summary);
 }
 
-bool store_list_runs(struct store *store, struct run_list *list)
+static void add_users_part(struct store *store, struct arena *arena, struct run_summary *runs, size_t count)
+{
+    store_read_notes(store, arena, runs, count);
+    store_read_overrides(store, arena, runs, count);
+}
+
+bool store_list_first_runs(struct store *store, struct run_list *list, size_t limit)
 {
     sqlite3_stmt *row = table_select(store, &runs_table, UNKNOWN);
-    while (sql_step(store, row)) {
+    bool has_more;
+    while ((has_more = sql_step(store, row)) && list->len < limit) {
         VEC_PUSH(list, (struct run_summary){0});
         read_summary(row, &list->arena, &list->items[list->len - 1]);
     }
+    sql_done(row);
+    add_users_part(store, &list->arena, list->items, list->len);
+    return has_more;
+}
+
+bool store_list_runs(struct store *store, struct run_list *list)
+{
+    store_list_first_runs(store, list, SIZE_MAX);
     return !store->failed;
 }
 
@@ -102,6 +119,7 @@ static void load_task(struct store *store, struct run *run)
 
 static void load_parts(struct store *store, struct run *run)
 {
+    add_users_part(store, &run->arena, &run->summary, 1);
     load_task(store, run);
     sqlite3_stmt *row = table_select(store, &kernels_table, run->summary.key);
     while (sql_step(store, row))

@@ -38,7 +38,7 @@ const struct machine_code *store_machine_code(struct store *store, const struct 
     return found ? code : NULL;
 }
 
-static void insert_replay(struct store *store, int64_t run_key, int64_t text,
+void store_add_replay(struct store *store, int64_t run_key, int64_t text,
                           const struct replay_result *result)
 {
     struct buf json = {0};
@@ -66,7 +66,7 @@ bool store_save_replay(struct store *store, int64_t run_key, struct str kernel_s
                        const struct replay_result *result, struct error *error)
 {
     store_begin(store);
-    insert_replay(store, run_key, sql_intern_text(store, &(struct text){.body = kernel_source}),
+    store_add_replay(store, run_key, sql_intern_text(store, &(struct text){.body = kernel_source}),
                   result);
     return store_commit(store, error);
 }
@@ -100,7 +100,7 @@ enum merge_outcome store_merge_replay(struct store *store, const char *run_id, c
         return MERGE_NO_VERSION;
     if (is_stored(store, run_key, text, result))
         return MERGE_KNOWN;
-    insert_replay(store, run_key, text, result);
+    store_add_replay(store, run_key, text, result);
     return MERGE_ADDED;
 }
 
@@ -111,19 +111,49 @@ void result_list_release(struct result_list *list)
     VEC_RELEASE(list);
 }
 
-struct result_list store_replays(struct store *store, const struct run *run,
-                                 const struct kernel *kernel)
+static struct result_list all_results(struct store *store, sqlite3_stmt *row)
 {
     struct result_list results = {0};
-    sqlite3_stmt *row = sql_prepare(
-        store, "SELECT result FROM replays WHERE run = ? AND kernel_text = ? ORDER BY id DESC",
-        "ii", run->summary.key, kernel->source.text.id);
     while (sql_step(store, row)) {
         struct replay_result *result = result_parse(sql_bytes(row, 0));
         if (result)
             VEC_PUSH(&results, result);
     }
     return results;
+}
+
+struct result_list store_replays(struct store *store, const struct run *run,
+                                 const struct kernel *kernel)
+{
+    return all_results(store, sql_prepare(
+        store, "SELECT result FROM replays WHERE run = ? AND kernel_text = ? ORDER BY id DESC",
+        "ii", run->summary.key, kernel->source.text.id));
+}
+
+bool store_save_race(struct store *store, const struct race_entrant entrants[2],
+                     const struct replay_result *result, struct error *error)
+{
+    struct buf json = {0};
+    codec_append(&json, &result_codec, result);
+    store_begin(store);
+    for (int64_t side = 0; side < 2; side++) {
+        struct hash hash = hash_of(entrants[side].source);
+        sql_run(store, sql_prepare(store, "INSERT INTO races SELECT NULL, key, ?, ?, ? FROM runs WHERE key = ?", "bisi",
+                                   (struct str){(const char *)hash.bytes, sizeof hash.bytes}, side, json.data,
+                                   entrants[side].run_key));
+    }
+    buf_release(&json);
+    return store_commit(store, error);
+}
+
+struct result_list store_races(struct store *store, const struct run *run, const struct kernel *kernel)
+{
+    if (store->version < VERSION_WITH_NOTES)
+        return (struct result_list){0};
+    return all_results(store, sql_prepare(store,
+                                          "SELECT result FROM races JOIN texts USING (sha256)"
+                                          " WHERE run = ? AND texts.id = ? AND json_type(result, '$.race') = 'object' ORDER BY races.id DESC",
+                                          "ii", run->summary.key, kernel->source.text.id));
 }
 
 static struct replay_result *first_result(struct store *store, sqlite3_stmt *row)

@@ -1,6 +1,7 @@
 /* Writing and removing runs. */
 #include "core/store/store.h"
 
+#include "core/store/overrides.h"
 #include "core/store/tables.h"
 
 /* Where the rows of a run go: into the store, or else into a digest. */
@@ -118,7 +119,7 @@ static bool stored_is_longer(struct store *store, const struct run_summary *run)
     sqlite3_stmt *row = sql_prepare(
         store,
         "SELECT turns > ?2 AND (key NOT IN outdated_runs"
-        " OR coalesce(finished_at > ?3, format = ?4 AND calls > ?5)) FROM runs WHERE key = ?1",
+        " OR coalesce(julianday(finished_at) > julianday(?3), format = ?4 AND calls > ?5)) FROM runs WHERE key = ?1",
         "iissi", run->key, run->turns, run->finished_at, run->format, run->calls);
     return sql_single(store, row) == 1;
 }
@@ -162,6 +163,8 @@ enum save_outcome store_save_run(struct store *store, struct run *run)
     sql_run(store,
             sql_prepare(store, "UPDATE runs SET digest = ? WHERE key = ?", "bi", digest, sink.key));
     emit_parts(&sink, run);
+    if (outcome == SAVE_UPDATED)
+        store_apply_overrides(store, sink.key);
     drop_unused_texts(store, &old_texts);
     return outcome;
 }
@@ -169,6 +172,7 @@ enum save_outcome store_save_run(struct store *store, struct run *run)
 void store_remove_run(struct store *store, int64_t key)
 {
     struct text_ids texts = texts_of_run(store, key);
+    sql_run(store, sql_prepare(store, "DELETE FROM notes WHERE run_id = (SELECT id FROM runs WHERE key = ?)", "i", key));
     sql_run(store, sql_prepare(store, "DELETE FROM runs WHERE key = ?", "i", key));
     drop_unused_texts(store, &texts);
 }

@@ -47,7 +47,7 @@ enum save_outcome {
 
 /* Saves a finished run inside a transaction. An update keeps the run's replays. */
 enum save_outcome store_save_run(struct store *store, struct run *run);
-/* Inside a transaction. Its replays go too, and the texts that only it used. */
+/* Inside a transaction. Its replays and notes go too, and the texts that only it used. */
 void store_remove_run(struct store *store, int64_t key);
 
 struct run_list {
@@ -56,8 +56,10 @@ struct run_list {
     size_t len, capacity;
 };
 
-/* Appends every run, in order of import. */
+/* Fills an empty list with every run, in order of import. */
 bool store_list_runs(struct store *store, struct run_list *list);
+/* The same, but no more than `limit`. True if there are more. */
+bool store_list_first_runs(struct store *store, struct run_list *list, size_t limit);
 void run_list_release(struct run_list *list);
 
 /* Everything but the bodies of texts. An attached reference takes the place of the log's. */

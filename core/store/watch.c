@@ -5,18 +5,6 @@
 #include "core/store/connection.h"
 #include "core/store/tables.h"
 
-bool store_list_first_runs(struct store *store, struct run_list *list, size_t limit)
-{
-    sqlite3_stmt *row = table_select(store, &runs_table, UNKNOWN);
-    bool has_more;
-    while ((has_more = sql_step(store, row)) && list->len < limit) {
-        VEC_PUSH(list, (struct run_summary){.key = sql_count(row, 0)});
-        table_read(&runs_table, row, &list->arena, &list->items[list->len - 1]);
-    }
-    sql_done(row);
-    return has_more;
-}
-
 int64_t store_version(struct store *store)
 {
     struct error error;

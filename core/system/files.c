@@ -45,19 +45,28 @@ bool fd_write(int fd, struct str bytes)
     return true;
 }
 
+static bool write_and_close(int fd, struct str bytes)
+{
+    bool ok = fd >= 0 && fd_write(fd, bytes);
+    return (fd < 0 || close(fd) == 0) && ok;
+}
+
 bool file_write(const char *path, struct str bytes, struct error *error)
 {
     char *draft = xasprintf("%s.%d.tmp", path, (int)gettid());
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    bool ok = fd >= 0 && fd_write(fd, bytes);
-    if (fd >= 0 && close(fd) != 0)
-        ok = false;
+    bool ok = write_and_close(open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666), bytes);
     if (!ok || rename(draft, path) != 0) {
         ok = error_set(error, "cannot write '%s': %s", path, strerror(errno));
         unlink(draft);
     }
     free(draft);
     return ok;
+}
+
+bool file_write_through(const char *path, struct str bytes, struct error *error)
+{
+    return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666), bytes) ||
+           error_set(error, "cannot write '%s': %s", path, strerror(errno));
 }
 
 bool file_exists(const char *path)

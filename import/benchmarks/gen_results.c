@@ -45,14 +45,6 @@ static void read_turn(struct run *run, const json_t *entry, int64_t final_turn)
         run->summary.final_kernel = version;
 }
 
-/* "2026-06-11T12:05:45.912039+00:00" as "2026-06-11T12:05:45Z". */
-static const char *time_of(struct run *run, struct str time)
-{
-    if (!str_ends_with(time, "+00:00"))
-        return run_name(run, time);
-    return arena_printf(&run->arena, "%.*sZ", STR_ARG(text_before(text_before(time, "+"), ".")));
-}
-
 static void read_problem(struct log *log, const json_t *meta, const json_t *problem,
                          const char *level, const char *number)
 {
@@ -68,8 +60,8 @@ static void read_problem(struct log *log, const json_t *meta, const json_t *prob
     summary->backend = run_name(run, json_get_str(meta, "backend"));
     summary->precision = run_name(run, json_get_str(meta, "precision"));
     summary->max_turns = json_get_count(meta, "max_turns");
-    summary->started_at = time_of(run, started);
-    summary->finished_at = time_of(run, json_get_str(problem, "generated_at"));
+    summary->started_at = run_name(run, started);
+    summary->finished_at = run_name(run, json_get_str(problem, "generated_at"));
     summary->level = count_at(str_of(level));
     summary->problem_number = count_at(str_of(number));
     summary->problem = run_name(run, json_get_str(problem, "problem_name"));

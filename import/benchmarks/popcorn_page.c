@@ -54,7 +54,8 @@ void popcorn_page_read_header_cell(struct popcorn *popcorn, struct str label, st
     } else if (str_is(label, "runtime") || str_is(label, "kernel runtime")) {
         popcorn_read_time(value, &summary->logged.time_us, &summary->logged.rounding_us);
     } else if (str_is(label, "ref runtime")) {
-        popcorn_read_time(value, &summary->logged.ref_time_us, NULL);
+        popcorn_read_time(value, &summary->logged.ref_time_us,
+                          isnan(summary->logged.time_us) ? &summary->logged.rounding_us : NULL);
     } else if (str_is(label, "speedup") && figure_at(value).value > 0) {
         summary->logged.speedup = figure_at(value).value;
     }
@@ -237,12 +238,16 @@ static void take_result_of_submission(struct run *run)
         logged->verdict = call->logged.verdict;
         logged->error = call->logged.error;
     }
-    if (call && isnan(logged->time_us)) {
+    if (call && isnan(logged->time_us) && !isnan(call->logged.time_us)) {
         logged->time_us = call->logged.time_us;
         logged->rounding_us = call->logged.rounding_us;
     }
     if (!isnan(logged->time_us))
         logged->timer = POPCORN_TIMER;
+    if (isnan(logged->speedup))
+        logged->speedup = logged->ref_time_us / logged->time_us;
+    if (!isnan(logged->rounding_us))
+        run_add_metric(run, &run->metrics, (struct metric){"timing", "rounded to", 2 * logged->rounding_us, "us", NULL});
 }
 
 static void identify(struct run *run, const char *kind)

@@ -29,9 +29,8 @@ void read_rows(struct log *log, void (*read_row)(struct log *log, const json_t *
 
 struct str row_text(const json_t *row, const char *column)
 {
-    static const char *const nothing[] = {"None", "nan", "NaN", "null", "NULL", "NA", "N/A", NULL};
-    struct str text = json_get_str(row, column), word = str_trim(text);
-    return !word.len || str_is_any(word, nothing) ? (struct str){0} : text;
+    struct str text = json_get_str(row, column);
+    return text_means_nothing(text) ? (struct str){0} : text;
 }
 
 static double row_number(const json_t *row, const char *column)
@@ -39,7 +38,7 @@ static double row_number(const json_t *row, const char *column)
     struct str text = str_trim(row_text(row, column));
     char number[LONGEST_NUMBER + 1], *end;
     if (!text.len || text.len > LONGEST_NUMBER)
-        return json_get_number(row, column);
+        return json_as_number(json_object_get(row, column));
     memcpy(number, text.data, text.len);
     number[text.len] = '\0';
     char *comma = strchr(number, ','); /* a spreadsheet's decimal comma: Python groups no digits */
@@ -111,7 +110,7 @@ void read_sakana_verdict(struct run *run, const json_t *row, const char *differe
     const json_t *flag = json_object_get(row, "Correct");
     struct str word = str_trim(json_as_str(flag)), error = row_text(row, "Error");
     add_figure(run, "max difference", row_number(row, difference_column), NULL);
-    if (json_is_true(flag) || str_is_any(word, yes) || json_get_number(row, "Correct") == 1) {
+    if (json_is_true(flag) || str_is_any(word, yes) || json_as_number(flag) == 1) {
         logged->verdict = VERDICT_CORRECT;
         run->summary.outcome = "correct";
     } else if (json_is_false(flag) || str_is_any(word, no) || json_is_number(flag)) {

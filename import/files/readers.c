@@ -59,6 +59,9 @@ static void drop_runs(struct file_result *result)
     VEC_EACH (parts, &result->parts)
         parts_free(*parts);
     VEC_RELEASE(&result->parts);
+    VEC_EACH (note, &result->notes)
+        json_decref(note->record);
+    VEC_RELEASE(&result->notes);
 }
 
 void file_result_release(struct file_result *result)
@@ -109,6 +112,12 @@ static void add_parts(void *context, struct parts *parts)
     VEC_PUSH(&reading->result.parts, parts);
 }
 
+static void add_note(void *context, json_t *record, size_t line)
+{
+    struct reading *reading = context;
+    VEC_PUSH(&reading->result.notes, (struct note_record){json_incref(record), line});
+}
+
 static void add_message(void *context, const char *message)
 {
     struct reading *reading = context;
@@ -155,6 +164,7 @@ static void read_file(struct readers *readers, size_t index, struct companions *
         .companions = companions,
         .add_run = add_run,
         .add_parts = add_parts,
+        .add_note = add_note,
         .report = add_message,
         .context = &reading};
     unpacking->fd = file->error ? -1

@@ -2,14 +2,20 @@
 #ifndef IMPORT_FILES_READERS_H
 #define IMPORT_FILES_READERS_H
 
-#include "core/base/buf.h"
+#include "core/base/json.h"
 #include "import/files/walk.h"
 #include "import/import.h"
+
+struct note_record {
+    json_t *record;
+    size_t line;
+};
 
 /* What came out of a file: all of it, or the next part of a large one. */
 struct file_result {
     VEC(struct run *) runs;
     VEC(struct parts *) parts;
+    VEC(struct note_record) notes;
     VEC(char *) messages;
     bool is_last;
     /* These are set only in a file's last result. */

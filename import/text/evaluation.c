@@ -91,7 +91,7 @@ static double microseconds(const json_t *result, const char *key)
 struct logged evaluation_logged(struct run *run, const json_t *result, const char *timer)
 {
     struct logged logged = LOGGED_NOTHING;
-    if (!json_is_boolean(json_object_get(result, "correctness")))
+    if (!json_has_flag(result, "correctness"))
         return logged;
     judge(run, result, &logged);
     logged.time_us = microseconds(result, "runtime");
@@ -145,7 +145,7 @@ void evaluation_add_metrics(struct run *run, struct metrics *metrics, const json
 
 const char *evaluation_outcome(const json_t *result)
 {
-    if (!json_is_boolean(json_object_get(result, "correctness")))
+    if (!json_has_flag(result, "correctness"))
         return NULL;
     return json_get_flag(result, "correctness") ? "correct"
            : json_get_flag(result, "compiled")  ? "incorrect"

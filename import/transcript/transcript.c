@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "import/decode/json_parse.h"
 #include "import/measure/find.h"
@@ -24,45 +23,17 @@ struct transcript *transcript_new(struct log *log, struct workspace *workspace)
     return transcript;
 }
 
-/* Converting a date is slow, and most events fall in the same minute as the one before. */
-static const char *take_minute(struct transcript *transcript, const char *text)
+static double seconds_of(const json_t *time)
 {
-    char *known = transcript->minute;
-    struct tm parts = {0};
-    if (known[0] && strncmp(text, known, strlen(known)) == 0)
-        return text + strlen(known);
-    const char *rest = strptime(text, "%Y-%m-%d", &parts);
-    if (!rest || !rest[0] || !(rest = strptime(rest + 1, "%H:%M:", &parts)))
-        return NULL;
-    transcript->minute_s = (double)timegm(&parts);
-    snprintf(known, sizeof transcript->minute, "%.*s", rest - text < 20 ? (int)(rest - text) : 0,
-             text);
-    return rest;
-}
-
-static double seconds_of(struct transcript *transcript, const json_t *time)
-{
-    if (json_is_number(time))
-        return json_number_value(time) > 0 ? json_number_value(time) : NAN;
-    struct tm parts = {0};
-    const char *text = json_string_value(time);
-    if (!text || !(text = take_minute(transcript, text)) || !(text = strptime(text, "%S", &parts)))
-        return NAN;
-    double seconds = transcript->minute_s + parts.tm_sec, scale = 0.1;
-    for (text += *text == '.'; *text >= '0' && *text <= '9'; text++, scale /= 10)
-        seconds += (*text - '0') * scale;
-    return strptime(text, "%z", &parts) ? seconds - (double)parts.tm_gmtoff : seconds;
+    double seconds = json_is_string(time) ? period_of(json_string_value(time)).start : NAN;
+    if (isnan(seconds))
+        seconds = json_as_number(time);
+    return seconds > 0 ? seconds : NAN;
 }
 
 static const char *iso_time(struct run *run, double seconds)
 {
-    char text[32];
-    struct tm parts;
-    if (!(seconds > 0 && seconds < 1e11))
-        return NULL;
-    time_t whole = (time_t)seconds;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&whole, &parts));
-    return arena_strdup(&run->arena, text);
+    return run_name(run, str_of(format_instant(seconds).text));
 }
 
 static double elapsed(double from, double to)
@@ -72,7 +43,7 @@ static double elapsed(double from, double to)
 
 void transcript_set_time(struct transcript *transcript, const json_t *time)
 {
-    transcript->now = seconds_of(transcript, time);
+    transcript->now = seconds_of(time);
     transcript->first_time = fmin(transcript->first_time, transcript->now);
     transcript->last_time = fmax(transcript->last_time, transcript->now);
 }

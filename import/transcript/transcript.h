@@ -26,8 +26,6 @@ struct transcript {
     VEC(struct asked_call) calls;
     struct map calls_by_id;
     size_t first_open; /* calls before this one are answered or given up */
-    char minute[24];   /* the start of the last time that was read, and its value */
-    double minute_s;
     double now, first_time, last_time, last_event, turn_start, reply_end;
 };
 

@@ -16,6 +16,7 @@ RANKS = {
     "core/query": 4,
     "core/search": 5,
     "core/explain": 5,
+    "core/tally": 5,
     "import": 6,
     "gpu": 6,
     "tui": 7,

@@ -57,7 +57,7 @@ static void import_once(struct follower *follower, struct store *store)
     follower->summary = (struct import_summary){0};
     import_paths(store, follower->paths, follower->count, &options, &follower->summary);
     pass_on_runs(follower, NULL);
-    VEC_RELEASE(&follower->summary.run_keys);
+    import_summary_release(&follower->summary);
 }
 
 static void *follow(void *context)

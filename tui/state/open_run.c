@@ -4,7 +4,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "core/lex/layout.h"
 #include "core/model/ending.h"
+#include "core/store/notes.h"
 #include "core/query/address.h"
 #include "core/store/replays.h"
 #include "tui/state/background.h"
@@ -42,11 +44,20 @@ struct open_run *open_run_share(struct open_run *run)
     return run;
 }
 
+static void forget_replays(struct open_run *run)
+{
+    for (size_t i = 0; i <= run->run->kernels.len; i++) {
+        result_free(run->facts[i].replay);
+        run->facts[i].replay = NULL;
+        run->facts[i].replay_is_read = false;
+    }
+}
+
 void open_run_drop(struct open_run *run)
 {
     if (!run || --run->users)
         return;
-    open_run_forget_replays(run);
+    forget_replays(run);
     background_drop(run->tracing);
     buf_release(&run->explanation);
     free(run->facts);
@@ -55,13 +66,10 @@ void open_run_drop(struct open_run *run)
     free(run);
 }
 
-void open_run_forget_replays(struct open_run *run)
+void open_run_refresh(struct open_run *run)
 {
-    for (size_t i = 0; i <= run->run->kernels.len; i++) {
-        result_free(run->facts[i].replay);
-        run->facts[i].replay = NULL;
-        run->facts[i].replay_is_read = false;
-    }
+    forget_replays(run);
+    store_read_notes(run->store, &run->run->arena, &run->run->summary, 1);
 }
 
 struct str open_run_text(struct open_run *run, struct text *text)
@@ -118,6 +126,26 @@ struct str version_text(struct version version)
 {
     struct str text = open_run_text(version.run, &version_source(version)->text);
     return text.data ? text : str_of("");
+}
+
+static bool lays_code_out;
+
+bool code_is_laid_out(void)
+{
+    return lays_code_out;
+}
+
+void code_set_laid_out(bool is_laid_out)
+{
+    lays_code_out = is_laid_out;
+}
+
+struct str version_shown_text(struct version version)
+{
+    struct str *laid_out = &version.run->facts[version.kernel].laid_out;
+    if (lays_code_out && !laid_out->data)
+        *laid_out = lay_out_code(&version.run->run->arena, version_text(version), version_path(version));
+    return lays_code_out ? *laid_out : version_text(version);
 }
 
 const char *version_path(struct version version)

@@ -11,6 +11,7 @@
 struct version_facts {
     struct replay_result *replay;
     bool replay_is_read;
+    struct str laid_out; /* absent until it is first shown so */
 };
 
 struct open_run {
@@ -38,8 +39,8 @@ struct open_run *open_run_new(struct store *store, struct run *run);
 struct open_run *open_run_share(struct open_run *run);
 /* Accepts NULL. */
 void open_run_drop(struct open_run *run);
-/* After the store has changed. */
-void open_run_forget_replays(struct open_run *run);
+/* After the store has changed: its replays and notes are read again. */
+void open_run_refresh(struct open_run *run);
 struct str open_run_text(struct open_run *run, struct text *text);
 /* Reads the text without keeping it. */
 bool open_run_text_holds(struct open_run *run, struct text text, const struct find_term *term);
@@ -54,6 +55,10 @@ struct kernel *version_kernel(struct version version);
 const struct state *version_state(struct version version);
 struct source *version_source(struct version version);
 struct str version_text(struct version version);
+/* The text for the screen. That is one setting for all views. */
+struct str version_shown_text(struct version version);
+bool code_is_laid_out(void);
+void code_set_laid_out(bool is_laid_out);
 const char *version_path(struct version version);
 /* NULL for the reference, and until it has been worked out in the background. */
 const struct lineage *version_lineage(struct version version);

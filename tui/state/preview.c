@@ -52,7 +52,7 @@ struct open_run *preview_open(struct preview *preview, struct browser *browser,
     if (preview->loading)
         background_wait(preview->loading);
     if (holds(preview, browser->store, run->key)) {
-        open_run_forget_replays(preview->run);
+        open_run_refresh(preview->run);
     } else {
         int64_t version = store_run_version(browser->store, run->key);
         keep(preview, browser_open_run(browser, run->key), version);
@@ -92,6 +92,10 @@ void preview_draw(struct preview *preview, struct browser *browser, const struct
     area_put(area_take_top(&area, 1), &line);
 
     struct open_run *loaded = preview_if_loaded(preview, browser, run);
+    line_clear(&line);
+    say_note(&line, notes_on_run(&run->notes));
+    if (line.text.len)
+        area_put(area_take_top(&area, 1), &line);
     line_clear(&line);
     if (loaded)
         say_explanation(&line, loaded);

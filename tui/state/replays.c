@@ -37,6 +37,7 @@ struct replay *replay_order(struct browser *browser, struct replay_order order)
             .order.strict = order.strict, .order.purpose = order.purpose, .users = 1};
         version_keep(&replay->order.version, order.version);
         version_keep(&replay->order.edited, order.edited);
+        version_keep(&replay->order.edited_from, order.edited_from);
         version_keep(&replay->order.rival, order.rival);
         VEC_PUSH(&browser->replays.unfinished, replay);
     }
@@ -74,7 +75,9 @@ void replay_drop(struct replay *replay)
     result_free(replay->result);
     open_run_drop(replay->order.version.run);
     open_run_drop(replay->order.edited.run);
+    open_run_drop(replay->order.edited_from.run);
     open_run_drop(replay->order.rival.run);
+    arena_release(&replay->arena);
     free(replay);
 }
 
@@ -133,6 +136,17 @@ static void end_unstarted(struct replay *replay, enum cause cause, const char *r
     replay->started_s = replay->ended_s = seconds_now();
 }
 
+static struct kept_state copy_of(struct replay *replay, const struct job *job)
+{
+    const struct replay_order *order = &replay->order;
+    return (struct kept_state){
+        .path = version_path(order->version),
+        .source = version_text(order->edited),
+        .edited_from = version_text(order->edited_from.run ? order->edited_from : order->version),
+        .reference = arena_copy(&replay->arena, job->reference),
+        .task_path = arena_strdup(&replay->arena, job->task_path)};
+}
+
 static void start(struct browser *browser, struct replay *replay)
 {
     struct error error;
@@ -143,27 +157,53 @@ static void start(struct browser *browser, struct replay *replay)
     }
     if (!browser->replays.replayer)
         browser->replays.replayer = replayer_new(browser->options.python);
+    if (replay->order.edited.run)
+        replay->copy = copy_of(replay, job);
     replay->started_s = seconds_now();
     replay->thread = replay_thread_start(browser->replays.replayer, job);
 }
 
 /* Borrows from its replay, which stays in the queue until this is done. */
 struct saving {
-    int64_t run_key;
-    struct str source;
+    struct race_entrant sides[2]; /* the version, and its rival in a race */
+    struct kept_state copy;       /* has a source if that ran in the version's place */
     const struct replay_result *result;
-    bool only_code, is_stored;
+    bool only_code, is_race, is_stored;
+    struct label kept_as;
     struct error error;
 };
 
+static bool keep_copy(struct store *store, struct saving *saving)
+{
+    struct kept_place place = {0};
+    struct run *origin = store_load_run(store, saving->sides[0].run_key);
+    saving->copy.origin = origin;
+    saving->copy.result = saving->is_race ? NULL : saving->result;
+    bool ok = store_check(store, &saving->error) && store_keep(store, &saving->copy, &place, &saving->error);
+    saving->sides[0] = (struct race_entrant){place.key, saving->copy.source};
+    saving->kept_as = label_of("%.6s:k%d", place.id, (int)place.kernel);
+    run_free(origin);
+    return ok;
+}
+
+static bool save_result(struct store *store, struct saving *saving)
+{
+    const struct race_entrant *own = &saving->sides[0];
+    struct replay_result result = *saving->result;
+    if (saving->copy.source.data && !keep_copy(store, saving))
+        return false;
+    if (saving->copy.source.data)
+        result.claim.address = saving->kept_as.text;
+    if (saving->is_race)
+        return !race_was_run(&result) || store_save_race(store, saving->sides, &result, &saving->error);
+    if (saving->only_code)
+        return store_save_machine_code(store, own->run_key, own->source, result.machine_code, &saving->error);
+    return saving->copy.source.data || store_save_replay(store, own->run_key, own->source, &result, &saving->error);
+}
+
 static void save(struct store *store, void *work)
 {
-    struct saving *saving = work;
-    saving->is_stored = saving->only_code
-                            ? store_save_machine_code(store, saving->run_key, saving->source,
-                                                      saving->result->machine_code, &saving->error)
-                            : store_save_replay(store, saving->run_key, saving->source,
-                                                saving->result, &saving->error);
+    ((struct saving *)work)->is_stored = save_result(store, work);
 }
 
 static void release_saving(void *work)
@@ -175,11 +215,18 @@ static void release_saving(void *work)
 static bool is_to_be_stored(const struct replay *replay)
 {
     const struct replay_result *result = replay->result;
-    if (!is_plain(&replay->order) || result->cancelled)
-        return false;
+    if (replay->order.edited.run) /* the text is the user's work, whatever came of it */
+        return replay->order.purpose == FOR_VERDICT;
+    if (replay->order.rival.run || result->cancelled)
+        return race_was_run(result);
     if (replay->order.purpose == FOR_MACHINE_CODE)
         return found_machine_code(result);
     return replay->order.purpose == FOR_VERDICT || result->verdict != VERDICT_NOT_RUN;
+}
+
+static struct race_entrant entrant_of(struct version version)
+{
+    return version.run ? (struct race_entrant){version.run->run->summary.key, version_text(version)} : (struct race_entrant){0};
 }
 
 static void collect(struct browser *browser, struct replay *replay)
@@ -195,16 +242,16 @@ static void collect(struct browser *browser, struct replay *replay)
     browser->changes++;
     if (!is_to_be_stored(replay))
         return;
-    struct version version = replay->order.version;
+    const struct replay_order *order = &replay->order;
     struct saving *saving = xmalloc(sizeof *saving);
-    *saving = (struct saving){version.run->run->summary.key, version_text(version), replay->result,
-                              replay->order.purpose == FOR_MACHINE_CODE,
+    *saving = (struct saving){{entrant_of(order->version), entrant_of(order->rival)}, replay->copy, replay->result,
+                              order->purpose == FOR_MACHINE_CODE, order->rival.run,
                               .error = {"the database cannot be opened"}};
     replay->saving = background_start(browser->store, &ops, saving);
 }
 
 /* A view that shows the replay holds a share of it, and needs no message. */
-static void announce(struct browser *browser, const struct replay *replay)
+static void announce(struct browser *browser, struct replay *replay)
 {
     browser->changes++;
     browser->replays.ended++;
@@ -214,6 +261,8 @@ static void announce(struct browser *browser, const struct replay *replay)
                     saving->error.message);
         return;
     }
+    if (saving && replay->order.edited.run)
+        replay->kept_as = arena_strdup(&replay->arena, saving->kept_as.text);
     if (replay->users > 1 || replay->is_cancelling || replay->order.purpose == FOR_MACHINE_CODE)
         return;
     line_clear(&browser->message);

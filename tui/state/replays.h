@@ -2,6 +2,7 @@
 #ifndef TUI_STATE_REPLAYS_H
 #define TUI_STATE_REPLAYS_H
 
+#include "core/store/kept.h"
 #include "gpu/replay.h"
 #include "import/tasks/finder.h"
 #include "tui/state/open_run.h"
@@ -10,11 +11,12 @@ struct browser;
 
 enum purpose { FOR_VERDICT, FOR_COUNTERS, FOR_MACHINE_CODE, PURPOSE_COUNT };
 
-/* What to replay. Only a plain replay, with no rival and no edited copy, is stored. */
+/* What to replay. An edited copy is stored in a kept run, and a race beside both its sides. */
 struct replay_order {
     struct version version;
     struct version edited; /* source to run in its place, or none */
     struct version rival;  /* to race against, or none */
+    struct version edited_from; /* an earlier edited copy, or none for `version` itself */
     bool strict;
     enum purpose purpose;
 };
@@ -25,6 +27,9 @@ struct replay {
     struct replay_progress progress;
     struct replay_result *result; /* NULL until it has ended */
     struct background *saving;    /* stores the result, which may have to wait for an import */
+    struct arena arena;
+    struct kept_state copy; /* of an edited copy, once it has started */
+    const char *kept_as;    /* its address, once it is stored */
     double started_s, ended_s;
     bool is_cancelling;
     bool is_of_batch; /* ordered with all versions of its run */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "core/base/display.h"
-#include "core/query/audit.h"
+#include "core/tally/audit.h"
 #include "tui/browser.h"
 #include "tui/state/background.h"
 #include "tui/views/labels.h"
@@ -27,6 +27,7 @@ struct audit_view {
 static void compute(struct store *store, void *argument)
 {
     struct audit_work *work = argument;
+    selection_drop_kept(&work->set.runs);
     audit_compute(&work->audit, store, &work->set.runs, work->options);
 }
 
@@ -88,12 +89,11 @@ static void add_group(struct document *document, const struct audit_group *group
 {
     struct line *line =
         &document_bar(document, 1, (struct bar){name, width, NAN, ROLE_PLAIN})->title;
-    const struct audit_rates *before = &group->before, *after = &group->after;
-    say_change(line, "passed", format_rate(before->pass_rate), format_rate(after->pass_rate));
-    say_change(line, "fast_1", format_rate(before->fast_p), format_rate(after->fast_p));
-    say_change(line, "median", format_speedup(before->median_speedup),
-               format_speedup(after->median_speedup));
-    line_printf(line, ROLE_FAINT, " of %" PRId64, group->compared);
+    const struct rates *before = &group->before, *after = &group->after;
+    say_change(line, "passed", pass_rate_label(before), pass_rate_label(after));
+    say_change(line, "fast_1", fast_p_label(before, 1), fast_p_label(after, 1));
+    say_change(line, "median", median_speedup_label(before), median_speedup_label(after));
+    line_printf(line, ROLE_FAINT, " of %" PRId64, after->judged);
 }
 
 static void add_rates(struct document *document, const struct audit *audit)
@@ -101,13 +101,18 @@ static void add_rates(struct document *document, const struct audit *audit)
     enum { WIDEST_NAME = 32 };
     size_t width = sizeof "(unknown)";
     VEC_EACH (group, &audit->groups)
-        width = MAX(width, display_width(str_of(group->name)));
+        width = MAX(width, display_width(str_of(group->group.names[0])));
     document_heading(document, "logged → replayed, by model");
     VEC_EACH (group, &audit->groups)
-        add_group(document, group, group->name ? group->name : "(unknown)",
+        add_group(document, group, group->group.names[0] ? group->group.names[0] : "(unknown)",
                   (int)MIN(width, WIDEST_NAME));
     if (audit->groups.len > 1)
         add_group(document, &audit->total, "all", (int)MIN(width, WIDEST_NAME));
+    bool is_marked = false;
+    VEC_EACH (group, &audit->groups)
+        is_marked |= rates_caveat(&group->before, &document->arena) || rates_caveat(&group->after, &document->arena);
+    if (is_marked)
+        line_puts(&document_row(document, 1)->title, ROLE_FAINT, few_mark_meaning);
 }
 
 static int cell_at(struct audit_axis axis, double speedup, int cells)
@@ -268,7 +273,6 @@ struct view *audit_view_new(struct browser *browser, struct run_set set)
 {
     struct audit_view *view = document_view_new(browser, &audit_ops, sizeof *view, fill);
     view->set = set;
-    view->options.p = 1;
     start(view);
     return &view->base.view;
 }

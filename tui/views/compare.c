@@ -212,7 +212,7 @@ static bool point(struct view *view, int x, int y, bool clicked)
 static void refresh(struct view *view)
 {
     for (int side = 0; side < 2; side++)
-        open_run_forget_replays(pair_of(view)->runs[side]);
+        open_run_refresh(pair_of(view)->runs[side]);
 }
 
 static void release(struct view *view)

@@ -13,7 +13,7 @@ struct diff_view {
     struct version sides[2];
     struct diff_options options;
     bool layout_is_chosen; /* by the user; until then the width decides */
-    bool shows_code;
+    bool shows_code, is_laid_out;
     enum code_form form;
     struct code_pane code;
     struct inspection inspections[2]; /* of the sides, while their machine code is shown */
@@ -44,9 +44,10 @@ static void compare_code(struct diff_view *view)
 static void compare(struct diff_view *view)
 {
     struct diff_source sources[2];
+    view->is_laid_out = code_is_laid_out();
     for (int side = DIFF_LEFT; side <= DIFF_RIGHT; side++)
         sources[side] =
-            (struct diff_source){version_text(view->sides[side]), version_path(view->sides[side])};
+            (struct diff_source){version_shown_text(view->sides[side]), version_path(view->sides[side])};
     diff_pane_compare(&view->rows, sources[DIFF_LEFT], sources[DIFF_RIGHT], view->options);
     if (view->shows_code)
         compare_code(view);
@@ -248,11 +249,13 @@ static void refresh(struct view *base)
 {
     struct diff_view *view = (struct diff_view *)base;
     for (int side = DIFF_LEFT; side <= DIFF_RIGHT; side++) {
-        open_run_forget_replays(view->sides[side].run);
+        open_run_refresh(view->sides[side].run);
         if (view->inspections[side].version.run)
             inspection_refresh(&view->inspections[side]);
     }
-    if (view->shows_code)
+    if (view->is_laid_out != code_is_laid_out())
+        compare(view);
+    else if (view->shows_code)
         compare_code(view);
 }
 

@@ -104,7 +104,7 @@ static bool handle(struct view *base, enum request request)
 
 static void refresh(struct view *view)
 {
-    open_run_forget_replays(version(view).run);
+    open_run_refresh(version(view).run);
     inspection_refresh(&((struct inspect_view *)view)->inspection);
     document_view_refresh(view);
 }

@@ -23,7 +23,7 @@ static const struct list_column columns[] = {
     [NUMBER] = {"K", 8, 8, 0, false},          [TURNS] = {"TURNS", 12, 12, 4, false},
     [FIGURE] = {"FIGURE", 12, 14, 0, true},    [GAIN] = {"GAIN", 9, 9, 0, true},
     [LOGGED] = {"LOGGED", 17, 28, 0, false},   [REPLAYED] = {"REPLAYED", 17, 40, 1, false},
-    [LINEAGE] = {"LINEAGE", 22, 60, 2, false}, [NOTE] = {"NOTE", 10, 16, 3, false},
+    [LINEAGE] = {"LINEAGE", 22, 60, 2, false}, [NOTE] = {"NOTE", 10, 40, 3, false},
     [FILE_NAME] = {"FILE", 12, 40, 5, false},  {0},
 };
 
@@ -60,9 +60,12 @@ static void say_replay_state(struct line *out, struct browser *browser, struct v
 static void version_cell(struct browser *browser, struct version version, int column,
                          struct line *out)
 {
+    const struct run_summary *run = &version.run->run->summary;
+    if (column == NUMBER && notes_on_version(&run->notes, version.kernel))
+        line_puts(out, ROLE_KEY, " ✎");
     if (column == NUMBER && version_equal(version, browser->mark))
         line_puts(out, ROLE_VERSION, " ◆");
-    else if (column == LOGGED)
+    else if (column == LOGGED && !run_is_kept(run))
         say_logged_briefly(out, &version_kernel(version)->logged);
     else if (column == REPLAYED)
         say_replay_state(out, browser, version);
@@ -78,11 +81,13 @@ static void say_gap_edit(struct line *out, const struct state *gap)
         line_printf(out, ROLE_FAINT, " +%zu -%zu", lines.added, lines.removed);
 }
 
-static void say_note(struct line *out, const struct open_run *run, const struct state *state)
+static void say_remarks(struct line *out, const struct open_run *run, const struct state *state)
 {
     say_state_tags(out, run, state);
     if (!out->text.len && state->against && state->edits > 1)
         line_printf(out, ROLE_FAINT, "%zu changes", state->edits);
+    if (state->kind == STATE_VERSION)
+        say_note(out, notes_on_version(&run->run->summary.notes, state->number));
 }
 
 static void state_cell(void *owner, size_t row, int column, struct line *out)
@@ -100,7 +105,7 @@ static void state_cell(void *owner, size_t row, int column, struct line *out)
     else if (column == GAIN && state->against)
         line_puts(out, state->rank ? ROLE_GOOD : ROLE_FAINT, state_gain(state).text);
     else if (column == NOTE)
-        say_note(out, *tab->run, state);
+        say_remarks(out, *tab->run, state);
     else if (column == LINEAGE && state->kind == STATE_GAP)
         say_gap_edit(out, state);
     else if (path)
@@ -154,7 +159,7 @@ static bool may_hold(struct split *split, size_t row, const struct find_term *te
 {
     const struct kernels_tab *tab = (struct kernels_tab *)split;
     struct version version = version_in(tab, &timeline_of(tab)->items[row]);
-    return !version.run || find_term_is_in(term, str_of(version_kernel(version)->logged.error)) ||
+    return !version.run || code_is_laid_out() || notes_on_version(&version.run->run->summary.notes, version.kernel) || find_term_is_in(term, str_of(version_kernel(version)->logged.error)) ||
            open_run_text_holds(version.run, version_source(version)->text, term);
 }
 
@@ -174,6 +179,16 @@ static struct version version(struct view *view)
                     "the whole text of %s is not known; 'warpback import --repo' may supply it",
                     state_name(state).text);
     return version_in(tab, state);
+}
+
+/* A gap has no text to hold on to, so its note goes on the turn that made it. */
+static struct note_place note_place(struct view *view)
+{
+    const struct kernels_tab *tab = (struct kernels_tab *)view;
+    const struct state *state = current_state(tab);
+    if (state && state->kind == STATE_VERSION)
+        return note_place_of(version_in(tab, state));
+    return (struct note_place){&(*tab->run)->run->summary, state && state->turns.len ? state->turns.items[0] : UNKNOWN, UNKNOWN, NULL};
 }
 
 static void status(struct view *view, struct line *out)
@@ -290,7 +305,7 @@ static const struct view_ops kernels_ops = {
     .requests =
         (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_PREVIOUS_GAIN,
                                REQUEST_SERIES, REQUEST_GO_TO_TURN, VERSION_REQUESTS,
-                               INSPECTION_REQUESTS, REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
+                               NOTE_REQUESTS, INSPECTION_REQUESTS, REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .status = status,
     .draw = draw,
@@ -299,6 +314,7 @@ static const struct view_ops kernels_ops = {
     .handle = handle,
     .find = split_find,
     .version = version,
+    .note_place = note_place,
     .refresh = refresh,
     .work = split_work,
     .release = split_release,

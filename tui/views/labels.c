@@ -1,7 +1,6 @@
 #include "tui/views/labels.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/base/units.h"
@@ -11,14 +10,6 @@
 #include "core/query/story.h"
 #include "tui/state/slice.h"
 #include "tui/widgets/document_view.h"
-
-struct label format_rate(double rate)
-{
-    struct label label = {"-"};
-    if (isfinite(rate))
-        snprintf(label.text, sizeof label.text, "%.0f%%", 100 * rate);
-    return label;
-}
 
 void say_verdict(struct line *line, enum verdict verdict)
 {
@@ -44,7 +35,7 @@ static void say_speed(struct line *line, const struct logged *logged)
         line_printf(line, ROLE_STRONG, " %s",
                     format_logged_time(logged->time_us, logged->rounding_us).text);
     if (!isnan(logged->speedup))
-        line_printf(line, ROLE_PLAIN, " %s", format_speedup(logged->speedup).text);
+        line_printf(line, ROLE_PLAIN, " %s", logged_speedup_label(logged).text);
 }
 
 void say_logged(struct line *line, const struct logged *logged)
@@ -292,6 +283,28 @@ void say_version_summary(struct line *line, struct version version)
         say_lineage(line, version);
 }
 
+void say_note(struct line *line, const struct note *note)
+{
+    struct buf words = {0};
+    note_describe(&words, note ? &(struct note){.tags = note->tags} : NULL);
+    if (note)
+        line_gap(line);
+    line_add(line, ROLE_KEY, buf_str(&words));
+    buf_release(&words);
+    const char *gap = note && note->tags.len ? " " : "";
+    for (struct str rest = str_of(note ? note->text : NULL), text; str_next_line(&rest, &text); gap = " · ")
+        line_printf(line, ROLE_EMPHASIS, "%s%.*s", gap, STR_ARG(text));
+}
+
+void document_add_note(struct document *document, int depth, const struct note *note)
+{
+    struct line words = {0};
+    say_note(&words, note);
+    if (note)
+        line_append(&document_field(document, depth, "my note")->title, &words);
+    line_release(&words);
+}
+
 void say_file(struct line *line, struct str path)
 {
     if (path.len)
@@ -306,7 +319,7 @@ void say_file_in_document(struct view *document_view, struct line *line)
 
 void section_set_version(struct section *section, struct version version, size_t fold_over)
 {
-    struct str text = version_text(version);
+    struct str text = version_shown_text(version);
     section_set_text(section, text, FORMAT_CODE, fold_over);
     section->language = language_guess(version_path(version), text);
     section->kernel = version.kernel;

@@ -7,9 +7,6 @@
 #include "tui/view.h"
 #include "tui/widgets/document.h"
 
-/* A share as a percentage. */
-struct label format_rate(double rate);
-
 void say_verdict(struct line *line, enum verdict verdict);
 /* The verdict with the time and the speedup, where they are known. */
 void say_logged(struct line *line, const struct logged *logged);
@@ -53,6 +50,10 @@ void say_lineage(struct line *line, struct version version);
 void say_version_results(struct line *line, struct version version);
 /* The same, with its tags and its twin. */
 void say_version_summary(struct line *line, struct version version);
+
+/* Its tags and its text, after a gap. These two do nothing for NULL. */
+void say_note(struct line *line, const struct note *note);
+void document_add_note(struct document *document, int depth, const struct note *note);
 
 /* For a status line: the bundle's file under the cursor, if there is one. */
 void say_file(struct line *line, struct str path);

@@ -4,7 +4,7 @@
 
 #include "core/base/units.h"
 #include "core/model/ending.h"
-#include "core/query/stats.h"
+#include "core/tally/stats.h"
 #include "tui/browser.h"
 #include "tui/state/preview.h"
 #include "tui/views/labels.h"
@@ -33,7 +33,7 @@ static bool is_same_name(const char *a, const char *b)
 
 static const struct run_selection *runs_in(struct matrix_view *matrix, size_t row, size_t model)
 {
-    const char *name = matrix->models.groups.items[model].name;
+    const char *name = matrix->models.groups.items[model].group.names[0];
     matrix->cell.len = 0;
     for (size_t i = matrix->starts.items[row]; i < matrix->starts.items[row + 1]; i++)
         if (is_same_name(matrix->set.runs.items[i]->model, name))
@@ -51,14 +51,15 @@ static const struct run_selection *current_cell(struct matrix_view *matrix)
 static void say_cell(struct line *out, const struct run_selection *runs)
 {
     size_t counts[3] = {0};
-    double speedup = NAN, best_us = NAN, rounding_us = NAN;
+    const struct logged *fastest = &LOGGED_NOTHING;
+    double best_us = NAN, rounding_us = NAN;
     bool disagrees = false;
     VEC_EACH (each, runs) {
         const struct run_summary *run = *each;
         counts[run_standing(run)]++;
         disagrees |= run->disagrees;
-        if (run_standing(run) == STANDING_PASSED)
-            speedup = fmax(speedup, run->logged.speedup);
+        if (run_standing(run) == STANDING_PASSED && run->logged.speedup > 0 && !(fastest->speedup >= run->logged.speedup))
+            fastest = &run->logged;
         if (run_standing(run) == STANDING_PASSED && !(best_us <= run->best_us) && run->best_us >= 0)
             best_us = run->best_us, rounding_us = run->best_rounding_us;
     }
@@ -70,8 +71,8 @@ static void say_cell(struct line *out, const struct run_selection *runs)
         line_puts(out, ROLE_RULE, runs->len ? "?" : "·");
     if (runs->len > 1)
         line_printf(out, ROLE_FAINT, " %zu/%zu", counts[STANDING_PASSED], runs->len);
-    if (!isnan(speedup))
-        line_printf(out, speedup > 1 ? ROLE_GOOD : ROLE_PLAIN, " %s", format_speedup(speedup).text);
+    if (!isnan(fastest->speedup))
+        line_printf(out, fastest->speedup > 1 ? ROLE_GOOD : ROLE_PLAIN, " %s", logged_speedup_label(fastest).text);
     else if (!isnan(best_us))
         line_printf(out, ROLE_PLAIN, " %s", format_logged_time(best_us, rounding_us).text);
     if (disagrees)
@@ -100,10 +101,11 @@ static void arrange(struct matrix_view *matrix, const char *problem, const char 
     run_set_sort(&matrix->set, "model", false);
     stats_release(&matrix->models);
     matrix->models = (struct stats){0};
-    stats_compute(&matrix->models, runs, field_named("model"), 1);
+    struct grouping by = grouping_of("model");
+    stats_compute(&matrix->models, runs, &by);
     matrix->model = matrix->first_model = 0;
     for (size_t i = 0; i < matrix->models.groups.len; i++)
-        if (is_same_name(matrix->models.groups.items[i].name, model))
+        if (is_same_name(matrix->models.groups.items[i].group.names[0], model))
             matrix->model = i;
 
     run_set_sort(&matrix->set, "problem", false);
@@ -127,7 +129,7 @@ static void refresh(struct view *view)
     size_t row = list_current(&matrix->list);
     const char *problem =
         row == NO_ITEM ? NULL : matrix->set.runs.items[matrix->starts.items[row]]->problem;
-    const char *model = row == NO_ITEM ? NULL : matrix->models.groups.items[matrix->model].name;
+    const char *model = row == NO_ITEM ? NULL : matrix->models.groups.items[matrix->model].group.names[0];
     if (run_set_update(&matrix->set, view->browser))
         arrange(matrix, problem, model);
     catalog_drop(old);
@@ -145,7 +147,7 @@ static void choose_columns(struct matrix_view *matrix, int width)
     matrix->columns[0] =
         (struct list_column){"PROBLEM", MIN(PROBLEM_WIDTH, width / 2), 60, 0, false};
     for (size_t i = 0; i < shown; i++) {
-        const char *name = matrix->models.groups.items[matrix->first_model + i].name;
+        const char *name = matrix->models.groups.items[matrix->first_model + i].group.names[0];
         matrix->columns[1 + i] =
             (struct list_column){name ? name : "(no model)", MODEL_WIDTH, 40, 0, false};
     }
@@ -165,7 +167,7 @@ static void draw_totals(const struct matrix_view *matrix, struct area row)
         }
         const struct group_stats *model =
             &matrix->models.groups.items[matrix->first_model + (size_t)column - 1];
-        area_printf(cell, ROLE_STRONG, "%" PRId64 "/%" PRId64, model->passed, model->judged);
+        area_printf(cell, ROLE_STRONG, "%" PRId64 "/%" PRId64, model->rates.passed, model->rates.judged);
     }
 }
 

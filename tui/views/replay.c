@@ -147,6 +147,8 @@ static void fill(struct document_view *base, struct document *document)
     if (replay->order.edited.run)
         line_puts(&document_field(document, 0, "edited copy")->title, ROLE_ACCENT,
                   version_path(replay->order.edited));
+    if (replay->kept_as)
+        line_printf(&document_field(document, 0, "kept as")->title, ROLE_VERSION, "%s", replay->kept_as);
     if (replay->order.rival.run)
         say_version_summary(&document_field(document, 0, "against")->title, replay->order.rival);
     document_space(document);
@@ -202,7 +204,10 @@ static bool run_again(struct replay_view *view, bool strict, struct version edit
     struct replay *last = view->replay;
     struct replay_order order = last->order;
     order.strict = strict;
-    order.edited = edited.run ? edited : order.edited;
+    if (edited.run) {
+        order.edited_from = order.edited;
+        order.edited = edited;
+    }
     view->replay = replay_order(view->base.view.browser, order);
     view->shows_history = false;
     replay_drop(last);
@@ -287,7 +292,7 @@ static bool handle(struct view *base, enum request request)
 
 static void refresh(struct view *view)
 {
-    open_run_forget_replays(((struct replay_view *)view)->replay->order.version.run);
+    open_run_refresh(((struct replay_view *)view)->replay->order.version.run);
     document_view_refresh(view);
 }
 

@@ -108,7 +108,7 @@ static void refresh(struct view *base)
 {
     struct run_view *view = (struct run_view *)base;
     int64_t key = view->run->run->summary.key, version = store_run_version(view->run->store, key);
-    open_run_forget_replays(view->run);
+    open_run_refresh(view->run);
     struct open_run *old = view->run, *grown = NULL;
     if (version != view->run_version && version != UNKNOWN)
         grown = browser_open_run(base->browser, key);
@@ -147,7 +147,7 @@ struct view *run_view_new(struct browser *browser, struct open_run *run)
     struct run_view *view = view_new(browser, &run_ops, sizeof *view);
     view->run = open_run_share(run);
     view->run_version = store_run_version(browser->store, run->run->summary.key);
-    open_tab(view, run->run->turns.len     ? TAB_TURNS
+    open_tab(view, run->run->turns.len && !run_is_kept(&run->run->summary) ? TAB_TURNS
                    : run->run->kernels.len ? TAB_KERNELS
                                            : TAB_TASK);
     return &view->view;
@@ -172,4 +172,16 @@ struct document *run_view_show_version(struct view *view, int64_t kernel)
     return run_view_show(view, TAB_KERNELS,
                          version.run ? (size_t)(version_state(version) - run->timeline.items)
                                      : NO_ITEM);
+}
+
+void run_view_show_place(struct view *view, int64_t turn, int64_t kernel)
+{
+    const struct run *run = ((struct run_view *)view)->run->run;
+    size_t row = 0;
+    while (row < run->turns.len && run->turns.items[row]->number != turn)
+        row++;
+    if (kernel != UNKNOWN)
+        run_view_show_version(view, kernel);
+    else
+        run_view_show(view, row < run->turns.len ? TAB_TURNS : TAB_TASK, row);
 }

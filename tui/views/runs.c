@@ -4,6 +4,7 @@
 #include "core/base/units.h"
 #include "core/query/address.h"
 #include "core/query/describe.h"
+#include "import/additions/examples.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
 #include "tui/state/preview.h"
@@ -21,7 +22,7 @@ struct runs_view {
     int64_t marks[2];    /* keys, the newest last; 0 for none */
 };
 
-enum { PROBLEM, MODEL, LOGGED, HAPPENED, TURNS, KERNELS, BEST, SPEEDUP, TOKENS, WALL, ID };
+enum { PROBLEM, MODEL, LOGGED, HAPPENED, TURNS, KERNELS, BEST, SPEEDUP, TOKENS, WALL, ID, NOTES };
 
 enum { UNSORTED = -1 }; /* in order of import */
 
@@ -37,6 +38,7 @@ static const struct list_column columns[] = {
     [TOKENS] = {"TOKENS", 6, 6, 8, true},
     [WALL] = {"WALL", 7, 7, 7, true},
     [ID] = {"ID", 6, 6, 9, false},
+    [NOTES] = {"NOTES", 10, 60, 2, false},
     {0},
 };
 
@@ -54,12 +56,20 @@ static struct label figure(const struct run_summary *run, int column)
     case BEST:
         return format_logged_time(run->best_us, run->best_rounding_us);
     case SPEEDUP:
-        return format_speedup(run->logged.speedup);
+        return logged_speedup_label(&run->logged);
     case TOKENS:
         return format_short_count(run_tokens(run));
     default:
         return format_duration(run->wall_s);
     }
+}
+
+static void say_notes(struct line *out, const struct run_summary *run)
+{
+    struct buf notes = {0};
+    describe_notes(&notes, run);
+    line_add(out, ROLE_KEY, buf_str(&notes));
+    buf_release(&notes);
 }
 
 static void run_cell(void *owner, size_t row, int column, struct line *out)
@@ -78,6 +88,8 @@ static void run_cell(void *owner, size_t row, int column, struct line *out)
         say_outcome(out, run);
     } else if (column == HAPPENED) {
         say_happened(out, run);
+    } else if (column == NOTES) {
+        say_notes(out, run);
     } else if (column == ID) {
         line_printf(out, ROLE_FAINT, "%.*s", columns[ID].most, run->id);
     } else {
@@ -182,12 +194,24 @@ static void draw_filter_help(struct area *area)
         area_printf(area_take_top(&help, 1), ROLE_FAINT, " %.*s", STR_ARG(line));
 }
 
+static bool is_empty_database(const struct runs_view *runs)
+{
+    return !runs->set.catalog->runs.len && !runs->view.browser->follower;
+}
+
 static const char *why_empty(const struct runs_view *runs)
 {
+    if (is_empty_database(runs))
+        return "No runs yet.\n\n"
+               "  e                           imports some example logs to look at\n\n"
+               "In the shell:\n\n"
+               "  warpback PATH...            imports your logs and opens them\n"
+               "  warpback replay FILE --ref TASK --watch\n"
+               "                              times your own kernel at each save\n"
+               "  warpback help               lists the commands";
     if (runs->set.filter)
         return "No run matches the filter. f changes it, and Esc clears it.";
-    return runs->view.browser->follower ? "Waiting for the first log…"
-                                        : "No runs yet. To add some: warpback PATH...";
+    return runs->view.browser->follower ? "Waiting for the first log…" : "These runs have been removed.";
 }
 
 static void draw(struct view *view, struct area area)
@@ -200,8 +224,9 @@ static void draw(struct view *view, struct area area)
         preview_draw(&runs->preview, view->browser, current_run(runs),
                      area_take_bottom(&area, PREVIEW_ROWS));
     list_draw(&runs->list, area, true);
-    if (!runs->list.count)
-        area_printf(area_row(area, 2), ROLE_FAINT, " %s", why_empty(runs));
+    area_take_top(&area, 2);
+    for (struct str rest = str_of(runs->list.count ? NULL : why_empty(runs)), line; str_next_line(&rest, &line);)
+        area_printf(area_take_top(&area, 1), ROLE_PLAIN, " %.*s", STR_ARG(line));
 }
 
 static void title(struct view *view, struct line *crumb)
@@ -298,11 +323,30 @@ static bool handle_on_run(struct runs_view *runs, const struct run_summary *run,
         browser_push(browser, matrix_view_new(browser, run_set_copy(&runs->set), run));
     else if (request == REQUEST_AUDIT)
         browser_push(browser, audit_view_new(browser, run_set_copy(&runs->set)));
+    else if (request == REQUEST_NOTES)
+        browser_push(browser, notes_view_new(browser, run_set_copy(&runs->set)));
     else if (request == REQUEST_SWEEP)
         browser_push(browser, sweep_view_new(browser, run_set_copy(&runs->set)));
     else
         return false;
     return true;
+}
+
+static void warn(void *browser, const char *message)
+{
+    browser_warn(browser, message);
+}
+
+static void open_examples(struct browser *browser)
+{
+    struct import_summary summary = {0};
+    import_examples(browser->store, &(struct import_options){.report = warn, .context = browser}, &summary);
+    if (!summary.failed)
+        browser_say(browser, ROLE_PLAIN, "these are examples; to remove them: warpback ls --ids sweep=" EXAMPLES_SWEEP " | xargs warpback rm");
+    import_summary_release(&summary);
+    catalog_drop(browser->catalog);
+    browser_read_catalog(browser, SIZE_MAX);
+    browser->changes++;
 }
 
 static bool handle(struct view *view, enum request request)
@@ -318,6 +362,8 @@ static bool handle(struct view *view, enum request request)
         sort_by(runs, next, !rises_by_default(next));
     } else if (request == REQUEST_REVERSE) {
         sort_by(runs, column, !runs->list.descending);
+    } else if (request == REQUEST_EXAMPLES) {
+        open_examples(view->browser);
     } else if (request == REQUEST_SCOPE) {
         runs->set.only_opened = !runs->set.only_opened;
         choose_again(runs);
@@ -331,8 +377,15 @@ static bool offers(struct view *view, enum request request)
 {
     const struct runs_view *runs = (struct runs_view *)view;
     size_t opened = view->browser->opened.len;
+    if (is_empty_database(runs) || request == REQUEST_EXAMPLES)
+        return is_empty_database(runs) && request == REQUEST_EXAMPLES;
     return request != REQUEST_SCOPE || (!runs->name && (opened || view->browser->follower) &&
                                         opened < runs->set.catalog->runs.len);
+}
+
+static struct note_place note_place(struct view *view)
+{
+    return (struct note_place){current_run((struct runs_view *)view), UNKNOWN, UNKNOWN, NULL};
 }
 
 static struct pane *pane(struct view *view)
@@ -352,7 +405,7 @@ static void release(struct view *view)
 
 static const enum request requests[] = {
     REQUEST_OPEN,    REQUEST_FILTER,   REQUEST_SEARCH, REQUEST_COMPARE, REQUEST_MATRIX,
-    REQUEST_SWEEP,   REQUEST_SORT,     REQUEST_AUDIT,  REQUEST_SCOPE,   REQUEST_MARK_RUN,
+    REQUEST_SWEEP,   REQUEST_SORT,     REQUEST_AUDIT,  REQUEST_SCOPE, NOTE_REQUESTS, REQUEST_NOTES, REQUEST_EXAMPLES, REQUEST_MARK_RUN,
     REQUEST_REVERSE, VERSION_REQUESTS, REQUEST_NONE,
 };
 
@@ -366,6 +419,7 @@ static const struct view_ops runs_ops = {
     .pane = pane,
     .handle = handle,
     .version = final_version,
+    .note_place = note_place,
     .refresh = refresh,
     .release = release,
 };

@@ -80,9 +80,9 @@ static void hit_cell(void *owner, size_t row, int column, struct line *out)
         line_puts(out, ROLE_FAINT, part.data > hit->line.data ? "…" : "");
         line_add(out, ROLE_PLAIN, part);
     } else {
-        if (hit->place == PLACE_KERNEL)
+        if (hit_is_on_version(hit))
             line_printf(out, ROLE_VERSION, "k%" PRId64 " ", hit->position);
-        else if (hit->turn != UNKNOWN)
+        else if (hit->turn_number != UNKNOWN)
             line_printf(out, ROLE_FAINT, "t%" PRId64 " ", hit->turn_number);
         line_add(out, ROLE_FAINT, hit->file.len ? hit->file : str_of(hit->what));
     }
@@ -101,19 +101,18 @@ static void start(struct search_view *view)
     stop(view);
     arena_release(&view->arena);
     view->found.len = view->runs_found = view->list.count = view->list.pane.cursor.item = 0;
-    VEC(int64_t) keys = {0};
-    VEC_EACH (run, &view->catalog->runs)
-        VEC_PUSH(&keys, run->key);
+    struct run_selection runs = {0};
+    filter_select(&(struct filter){0}, &view->catalog->runs, &runs);
     struct query query = {.text = view->term.text,
                           .ignore_case = !view->term.exact_case,
                           .once_per_run = view->once_per_run,
                           .ignore_comments = view->scope == SCOPE_CODE && !view->with_comments,
                           .scopes = view->scope == SCOPE_COUNT ? 0 : 1u << view->scope};
     struct error error;
-    view->search = search_open(browser->store, &query, keys.items, keys.len, &error);
+    view->search = search_open(browser->store, &query, &runs, &error);
     if (!view->search)
         browser_say(browser, ROLE_BAD, "%s", error.message);
-    VEC_RELEASE(&keys);
+    VEC_RELEASE(&runs);
 }
 
 static void keep(struct search_view *view, struct hit hit)
@@ -160,6 +159,11 @@ static void open_hit(struct search_view *view, const struct found *found)
         return;
     browser->term = view->term;
     browser_push(browser, run_view_new(browser, run));
+    if (hit->place == PLACE_NOTE) {
+        run_view_show_place(browser_top(browser), hit->turn_number, hit->position);
+        return;
+    }
+    browser_lay_out(browser, false); /* the hit's line is one of the text as it was written */
     enum tab tab = hit->place == PLACE_KERNEL ? TAB_KERNELS
                    : hit->turn == UNKNOWN     ? TAB_TASK
                                               : TAB_TURNS;

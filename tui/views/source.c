@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "core/lex/bundle.h"
+#include "core/query/describe.h"
+#include "core/store/replays.h"
 #include "tui/actions.h"
 #include "tui/browser.h"
 #include "tui/views/labels.h"
@@ -20,13 +22,29 @@ static void add_remark(struct document *document, const char *label, enum role r
         line_puts(&document_field(document, 0, label)->title, role, text);
 }
 
+static void add_races(struct document *document, struct version version)
+{
+    struct result_list races = store_races(version.run->store, version.run->run, version_kernel(version));
+    struct buf words = {0};
+    VEC_EACH (race, &races) {
+        buf_clear(&words);
+        describe_race(&words, *race);
+        add_remark(document, "race", ROLE_PLAIN, words.data);
+    }
+    buf_release(&words);
+    result_list_release(&races);
+}
+
 void describe_version(struct document *document, struct version version, bool with_story)
 {
     const struct kernel *kernel = version_kernel(version);
     struct source *source = version_source(version);
     say_version_summary(&document_row(document, 0)->title, version);
-    if (kernel)
+    if (kernel) {
+        document_add_note(document, 0, notes_on_version(&version.run->run->summary.notes, version.kernel));
         describe_figures(document, version.run, version_state(version));
+        add_races(document, version);
+    }
     const struct lineage *lineage = version_lineage(version);
     if (lineage && lineage->parent != UNKNOWN && !with_story)
         line_printf(&document_field(document, 0, "made from")->title, ROLE_PLAIN,
@@ -64,6 +82,11 @@ static struct version version(struct view *view)
     return ((struct source_view *)view)->version;
 }
 
+static struct note_place note_place(struct view *view)
+{
+    return note_place_of(version(view));
+}
+
 static void fill(struct document_view *base, struct document *document)
 {
     describe_version(document, version(&base->view), false);
@@ -96,7 +119,7 @@ static bool handle(struct view *view, enum request request)
 
 static void refresh(struct view *view)
 {
-    open_run_forget_replays(version(view).run);
+    open_run_refresh(version(view).run);
     document_view_refresh(view);
 }
 
@@ -109,7 +132,7 @@ static void release(struct view *view)
 static const struct view_ops source_ops = {
     .name = "Source",
     .requests = (const enum request[]){REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, VERSION_REQUESTS,
-                                       INSPECTION_REQUESTS, DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
+                                       NOTE_REQUESTS, INSPECTION_REQUESTS, DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .title = title,
     .status = say_file_in_document,
@@ -117,6 +140,7 @@ static const struct view_ops source_ops = {
     .pane = document_view_pane,
     .handle = handle,
     .version = version,
+    .note_place = note_place,
     .refresh = refresh,
     .release = release,
 };

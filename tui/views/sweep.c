@@ -1,18 +1,19 @@
-/* Figures over the listed runs, by model, problem or level, and where their time went. */
+/* Figures over the listed runs, by model or another field: rates, failures, and where their time went. */
 #include <inttypes.h>
 
 #include "core/base/units.h"
 #include "core/query/describe.h"
-#include "core/query/stats.h"
+#include "core/tally/stats.h"
 #include "tui/browser.h"
 #include "tui/views/labels.h"
 #include "tui/views/time_spent.h"
 #include "tui/views/views.h"
+#include "tui/widgets/chart.h"
 #include "tui/widgets/split.h"
 
 static const struct {
     const char *field, *title;
-} groupings[] = {{"model", "MODEL"}, {"problem", "PROBLEM"}, {"level", "LEVEL"}};
+} groupings[] = {{"model", "MODEL"}, {"problem", "PROBLEM"}, {"level", "LEVEL"}, {"sweep", "SWEEP"}, {"tag", "TAG"}};
 
 enum { NAME, RUNS, PASSED, FAST, SPEEDUP, WALL, TOKENS, MACHINE, HARNESS, COLUMNS };
 
@@ -30,6 +31,7 @@ struct sweep_view {
     struct run_set set;
     struct stats stats;
     size_t grouping;
+    bool kept_runs; /* some are left out of the set, though its rule chooses them */
     struct background *time_spent;
     size_t timed_row; /* the one that `time_spent` is of */
 };
@@ -41,7 +43,8 @@ static const struct group_stats *group_at(const struct sweep_view *sweep, size_t
 
 static const char *name_at(const struct sweep_view *sweep, size_t row)
 {
-    return !row ? "all" : group_at(sweep, row)->name ? group_at(sweep, row)->name : "(unknown)";
+    const char *name = group_at(sweep, row)->group.names[0];
+    return !row ? "all" : name ? name : "(unknown)";
 }
 
 static void group_cell(void *owner, size_t row, int column, struct line *out)
@@ -50,12 +53,12 @@ static void group_cell(void *owner, size_t row, int column, struct line *out)
     if (column == NAME) {
         line_puts(out, row ? ROLE_ACCENT : ROLE_STRONG, name_at(owner, row));
     } else if (column == RUNS) {
-        line_puts(out, ROLE_PLAIN, format_count(group->runs).text);
+        line_puts(out, ROLE_PLAIN, format_count((int64_t)group->group.runs.len).text);
     } else if (column == PASSED || column == FAST) {
         line_puts(out, ROLE_PLAIN,
-                  format_rate(column == PASSED ? group->pass_rate : group->fast_p).text);
+                  (column == PASSED ? pass_rate_label(&group->rates) : fast_p_label(&group->rates, 1)).text);
     } else if (column == SPEEDUP) {
-        line_puts(out, ROLE_PLAIN, format_speedup(group->median_speedup).text);
+        line_puts(out, ROLE_PLAIN, median_speedup_label(&group->rates).text);
     } else if (column == WALL) {
         line_puts(out, ROLE_PLAIN, format_duration(group->wall_s).text);
     } else if (column == TOKENS) {
@@ -67,24 +70,52 @@ static void group_cell(void *owner, size_t row, int column, struct line *out)
     }
 }
 
-/* The runs are sorted as the groups are, so a group's runs lie together. */
 static struct run_set runs_of(const struct sweep_view *sweep, size_t row)
 {
-    if (!row)
+    const struct run_selection *runs = &group_at(sweep, row)->group.runs;
+    if (!row && !sweep->kept_runs)
         return run_set_copy(&sweep->set);
-    size_t start = 0;
-    for (size_t before = 1; before < row; before++)
-        start += (size_t)group_at(sweep, before)->runs;
-    return run_set_of(&sweep->set, sweep->set.runs.items + start,
-                      (size_t)group_at(sweep, row)->runs);
+    struct run_set set = run_set_of(&sweep->set, runs->items, runs->len);
+    run_set_choose(&set, sweep->split.view.browser); /* a group by tag holds copies */
+    return set;
+}
+
+static void add_curve(struct document *document, const struct rates *rates)
+{
+    if (!rates->speedups.len)
+        return;
+    document_heading(document, "fast_p: passed with a speedup above p");
+    VEC_EACH (p, &curve_thresholds) {
+        struct bar bar = {arena_printf(&document->arena, "%g", *p), sizeof "0.25", fast_p(rates, *p), ROLE_GOOD};
+        line_puts(&document_bar(document, 1, bar)->title, ROLE_PLAIN, fast_p_label(rates, *p).text);
+    }
+}
+
+static void add_failures(struct document *document, const struct group_stats *group)
+{
+    enum { CAUSE_WIDTH = 24 };
+    struct cause_counts counts = count_causes(&group->group.runs, &document->arena);
+    if (counts.len)
+        document_heading(document, "failures by cause");
+    VEC_EACH (count, &counts) {
+        struct bar bar = {arena_strdup(&document->arena, count->cause), CAUSE_WIDTH, (double)count->runs / (double)counts.items[0].runs,
+                          count->fault == FAULT_MODEL ? ROLE_BAD : ROLE_WARNING};
+        struct line *line = &document_bar(document, 1, bar)->title;
+        line_puts(line, ROLE_PLAIN, format_count(count->runs).text);
+        if (count->fault)
+            line_printf(line, ROLE_FAINT, "  %s", fault_names[count->fault]);
+    }
 }
 
 static void add_outcomes(struct document *document, const struct group_stats *group)
 {
     document_heading(document, "outcomes");
     line_printf(&document_field(document, 1, "passed")->title, ROLE_PLAIN,
-                "%" PRId64 " of %" PRId64 " judged runs; %" PRId64 " with a logged speedup",
-                group->passed, group->judged, group->timed);
+                "%" PRId64 " of %" PRId64 " judged runs; %zu with a speedup",
+                group->rates.passed, group->rates.judged, group->rates.speedups.len);
+    const char *caveat = rates_caveat(&group->rates, &document->arena);
+    if (caveat)
+        line_puts(&document_field(document, 1, FEW_MARK)->title, ROLE_WARNING, caveat);
     struct line *faults = &document_field(document, 1, "at fault")->title;
     for (enum fault fault = FAULT_MODEL; fault < FAULT_COUNT; fault++)
         line_printf(faults, group->faults[fault] ? ROLE_PLAIN : ROLE_FAINT, "%s %" PRId64 "  ",
@@ -102,15 +133,16 @@ static void fill(struct split *split, size_t row, struct document *document)
     }
     time_spent_describe(document, row == sweep->timed_row ? sweep->time_spent : NULL);
     add_outcomes(document, group_at(sweep, row));
+    add_failures(document, group_at(sweep, row));
+    add_curve(document, &group_at(sweep, row)->rates);
 }
 
 static void compute(struct sweep_view *sweep)
 {
-    const struct run_field *field = field_named(groupings[sweep->grouping].field);
+    struct grouping by = grouping_of(groupings[sweep->grouping].field);
     stats_release(&sweep->stats);
-    sweep->stats = (struct stats){0};
-    run_set_sort(&sweep->set, field->name, false);
-    stats_compute(&sweep->stats, &sweep->set.runs, field, 1);
+    sweep->kept_runs |= selection_drop_kept(&sweep->set.runs) > 0;
+    stats_compute(&sweep->stats, &sweep->set.runs, &by);
     sweep->columns[NAME].title = groupings[sweep->grouping].title;
     sweep->split.list.count = 1 + sweep->stats.groups.len;
     background_drop(sweep->time_spent);

@@ -35,8 +35,10 @@ static void add_facts(struct document *document, const struct run_summary *run)
         {"finished", run->finished_at},
         {"format", run->format},
         {"file", run->source},
+        {"baseline", run->baseline},
     };
     document_heading(document, "run");
+    document_add_note(document, 1, notes_on_run(&run->notes));
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i].value)
             line_puts(&document_field(document, 1, facts[i].label)->title, ROLE_PLAIN,
@@ -46,6 +48,11 @@ static void add_facts(struct document *document, const struct run_summary *run)
 static struct version reference(struct view *view)
 {
     return version_of(*((struct task_tab *)view)->run, REFERENCE);
+}
+
+static struct note_place note_place(struct view *view)
+{
+    return (struct note_place){&(*((struct task_tab *)view)->run)->run->summary, UNKNOWN, UNKNOWN, NULL};
 }
 
 static void fill(struct document_view *base, struct document *document)
@@ -72,11 +79,12 @@ static void fill(struct document_view *base, struct document *document)
 static const struct view_ops task_ops = {
     .name = "Task",
     .requests =
-        (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, REQUEST_NONE},
+        (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, NOTE_REQUESTS, REQUEST_NONE},
     .status = say_file_in_document,
     .draw = document_view_draw,
     .pane = document_view_pane,
     .version = reference,
+    .note_place = note_place,
     .refresh = document_view_refresh,
     .release = document_view_release,
 };

@@ -1,7 +1,7 @@
 #include "tui/views/time_spent.h"
 
 #include "core/base/display.h"
-#include "core/query/stats.h"
+#include "core/tally/stats.h"
 #include "tui/widgets/chart.h"
 
 struct time_spent_work {

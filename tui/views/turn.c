@@ -237,6 +237,7 @@ void describe_turn(struct document *document, struct open_run *run, size_t index
 {
     struct turn *turn = run->run->turns.items[index];
     add_header(document, turn);
+    document_add_note(document, 0, notes_on_turn(&run->run->summary.notes, turn->number));
     add_blocks(document, run, turn, false);
     add_uses(document, run, index, UNKNOWN, &(struct arguments){0});
     for (size_t call = 0; call < turn->calls.len; call++)

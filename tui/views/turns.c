@@ -92,7 +92,9 @@ static void turn_cell(void *owner, size_t row, int column, struct line *out)
     struct turns_tab *tab = owner;
     struct turn *turn = turn_at(tab, row);
     const struct call *call = telling_call(turn);
+    const struct note *note = notes_on_turn(&(*tab->run)->run->summary.notes, turn->number);
     if (column == NUMBER) {
+        line_puts(out, ROLE_KEY, note ? "✎ " : "");
         line_printf(out, ROLE_FAINT, "%" PRId64, turn->number);
     } else if (column == TOOL) {
         line_puts(out, call ? ROLE_PLAIN : ROLE_FAINT, call ? call->tool : "reply");
@@ -109,6 +111,8 @@ static void turn_cell(void *owner, size_t row, int column, struct line *out)
     } else if (column == TIME) {
         line_puts(out, ROLE_FAINT,
                   format_duration(isnan(turn->wall_s) ? turn->model_s : turn->wall_s).text);
+    } else if (column == GIST && note) {
+        say_note(out, note);
     } else if (column == GIST) {
         if (!tab->gists[row].data)
             tab->gists[row] = find_gist(tab, turn);
@@ -140,7 +144,7 @@ static bool may_hold(struct split *split, size_t row, const struct find_term *te
     struct open_run *run = *((struct turns_tab *)split)->run;
     const struct turn *turn = run->run->turns.items[row];
     struct find_term part = unescaped_part(term);
-    bool holds = false;
+    bool holds = notes_on_turn(&run->run->summary.notes, turn->number) || code_is_laid_out();
     VEC_EACH (block, &turn->blocks)
         holds = holds || open_run_text_holds(run, (*block)->text, term);
     VEC_EACH (call, &turn->calls)
@@ -214,6 +218,13 @@ static struct version version(struct view *view)
     return version_of(*tab->run, kernel == UNKNOWN ? last_version_in(turn) : kernel);
 }
 
+static struct note_place note_place(struct view *view)
+{
+    const struct turns_tab *tab = (struct turns_tab *)view;
+    const struct list *list = &tab->split.list;
+    return (struct note_place){&(*tab->run)->run->summary, list->count ? turn_at(tab, list_current(list))->number : UNKNOWN, UNKNOWN, NULL};
+}
+
 static bool go_to_failure(struct turns_tab *tab, int step)
 {
     struct split *split = &tab->split;
@@ -269,7 +280,7 @@ static const struct view_ops turns_ops = {
     .requests =
         (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_SHOW_CODE, REQUEST_FOLD,
                                REQUEST_NEXT_FAILURE, REQUEST_PREVIOUS_FAILURE, VERSION_REQUESTS,
-                               INSPECTION_REQUESTS, SPLIT_REQUESTS, REQUEST_NONE},
+                               NOTE_REQUESTS, INSPECTION_REQUESTS, SPLIT_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .status = status,
     .draw = draw,
@@ -278,6 +289,7 @@ static const struct view_ops turns_ops = {
     .handle = handle,
     .find = split_find,
     .version = version,
+    .note_place = note_place,
     .refresh = refresh,
     .work = split_work,
     .release = release,

@@ -12,6 +12,7 @@ struct view *runs_view_new(struct browser *browser, struct run_set set, const ch
 struct view *matrix_view_new(struct browser *browser, struct run_set set,
                              const struct run_summary *start);
 struct view *audit_view_new(struct browser *browser, struct run_set set);
+struct view *notes_view_new(struct browser *browser, struct run_set set);
 struct view *sweep_view_new(struct browser *browser, struct run_set set);
 void runs_view_select(struct view *view, int64_t key);
 
@@ -31,6 +32,8 @@ struct view *run_view_new(struct browser *browser, struct open_run *run);
 struct document *run_view_show(struct view *view, enum tab tab, size_t row);
 /* The same at a version in the Kernels tab. */
 struct document *run_view_show_version(struct view *view, int64_t kernel);
+/* Opens the version, else the turn with that number, else the Task tab. */
+void run_view_show_place(struct view *view, int64_t turn, int64_t kernel);
 
 /* The tabs read the run through the run view's pointer, which changes when the log grows. */
 struct view *turns_tab_new(struct browser *browser, struct open_run *const *run);

@@ -15,6 +15,7 @@ struct why_view {
     struct inspection sides[2];
     struct document reasoning;
     struct diff_pane edit;
+    bool is_laid_out;
     struct code_pane code;
     enum part focus;
     bool shows_all;
@@ -156,9 +157,21 @@ static bool point(struct view *base, int x, int y, bool clicked)
 }
 
 /* A replay with counters gives the machine code too. Where that fails, a build still can. */
+static void compare_sources(struct why_view *view)
+{
+    struct version left = view->sides[DIFF_LEFT].version, right = view->sides[DIFF_RIGHT].version;
+    view->is_laid_out = code_is_laid_out();
+    diff_pane_compare(
+        &view->edit, (struct diff_source){version_shown_text(left), version_path(left)},
+        (struct diff_source){version_shown_text(right), version_path(right)},
+        (struct diff_options){.ignore_space = true, .ignore_comments = true, .context = 1});
+}
+
 static void refresh(struct view *base)
 {
     struct why_view *view = (struct why_view *)base;
+    if (view->is_laid_out != code_is_laid_out())
+        compare_sources(view);
     for (int side = DIFF_LEFT; side <= DIFF_RIGHT; side++) {
         inspection_refresh(&view->sides[side]);
         inspection_complete(&view->sides[side], base->browser, FOR_MACHINE_CODE);
@@ -222,10 +235,7 @@ struct view *why_view_new(struct browser *browser, struct version left, struct v
         inspection_complete(&view->sides[side], browser, FOR_COUNTERS);
     document_init(&view->reasoning);
     describe_reason(&view->reasoning, newer_side(view)->version);
-    diff_pane_compare(
-        &view->edit, (struct diff_source){version_text(left), version_path(left)},
-        (struct diff_source){version_text(right), version_path(right)},
-        (struct diff_options){.ignore_space = true, .ignore_comments = true, .context = 1});
+    compare_sources(view);
     refresh(&view->base.view);
     return &view->base.view;
 }

@@ -2,8 +2,8 @@
 #ifndef CORE_QUERY_AUDIT_H
 #define CORE_QUERY_AUDIT_H
 
-#include "core/base/units.h"
-#include "core/query/filter.h"
+#include "core/tally/groups.h"
+#include "core/tally/rates.h"
 
 /* The disagreements come first, the gravest leading. */
 enum agreement {
@@ -39,6 +39,7 @@ struct audit_entry {
     enum verdict strict;
     enum verdict verdict; /* what counts: the strict one if only that fails, else `replayed` */
     double logged_us, logged_speedup;
+    double least_speedup; /* that the log can mean, if it rounded the times */
     double time_us, speedup; /* the believable ones, where a strict replay gave such */
     const char *profile, *gpu;
     const char *cause;  /* a few words; set for a dispute, a strict warning, or no pass */
@@ -52,25 +53,20 @@ struct audit_cause {
     size_t first, count;
 };
 
-struct audit_rates {
-    int64_t passed;
-    double pass_rate, fast_p, median_speedup; /* NAN if unknown */
-};
-
 /*
  * Before and after are over the same kernels, those that both the log and a replay judged.
  * Where the log judged none, `after` is over those that a replay judged.
  */
 struct audit_group {
-    const char *name; /* NULL if unknown */
-    int64_t kernels, compared;
-    struct audit_rates before, after;
+    struct run_group group;
+    int64_t kernels;
+    struct rates before, after;
 };
 
 struct audit_options {
     bool every_version;         /* else each run's final version */
-    const struct run_field *by; /* NULL for the model */
-    double p;                   /* of fast_p */
+    struct grouping by; /* no fields for the model */
+    struct thresholds thresholds; /* for those who show its rates */
 };
 
 struct audit {

@@ -1,11 +1,10 @@
-#include "core/query/audit.h"
+#include "core/tally/audit.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "core/model/faults.h"
 #include "core/query/describe_replay.h"
-#include "core/query/stats.h"
 #include "core/store/replays.h"
 #include "core/store/sql.h"
 
@@ -35,6 +34,8 @@ enum entry_column {
     LOGGED_ERROR,
     LOGGED_US,
     LOGGED_SPEEDUP,
+    LOGGED_ROUNDING_US,
+    LOGGED_REF_US,
     VERDICT,
     STRICT_VERDICT,
     TIME_US,
@@ -46,7 +47,8 @@ enum entry_column {
 
 /* Parsing results is most of the time: a plain pass's is not read, nor the bulk of any other. */
 static const char entries_sql[] =
-    "SELECT number, kernels.verdict, error, kernels.time_us, kernels.speedup, r.verdict,"
+    "SELECT number, kernels.verdict, error, kernels.time_us, kernels.speedup, rounding_us,"
+    " kernels.ref_time_us, r.verdict,"
     " r.strict_verdict, r.time_us, r.speedup, r.profile, r.gpu,"
     " CASE WHEN (r.verdict != 'correct' OR r.strict_verdict NOT NULL) AND json_valid(r.result)"
     " THEN json_remove(r.result, '$.rules', '$.environment', '$.logged', '$.output', '$.samples',"
@@ -86,7 +88,7 @@ static enum agreement agreement_of(const struct audit_entry *entry,
         return entry->logged == VERDICT_CORRECT ? AGREEMENT_REFUTED : AGREEMENT_FAILS_TOO;
     if (entry->logged != VERDICT_CORRECT)
         return AGREEMENT_CLEARED;
-    return entry->speedup < OVERSTATED_BELOW * entry->logged_speedup ? AGREEMENT_OVERSTATED
+    return entry->speedup < OVERSTATED_BELOW * entry->least_speedup ? AGREEMENT_OVERSTATED
                                                                      : AGREEMENT_CONFIRMED;
 }
 
@@ -147,6 +149,9 @@ static struct audit_entry read_entry(struct arena *arena, const struct run_summa
         .profile = arena_strdup(arena, word_at(row, PROFILE)),
         .gpu = arena_strdup(arena, word_at(row, GPU)),
     };
+    entry.least_speedup = logged_least_speedup(&(struct logged){.time_us = entry.logged_us,
+        .rounding_us = sql_number(row, LOGGED_ROUNDING_US), .ref_time_us = sql_number(row, LOGGED_REF_US),
+        .speedup = entry.logged_speedup});
     struct replay_result *result =
         sql_bytes(row, RESULT).data ? result_parse(sql_bytes(row, RESULT)) : NULL;
     bool is_corrected = result && !isnan(result->believable_time_us);
@@ -195,38 +200,6 @@ static void add_run(struct audit *audit, struct store *store, const struct run_s
     }
 }
 
-struct side {
-    int64_t judged, passed, fast;
-    struct {
-        double *items;
-        size_t len, capacity;
-    } speedups;
-};
-
-static void side_add(struct side *side, enum verdict verdict, double speedup, double p)
-{
-    side->judged++;
-    side->passed += verdict == VERDICT_CORRECT;
-    if (verdict == VERDICT_CORRECT && isfinite(speedup)) {
-        side->fast += speedup > p;
-        VEC_PUSH(&side->speedups, speedup);
-    }
-}
-
-/* Releases the side. */
-static struct audit_rates side_rates(struct side *side)
-{
-    double judged = side->judged ? (double)side->judged : NAN;
-    struct audit_rates rates = {
-        .passed = side->passed,
-        .pass_rate = (double)side->passed / judged,
-        .fast_p = side->speedups.len || !side->passed ? (double)side->fast / judged : NAN,
-        .median_speedup = median_of(side->speedups.items, side->speedups.len),
-    };
-    VEC_RELEASE(&side->speedups);
-    return rates;
-}
-
 /* An excused kernel counts as a pass if it was timed. Otherwise it takes no pass from the log. */
 static enum verdict rated_verdict(const struct audit_entry *entry)
 {
@@ -237,41 +210,66 @@ static enum verdict rated_verdict(const struct audit_entry *entry)
     return entry->logged == VERDICT_CORRECT ? VERDICT_UNKNOWN : entry->verdict;
 }
 
-static struct audit_group group_of(const struct audit *audit, size_t first, size_t end)
+typedef VEC(const struct audit_entry *) entry_list;
+
+/* The entries must be in order of their runs' keys. */
+static entry_list entries_of(const struct audit *audit, const struct run_selection *runs)
 {
-    struct side before = {0}, after = {0};
+    entry_list found = {0};
     const struct audit_entry *entries = audit->entries.items;
+    VEC_EACH (run, runs) {
+        size_t at = 0;
+        for (size_t end = audit->entries.len; at < end;) {
+            size_t middle = (at + end) / 2;
+            if (entries[middle].run->key < (*run)->key)
+                at = middle + 1;
+            else
+                end = middle;
+        }
+        for (; at < audit->entries.len && entries[at].run->key == (*run)->key; at++)
+            VEC_PUSH(&found, &entries[at]);
+    }
+    return found;
+}
+
+static struct audit_group group_of(struct audit *audit, struct run_group runs)
+{
+    entry_list entries = entries_of(audit, &runs.runs);
+    struct audit_group group = {runs, .kernels = (int64_t)entries.len};
     bool has_claims = false;
-    for (size_t i = first; i < end; i++)
-        has_claims |= is_judgement(entries[i].logged) && is_judgement(rated_verdict(&entries[i]));
-    for (size_t i = first; i < end; i++) {
-        const struct audit_entry *entry = &entries[i];
+    VEC_EACH (entry, &entries)
+        has_claims |= is_judgement((*entry)->logged) && is_judgement(rated_verdict(*entry));
+    VEC_EACH (each, &entries) {
+        const struct audit_entry *entry = *each;
         if (!is_judgement(rated_verdict(entry)) || has_claims != is_judgement(entry->logged))
             continue;
         if (has_claims)
-            side_add(&before, entry->logged, entry->logged_speedup, audit->options.p);
-        side_add(&after, rated_verdict(entry), entry->speedup, audit->options.p);
+            rates_add(&group.before, &audit->arena, entry->logged == VERDICT_CORRECT, entry->logged_speedup);
+        rates_add(&group.after, &audit->arena, rated_verdict(entry) == VERDICT_CORRECT, entry->speedup);
     }
-    struct audit_group group = {.kernels = (int64_t)(end - first), .compared = after.judged};
-    group.before = side_rates(&before);
-    group.after = side_rates(&after);
+    rates_finish(&group.before);
+    rates_finish(&group.after);
+    VEC_RELEASE(&entries);
     return group;
 }
 
-/* The entries are in the order of the field. */
-static void add_groups(struct audit *audit)
+static void add_groups(struct audit *audit, const struct run_selection *runs)
 {
-    const struct run_field *by = audit->options.by;
-    const struct audit_entry *entries = audit->entries.items;
-    for (size_t first = 0, end = 0; first < audit->entries.len; first = end) {
-        const struct run_summary *run = entries[first].run;
-        while (end < audit->entries.len && run_field_compare(by, false, run, entries[end].run) == 0)
-            end++;
-        struct audit_group group = group_of(audit, first, end);
-        group.name = run_field_name(by, run, &audit->arena);
-        VEC_PUSH(&audit->groups, group);
+    struct run_groups groups = group_runs(runs, &audit->options.by, &audit->arena);
+    VEC_EACH (each, &groups) {
+        struct audit_group group = group_of(audit, *each);
+        if (group.kernels)
+            VEC_PUSH(&audit->groups, group);
     }
-    audit->total = group_of(audit, 0, audit->entries.len);
+    audit->total = group_of(audit, (struct run_group){.runs = *runs});
+}
+
+static int by_run(const void *left, const void *right)
+{
+    const struct audit_entry *a = left, *b = right;
+    if (a->run->key != b->run->key)
+        return a->run->key < b->run->key ? -1 : 1;
+    return (a->kernel > b->kernel) - (a->kernel < b->kernel);
 }
 
 static int compare_causes(const struct audit_entry *a, const struct audit_entry *b)
@@ -283,13 +281,8 @@ static int compare_causes(const struct audit_entry *a, const struct audit_entry 
 
 static int by_cause(const void *left, const void *right)
 {
-    const struct audit_entry *a = left, *b = right;
-    int order = compare_causes(a, b);
-    if (order)
-        return order;
-    if (a->run->key != b->run->key)
-        return a->run->key < b->run->key ? -1 : 1;
-    return (a->kernel > b->kernel) - (a->kernel < b->kernel);
+    int order = compare_causes(left, right);
+    return order ? order : by_run(left, right);
 }
 
 static int by_frequency(const void *left, const void *right)
@@ -320,18 +313,14 @@ static void add_causes(struct audit *audit)
 void audit_compute(struct audit *audit, struct store *store, const struct run_selection *runs,
                    struct audit_options options)
 {
-    struct run_selection sorted = {0};
-    struct error error;
     audit->options = options;
-    if (!options.by)
-        audit->options.by = run_field_named(str_of("model"), &error);
+    if (!options.by.len)
+        audit->options.by = grouping_of("model");
     VEC_EACH (run, runs)
-        VEC_PUSH(&sorted, *run);
-    selection_sort(&sorted, audit->options.by, false);
-    VEC_EACH (run, &sorted)
         add_run(audit, store, *run);
-    VEC_RELEASE(&sorted);
-    add_groups(audit);
+    if (audit->entries.len)
+        qsort(audit->entries.items, audit->entries.len, sizeof *audit->entries.items, by_run);
+    add_groups(audit, runs);
     add_causes(audit);
 }
 

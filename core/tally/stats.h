@@ -2,18 +2,13 @@
 #ifndef CORE_QUERY_STATS_H
 #define CORE_QUERY_STATS_H
 
-#include "core/query/filter.h"
+#include "core/tally/groups.h"
+#include "core/tally/rates.h"
 
 struct group_stats {
-    const char *name; /* the field's value; NULL if unknown */
-    int64_t runs;
-    int64_t judged; /* passed or failed, by run_standing */
-    int64_t passed;
-    int64_t disagree;      /* runs whose label is at odds with their evidence */
-    int64_t timed;         /* passed, with a speedup */
-    double pass_rate;      /* passed / judged */
-    double fast_p;         /* passed with a speedup above p / judged; unknown if no pass is timed */
-    double median_speedup; /* of the timed */
+    struct run_group group;
+    struct rates rates; /* by run_standing */
+    int64_t disagree;   /* runs whose label is at odds with their evidence */
     double wall_s, model_s, tools_s; /* sums, as are the tokens */
     int64_t tokens_in, tokens_out;
     int64_t faults[FAULT_COUNT]; /* runs, by summary.fault */
@@ -25,17 +20,23 @@ struct stats {
     struct group_stats total;
 };
 
-/* Fills in zeroed `stats`. With `by` NULL there is only the total. Names last as long as the runs.
- */
-void stats_compute(struct stats *stats, const struct run_selection *runs,
-                   const struct run_field *by, double p);
+/* Fills in zeroed `stats`, which points into `runs`. With no fields there is only the total. */
+void stats_compute(struct stats *stats, const struct run_selection *runs, const struct grouping *by);
 void stats_release(struct stats *stats);
 
-/* Sorts the values. NAN for none. */
-double median_of(double *values, size_t count);
-/* The run's value of the field, as the name of a group. NULL if it is unknown. */
-const char *run_field_name(const struct run_field *field, const struct run_summary *run,
-                           struct arena *arena);
+struct cause_count {
+    const char *cause; /* by run_cause */
+    enum fault fault;
+    int64_t runs;
+};
+
+struct cause_counts {
+    struct cause_count *items;
+    size_t len, capacity;
+};
+
+/* Of the runs that failed, the commonest first. */
+struct cause_counts count_causes(const struct run_selection *runs, struct arena *arena);
 
 enum spender { SPENT_ON_MODEL, SPENT_ON_TOOL, SPENT_ON_OTHER };
 

@@ -1,4 +1,4 @@
-#include "core/query/stats.h"
+#include "core/tally/stats.h"
 
 #include <string.h>
 
@@ -6,38 +6,19 @@
 #include "core/model/totals.h"
 #include "core/store/sql.h"
 
-static int by_value(const void *left, const void *right)
+static struct group_stats sum_up(struct run_group runs, struct arena *arena)
 {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-double median_of(double *values, size_t count)
-{
-    if (!count)
-        return NAN;
-    qsort(values, count, sizeof *values, by_value);
-    return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
-}
-
-static struct group_stats group_of(const struct run_summary *const *runs, size_t count, double p)
-{
-    struct group_stats group = {.runs = (int64_t)count,
+    struct group_stats group = {.group = runs,
                                 .wall_s = NAN,
                                 .model_s = NAN,
                                 .tools_s = NAN,
                                 .tokens_in = UNKNOWN,
                                 .tokens_out = UNKNOWN};
-    double *speedups = xcalloc(count + 1, sizeof *speedups), fast = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct run_summary *run = runs[i];
+    VEC_EACH (each, &runs.runs) {
+        const struct run_summary *run = *each;
         enum standing standing = run_standing(run);
-        group.judged += standing != STANDING_UNJUDGED;
-        group.passed += standing == STANDING_PASSED;
-        if (standing == STANDING_PASSED && isfinite(run->logged.speedup)) {
-            speedups[group.timed++] = run->logged.speedup;
-            fast += run->logged.speedup > p;
-        }
+        if (standing != STANDING_UNJUDGED)
+            rates_add(&group.rates, arena, standing == STANDING_PASSED, run->logged.speedup);
         add_seconds(&group.wall_s, run->wall_s);
         add_seconds(&group.model_s, run->model_s);
         add_seconds(&group.tools_s, run->tools_s);
@@ -46,47 +27,46 @@ static struct group_stats group_of(const struct run_summary *const *runs, size_t
         group.disagree += run->disagrees;
         group.faults[run->fault]++;
     }
-    group.pass_rate = group.judged ? (double)group.passed / (double)group.judged : NAN;
-    group.fast_p =
-        group.judged && (group.timed || !group.passed) ? fast / (double)group.judged : NAN;
-    group.median_speedup = median_of(speedups, (size_t)group.timed);
-    free(speedups);
+    rates_finish(&group.rates);
     return group;
 }
 
-const char *run_field_name(const struct run_field *field, const struct run_summary *run,
-                           struct arena *arena)
+void stats_compute(struct stats *stats, const struct run_selection *runs, const struct grouping *by)
 {
-    if (field->text)
-        return field->text(run);
-    return isnan(field->number(run)) ? NULL : arena_printf(arena, "%.15g", field->number(run));
-}
-
-void stats_compute(struct stats *stats, const struct run_selection *runs,
-                   const struct run_field *by, double p)
-{
-    stats->total = group_of(runs->items, runs->len, p);
-    if (!by)
-        return;
-    struct run_selection sorted = {0};
-    VEC_EACH (run, runs)
-        VEC_PUSH(&sorted, *run);
-    selection_sort(&sorted, by, false);
-    for (size_t start = 0, end = 0; start < sorted.len; start = end) {
-        while (end < sorted.len &&
-               run_field_compare(by, false, sorted.items[start], sorted.items[end]) == 0)
-            end++;
-        struct group_stats group = group_of(sorted.items + start, end - start, p);
-        group.name = run_field_name(by, sorted.items[start], &stats->arena);
-        ARENA_PUSH(&stats->arena, &stats->groups, group);
+    struct run_groups groups = group_runs(runs, by, &stats->arena);
+    stats->total = sum_up((struct run_group){.runs = *runs}, &stats->arena);
+    VEC_EACH (group, &groups) {
+        struct group_stats sums = sum_up(*group, &stats->arena);
+        ARENA_PUSH(&stats->arena, &stats->groups, sums);
     }
-    VEC_RELEASE(&sorted);
 }
 
 void stats_release(struct stats *stats)
 {
     arena_release(&stats->arena);
     *stats = (struct stats){0};
+}
+
+static int by_runs(const void *left, const void *right)
+{
+    const struct cause_count *a = left, *b = right;
+    int order = (a->runs < b->runs) - (a->runs > b->runs);
+    order = order ? order : strcmp(a->cause, b->cause);
+    return order ? order : (int)a->fault - (int)b->fault;
+}
+
+struct cause_counts count_causes(const struct run_selection *runs, struct arena *arena)
+{
+    struct cause_counts counts = {0};
+    struct grouping by = grouping_of("cause,fault");
+    struct run_groups groups = group_runs(runs, &by, arena);
+    VEC_EACH (group, &groups)
+        if (group->names[0])
+            ARENA_PUSH(arena, &counts,
+                       (struct cause_count){group->names[0], group->runs.items[0]->fault, (int64_t)group->runs.len});
+    if (counts.len)
+        qsort(counts.items, counts.len, sizeof *counts.items, by_runs);
+    return counts;
 }
 
 static void spend(struct time_shares *shares, struct time_share spent)
@@ -132,8 +112,8 @@ static void spend_run(struct store *store, const struct run_summary *run,
 
 static int by_seconds(const void *left, const void *right)
 {
-    return by_value(&((const struct time_share *)right)->seconds,
-                    &((const struct time_share *)left)->seconds);
+    double a = ((const struct time_share *)left)->seconds, b = ((const struct time_share *)right)->seconds;
+    return (a < b) - (a > b);
 }
 
 void stats_time(struct store *store, const struct run_selection *runs, struct time_shares *shares)
