@@ -13,7 +13,8 @@ enum exit_status {
 struct flag {
     const char *name;  /* without the dashes; NULL ends a list */
     char letter;       /* its short form, or 0 */
-    const char *value; /* what it takes, such as "FILE", or "DIR..." if it may be repeated; NULL for a switch */
+    const char *value; /* what it takes, such as "FILE", or "DIR..." if it may be repeated; NULL for
+                          a switch */
     const char *help;
 };
 

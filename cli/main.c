@@ -52,13 +52,16 @@ static void add_flag(struct invocation *invocation, const struct flag *flag, con
 {
     const char *earlier = flag_value(invocation, flag->name);
     if (earlier && strcmp(earlier, value) != 0 && !str_ends_with(str_of(flag->value), "..."))
-        complain("--%s takes one value: '%s' counts, and '%s' does not", flag->name, value, earlier);
+        complain("--%s takes one value: '%s' counts, and '%s' does not", flag->name, value,
+                 earlier);
     VEC_PUSH(&invocation->flags, (struct given_flag){flag, value});
 }
 
 static void complain_of_flag(const struct invocation *invocation, const char *word)
 {
-    const char *first = invocation->command == commands[0] && invocation->args.len ? invocation->args.items[0] : NULL;
+    const char *first = invocation->command == commands[0] && invocation->args.len
+                            ? invocation->args.items[0]
+                            : NULL;
     if (first && nearest_command(first))
         complain("'%s' is no command%s", first, suggest_command(first).text);
     else

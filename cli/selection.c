@@ -31,7 +31,9 @@ enum exit_status choose_runs(struct invocation *invocation, size_t first,
 {
     struct filter filter = {0};
     *chosen = (struct chosen_runs){0};
-    enum exit_status status = read_filter(invocation, first, &filter) ? choose(invocation, &filter, chosen) : EXIT_TROUBLE;
+    enum exit_status status = read_filter(invocation, first, &filter)
+                                  ? choose(invocation, &filter, chosen)
+                                  : EXIT_TROUBLE;
     filter_release(&filter);
     return status;
 }

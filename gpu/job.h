@@ -68,7 +68,7 @@ struct job {
     const char *check;
     struct strings includes;
     const char *data_folder; /* holds what a task needs beside its texts; or NULL */
-    const char *task_path; /* where the reference was read, or NULL; it stays in this process */
+    const char *task_path;   /* where the reference was read, or NULL; it stays in this process */
     bool build_first; /* build before taking the device even if it is free, as a batch should */
     struct placed_claims claims;
 };

@@ -38,8 +38,8 @@ struct import {
     struct seen_file seen; /* of the file being saved */
     bool has_parts;        /* that file */
     struct part_files parts;
-    struct map noted; /* the keys in the summary's noted_keys */
-    json_t *waiting_note; /* the first whose run was not there */
+    struct map noted;         /* the keys in the summary's noted_keys */
+    json_t *waiting_note;     /* the first whose run was not there */
     double transaction_start; /* NAN outside one */
     struct import_progress progress;
     double last_progress;
@@ -113,7 +113,8 @@ static bool is_unchanged(struct import *import, const struct input_file *file)
     struct seen_file seen = {0};
     struct hash stamp;
     bool unchanged = !file->error && store_load_seen(import->store, file->path, &seen) &&
-                     (seen.run_keys.len || !file->named) && stamp_file(import, file, &seen.companions, &stamp) &&
+                     (seen.run_keys.len || !file->named) &&
+                     stamp_file(import, file, &seen.companions, &stamp) &&
                      memcmp(&stamp, &seen.stamp, sizeof stamp) == 0;
     if (unchanged) {
         import->summary->skipped += seen.skipped;
@@ -222,7 +223,8 @@ static void save_with_flags(struct import *import, const struct input_file *file
         store_save_run_flags(import->store, run->summary.key, flags);
 }
 
-static void save_note(struct import *import, const struct input_file *file, const struct note_record *note)
+static void save_note(struct import *import, const struct input_file *file,
+                      const struct note_record *note)
 {
     struct import_summary *summary = import->summary;
     struct merged_note merged;
@@ -399,11 +401,14 @@ static void check_metric(struct import *import)
 /* Their runs may have come later in the same import. */
 static void check_notes(struct import *import)
 {
-    int64_t count = import->waiting_note && !must_stop(import) ? store_count_waiting_notes(import->store) : 0;
+    int64_t count =
+        import->waiting_note && !must_stop(import) ? store_count_waiting_notes(import->store) : 0;
     const char *source = json_get_string(import->waiting_note, "source");
     if (count > 0)
-        warn(import, "notes whose run is not in this database: %lld; they show once its log is imported%s%s",
-             (long long)count, source ? ", such as " : "", source ? source : "");
+        warn(
+            import,
+            "notes whose run is not in this database: %lld; they show once its log is imported%s%s",
+            (long long)count, source ? ", such as " : "", source ? source : "");
     json_decref(import->waiting_note);
 }
 

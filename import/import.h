@@ -33,8 +33,8 @@ struct import_summary {
     size_t skipped;                   /* files in a folder that are no logs */
     bool failed;                      /* the database could not be written, which was reported */
     VEC(int64_t) run_keys;            /* of every run found, once each */
-    size_t notes, new_notes; /* that were read; those that added something */
-    struct counts noted_keys; /* of their runs, once each */
+    size_t notes, new_notes;          /* that were read; those that added something */
+    struct counts noted_keys;         /* of their runs, once each */
 };
 
 void import_summary_release(struct import_summary *summary);

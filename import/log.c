@@ -392,7 +392,8 @@ static void warn_of_text(void *context, const char *key, struct str text)
     enum { LONGEST_QUOTE = 40 };
     struct log *log = context;
     if (map_add(&log->keys_with_text, str_of(key)))
-        log_warn(log, "%s is '%.*s', not a number; taken as unknown", key, STR_ARG(str_head(text, LONGEST_QUOTE)));
+        log_warn(log, "%s is '%.*s', not a number; taken as unknown", key,
+                 STR_ARG(str_head(text, LONGEST_QUOTE)));
 }
 
 static void read_as_format(struct log *log)

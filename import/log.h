@@ -17,8 +17,8 @@ struct log_request {
     const char *repository;           /* from --repo, or NULL */
     const struct metric_rule *metric; /* from --metric, or NULL */
     struct companions *companions;
-    void (*add_run)(void *context, struct run *run);       /* takes a finished run */
-    void (*add_parts)(void *context, struct parts *parts); /* takes them; NULL drops them */
+    void (*add_run)(void *context, struct run *run);              /* takes a finished run */
+    void (*add_parts)(void *context, struct parts *parts);        /* takes them; NULL drops them */
     void (*add_note)(void *context, json_t *record, size_t line); /* NULL drops it */
     void (*report)(void *context, const char *message);
     void *context;

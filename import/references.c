@@ -39,7 +39,8 @@ static void try_file(struct checkout_search *search, const char *path)
 /* Variants number their problems alike, so a name that the log gives must match too. */
 static bool is_task_file(const struct run_summary *run, struct str name)
 {
-    struct str problem = text_before(str_of(run->logged_problem ? run->logged_problem : run->problem), ".py");
+    struct str problem =
+        text_before(str_of(run->logged_problem ? run->logged_problem : run->problem), ".py");
     if (!str_ends_with(name, ".py"))
         return false;
     if (count_at(problem) != UNKNOWN)
@@ -148,17 +149,20 @@ bool reference_find(struct task_finder *finder, const struct run_summary *run, s
 
 static bool has_only_number(const struct run_summary *run)
 {
-    return run->logged_problem || (run_has_kernelbench_number(run) && str_starts_with(str_of(run->problem), "level_"));
+    return run->logged_problem ||
+           (run_has_kernelbench_number(run) && str_starts_with(str_of(run->problem), "level_"));
 }
 
 void name_problem(struct store *store, const struct run_summary *run, const char *path)
 {
     struct str name = path_part(path, 0);
-    if (has_only_number(run) && count_at(text_before(name, "_")) == run->problem_number && !str_is(name, run->problem))
+    if (has_only_number(run) && count_at(text_before(name, "_")) == run->problem_number &&
+        !str_is(name, run->problem))
         store_set_name(store, run->key, "problem", name.data);
 }
 
-static void name_from_checkout(struct store *store, const struct run_summary *run, const char *folder)
+static void name_from_checkout(struct store *store, const struct run_summary *run,
+                               const char *folder)
 {
     struct checkout_search search = {.run = run};
     if (has_only_number(run))

@@ -20,7 +20,8 @@ bool reference_is_checkout(const char *path);
 bool reference_find(struct task_finder *finder, const struct run_summary *run, struct str kernel,
                     struct task *task, struct error *error);
 
-/* Inside a transaction: a run that knows its problem only by number takes the name of that problem's file. */
+/* Inside a transaction: a run that knows its problem only by number takes the name of that
+ * problem's file. */
 void name_problem(struct store *store, const struct run_summary *run, const char *path);
 
 /* The functions below store the reference, in a transaction of their own. */

@@ -11,7 +11,7 @@ TRAJECTORY = LOGS / "softmax_trajectory.json"
 
 
 def query(warpback, sql, *values):
-    with closing(sqlite3.connect(warpback.db)) as database:
+    with closing(sqlite3.connect(warpback.db, isolation_level=None)) as database:
         return database.execute(sql, values).fetchall()
 
 

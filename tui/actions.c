@@ -121,7 +121,8 @@ bool action_on_version(struct view *view, enum request request)
 struct note_place note_place_of(struct version version)
 {
     return version.run && version.kernel != REFERENCE
-               ? (struct note_place){&version.run->run->summary, UNKNOWN, version.kernel, NULL} : (struct note_place){0};
+               ? (struct note_place){&version.run->run->summary, UNKNOWN, version.kernel, NULL}
+               : (struct note_place){0};
 }
 
 bool action_on_note(struct view *view, enum request request)
@@ -130,7 +131,8 @@ bool action_on_note(struct view *view, enum request request)
         return false;
     struct note_place place = view->ops->note_place(view);
     if (!place.run || !place.run->key)
-        return browser_say(view->browser, ROLE_WARNING, "a note goes on a stored run, a turn or a version");
+        return browser_say(view->browser, ROLE_WARNING,
+                           "a note goes on a stored run, a turn or a version");
     note_edit_ask(view, place, request == REQUEST_TAG ? NOTE_TAGS : NOTE_TEXT);
     return true;
 }

@@ -198,7 +198,8 @@ static void dispatch(struct browser *browser, enum request request)
 {
     struct view *top = browser_top(browser), *view = view_innermost(top);
     if (view_handles(view, request) || (view != top && view_handles(top, request)) ||
-        pane_handle(view->ops->pane(view), request) || action_on_version(view, request) || action_on_note(view, request))
+        pane_handle(view->ops->pane(view), request) || action_on_version(view, request) ||
+        action_on_note(view, request))
         return;
     handle_common(browser, view, request);
 }

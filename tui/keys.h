@@ -19,7 +19,7 @@
     X(FIND_PREVIOUS, "N", NULL, "previous match")                                                  \
     X(SEARCH, "F", "search", "search the code, reasoning and results of every run")                \
     X(COPY, "y", NULL, "copy what is under the cursor, also over ssh")                             \
-    X(LAYOUT, "L", NULL, "lay flat or crammed CUDA out for reading, or show it as written") \
+    X(LAYOUT, "L", NULL, "lay flat or crammed CUDA out for reading, or show it as written")        \
     X(MOUSE, "M", NULL, "switch the mouse off or on; off lets you select text")                    \
     X(THEME, "T", NULL, "next theme: dark, light, no colour")                                      \
     X(WARNINGS, "W", NULL, "show the warnings of the import")                                      \
@@ -38,14 +38,14 @@
     X(MATRIX, "p", "matrix", "problems by models")                                                 \
     X(SWEEP, "S", "stats", "pass rates, time and faults of the listed runs")                       \
     X(AUDIT, "A", "audit", "logged against replayed results of the listed runs")                   \
-    X(NOTES, "O", "notes", "the notes on the listed runs") \
-    X(EXAMPLES, "e", "examples", "import the example logs") \
-    X(WRITE_NOTE, "w", "note", "write a note on what is under the cursor") \
-    X(TAG, "#", "tag", "edit its tags") \
+    X(NOTES, "O", "notes", "the notes on the listed runs")                                         \
+    X(EXAMPLES, "e", "examples", "import the example logs")                                        \
+    X(WRITE_NOTE, "w", "note", "write a note on what is under the cursor")                         \
+    X(TAG, "#", "tag", "edit its tags")                                                            \
     X(SCOPE, "a", "all runs", "switch between the runs that you opened and all runs")              \
     X(LEFT, "h Left", "move", "move left")                                                         \
     X(RIGHT, "l Right", "move", "move right")                                                      \
-    X(GROUP, "b", "group by", "group by model, problem, level, sweep or tag")                                  \
+    X(GROUP, "b", "group by", "group by model, problem, level, sweep or tag")                      \
     X(SEARCH_IN, "Tab", "where", "search everything, or only one kind of text")                    \
     X(PER_RUN, "p", "per run", "show every matching line, or one for each run")                    \
     X(DIFF_SIDES, "d", "diff", "diff the kernels of the two sides")                                \
@@ -75,7 +75,7 @@
     X(MARK, "m", "mark", "mark the version for a diff, in any run")                                \
     X(REPLAY, "r", "replay", "replay the version")                                                 \
     X(REPLAY_ALL, "R", "replay all", "replay every version of the run, and chart them")            \
-    X(EDIT, "o", "edit", "edit a copy in $EDITOR, then replay and keep it")                                 \
+    X(EDIT, "o", "edit", "edit a copy in $EDITOR, then replay and keep it")                        \
     X(MACHINE_CODE, "a", "asm", "the version's machine code, built if none is stored")             \
     X(COUNTERS, "C", "counters", "the version's counters, measured if none are stored")            \
     X(PTX, "p", "PTX", "switch between SASS and PTX")                                              \

@@ -33,7 +33,8 @@ static enum exit_status print_source(struct invocation *invocation)
     struct output out;
     struct target target;
     struct error error;
-    if (!flags_exclude(invocation, NAMES("file", "bundle")) || !output_init(&out, invocation) || !invocation_store(invocation))
+    if (!flags_exclude(invocation, NAMES("file", "bundle")) || !output_init(&out, invocation) ||
+        !invocation_store(invocation))
         return EXIT_TROUBLE;
     if (!address_resolve_source(invocation->store, invocation->args.items[0], &target, &error))
         return complain("%s", error.message);

@@ -13,10 +13,13 @@ static const struct flag flags[] = {
     {0},
 };
 
-static const char *const outcome_names[PAIR_OUTCOME_COUNT] = {"win", "loss", "tie", "only_a", "only_b"};
-static const char *const ground_names[PAIR_GROUND_COUNT] = {
-    [BY_PASSING] = "passing",     [BY_SPEED] = "speed", [BY_BOTH_FAILING] = "both_fail",
-    [BY_EQUAL_SPEED] = "equal_speed", [BY_LACK_OF_TIMES] = "no_times"};
+static const char *const outcome_names[PAIR_OUTCOME_COUNT] = {"win", "loss", "tie", "only_a",
+                                                              "only_b"};
+static const char *const ground_names[PAIR_GROUND_COUNT] = {[BY_PASSING] = "passing",
+                                                            [BY_SPEED] = "speed",
+                                                            [BY_BOTH_FAILING] = "both_fail",
+                                                            [BY_EQUAL_SPEED] = "equal_speed",
+                                                            [BY_LACK_OF_TIMES] = "no_times"};
 
 static const char *problem_of(const struct pair *pair)
 {
@@ -49,17 +52,26 @@ static void add_side_cells(struct listing *listing, const struct run_summary *ru
     if (run && !run_cause(run))
         describe_logged(&result, &run->logged);
     listing_cell(listing, STYLE_NAME, run ? run->id : NULL);
-    listing_cell(listing, run && run_cause(run) ? STYLE_BAD : STYLE_PLAIN, result.len ? result.data : run ? run_cause(run) : NULL);
+    listing_cell(listing, run && run_cause(run) ? STYLE_BAD : STYLE_PLAIN,
+                 result.len ? result.data
+                 : run      ? run_cause(run)
+                            : NULL);
     buf_release(&result);
 }
 
 static void list_pairs(struct listing *listing, const struct pairing *pairing)
 {
-    static const struct heading headings[] = {
-        {"PROBLEM", .least = 16}, {"FOR A", .is_name = true}, {"BY", .spare = 1},
-        {"RATIO", .is_number = true}, {"RUN A", .spare = 2, .is_name = true},  {"A", .least = 16},
-        {"RUN B", .spare = 2, .is_name = true},    {"B", .least = 16}, {0}};
-    static const enum style styles[PAIR_OUTCOME_COUNT] = {[PAIR_WIN] = STYLE_GOOD, [PAIR_LOSS] = STYLE_BAD};
+    static const struct heading headings[] = {{"PROBLEM", .least = 16},
+                                              {"FOR A", .is_name = true},
+                                              {"BY", .spare = 1},
+                                              {"RATIO", .is_number = true},
+                                              {"RUN A", .spare = 2, .is_name = true},
+                                              {"A", .least = 16},
+                                              {"RUN B", .spare = 2, .is_name = true},
+                                              {"B", .least = 16},
+                                              {0}};
+    static const enum style styles[PAIR_OUTCOME_COUNT] = {
+        [PAIR_WIN] = STYLE_GOOD, [PAIR_LOSS] = STYLE_BAD};
     listing->headings = headings;
     VEC_EACH (pair, &pairing->pairs) {
         if (listing->format != LISTING_TABLE) {
@@ -68,7 +80,8 @@ static void list_pairs(struct listing *listing, const struct pairing *pairing)
         }
         listing_cell(listing, STYLE_PLAIN, problem_of(pair));
         listing_cell(listing, styles[pair->outcome], outcome_names[pair->outcome]);
-        listing_cell(listing, STYLE_PLAIN, pair->outcome <= PAIR_TIE ? ground_names[pair->ground] : NULL);
+        listing_cell(listing, STYLE_PLAIN,
+                     pair->outcome <= PAIR_TIE ? ground_names[pair->ground] : NULL);
         listing_cell(listing, STYLE_PLAIN, format_speedup(pair->ratio).text);
         add_side_cells(listing, pair->best[SIDE_A]);
         add_side_cells(listing, pair->best[SIDE_B]);
@@ -84,7 +97,8 @@ static void put_estimate(json_t *record, const char *name, struct estimate estim
 
 static json_t *summary_record(const struct pairing *pairing)
 {
-    static const char *const keys[PAIR_OUTCOME_COUNT] = {"wins", "losses", "ties", "only_a", "only_b"};
+    static const char *const keys[PAIR_OUTCOME_COUNT] = {"wins", "losses", "ties", "only_a",
+                                                         "only_b"};
     json_t *record = json_object();
     json_put_count(record, "problems", pairing->problems);
     for (int outcome = 0; outcome < PAIR_OUTCOME_COUNT; outcome++)
@@ -111,41 +125,60 @@ static void add_counts(struct listing *listing, const char *what, int64_t a, int
 static void add_difference(struct listing *listing, struct estimate share)
 {
     listing_cell(listing, STYLE_PLAIN, label_of("%+.0f%%", 100 * share.value).text);
-    listing_cell(listing, STYLE_PLAIN, label_of("%+.0f%% to %+.0f%%", 100 * share.low, 100 * share.high).text);
+    listing_cell(listing, STYLE_PLAIN,
+                 label_of("%+.0f%% to %+.0f%%", 100 * share.low, 100 * share.high).text);
 }
 
 static void add_speed_row(struct listing *listing, const struct pairing *pairing)
 {
     struct estimate ratio = pairing->ratio;
-    add_counts(listing, arena_printf(&listing->arena, "faster, of %s that both pass", format_count(pairing->timed).text),
+    add_counts(listing,
+               arena_printf(&listing->arena, "faster, of %s that both pass",
+                            format_count(pairing->timed).text),
                pairing->counts[PAIR_WIN][BY_SPEED], pairing->counts[PAIR_LOSS][BY_SPEED]);
-    listing_cell(listing, STYLE_PLAIN, label_of("%s as fast", format_speedup(ratio.value).text).text);
-    listing_cell(listing, STYLE_PLAIN, isnan(ratio.low) ? "too few"
-        : label_of("%s to %s", format_speedup(ratio.low).text, format_speedup(ratio.high).text).text);
+    listing_cell(listing, STYLE_PLAIN,
+                 label_of("%s as fast", format_speedup(ratio.value).text).text);
+    listing_cell(listing, STYLE_PLAIN,
+                 isnan(ratio.low) ? "too few"
+                                  : label_of("%s to %s", format_speedup(ratio.low).text,
+                                             format_speedup(ratio.high).text)
+                                        .text);
 }
 
-static void list_summary(struct listing *listing, const struct invocation *invocation, const struct pairing *pairing)
+static void list_summary(struct listing *listing, const struct invocation *invocation,
+                         const struct pairing *pairing)
 {
-    static const struct heading headings[] = {
-        {"", .least = 16}, {"A", .is_number = true}, {"B", .is_number = true},
-        {"A against B", .is_number = true, .is_name = true}, {"95% interval", .is_number = true, .is_name = true}, {0}};
+    static const struct heading headings[] = {{"", .least = 16},
+                                              {"A", .is_number = true},
+                                              {"B", .is_number = true},
+                                              {"A against B", .is_number = true, .is_name = true},
+                                              {"95% interval", .is_number = true, .is_name = true},
+                                              {0}};
     const int64_t *outcomes = pairing->outcomes;
     struct arena *arena = &listing->arena;
     listing->headings = headings;
-    add_counts(listing, arena_printf(arena, "wins, of %s in common", format_count(pairing->problems).text),
+    add_counts(listing,
+               arena_printf(arena, "wins, of %s in common", format_count(pairing->problems).text),
                outcomes[PAIR_WIN], outcomes[PAIR_LOSS]);
     add_difference(listing, pairing->lead);
     add_counts(listing, "passes", pairing->passed[SIDE_A], pairing->passed[SIDE_B]);
     add_difference(listing, pairing->pass_lead);
     if (pairing->timed)
         add_speed_row(listing, pairing);
-    listing_footnote(listing, arena_printf(arena, "A is %s, and B is %s.", invocation->args.items[SIDE_A], invocation->args.items[SIDE_B]));
-    listing_footnote(listing, arena_printf(arena, "A: %d wins, %d losses, %d ties. Problems that only A has: %d; only B: %d.",
-        (int)outcomes[PAIR_WIN], (int)outcomes[PAIR_LOSS], (int)outcomes[PAIR_TIE], (int)outcomes[PAIR_ONLY_A], (int)outcomes[PAIR_ONLY_B]));
+    listing_footnote(listing,
+                     arena_printf(arena, "A is %s, and B is %s.", invocation->args.items[SIDE_A],
+                                  invocation->args.items[SIDE_B]));
+    listing_footnote(
+        listing,
+        arena_printf(arena,
+                     "A: %d wins, %d losses, %d ties. Problems that only A has: %d; only B: %d.",
+                     (int)outcomes[PAIR_WIN], (int)outcomes[PAIR_LOSS], (int)outcomes[PAIR_TIE],
+                     (int)outcomes[PAIR_ONLY_A], (int)outcomes[PAIR_ONLY_B]));
     listing_footnote(listing, pairing->problems < FEW_RUNS ? "These are fewer than 10 problems."
-                              : pairing->lead.low > 0    ? "A wins more often than chance explains."
-                              : pairing->lead.high < 0 ? "B wins more often than chance explains."
-                                                       : "Chance may explain the difference in wins.");
+                              : pairing->lead.low > 0 ? "A wins more often than chance explains."
+                              : pairing->lead.high < 0
+                                  ? "B wins more often than chance explains."
+                                  : "Chance may explain the difference in wins.");
 }
 
 static void warn_of_doubts(const struct pairing *pairing)
@@ -153,23 +186,27 @@ static void warn_of_doubts(const struct pairing *pairing)
     if (pairing->counts[PAIR_TIE][BY_LACK_OF_TIMES])
         complain("ties where both pass, but a time is missing or the GPUs or timers differ: %d",
                  (int)pairing->counts[PAIR_TIE][BY_LACK_OF_TIMES]);
-    if (pairing->samples[SIDE_A] > pairing->problems || pairing->samples[SIDE_B] > pairing->problems)
-        complain("each side's best run on a problem counts; on those in common A has %d runs, and B %d",
-                 (int)pairing->samples[SIDE_A], (int)pairing->samples[SIDE_B]);
+    if (pairing->samples[SIDE_A] > pairing->problems ||
+        pairing->samples[SIDE_B] > pairing->problems)
+        complain(
+            "each side's best run on a problem counts; on those in common A has %d runs, and B %d",
+            (int)pairing->samples[SIDE_A], (int)pairing->samples[SIDE_B]);
     if (pairing->excused)
-        complain("lost by the fault of the machine or the harness: %d; 'fault!=machine,harness' leaves those out",
+        complain("lost by the fault of the machine or the harness: %d; 'fault!=machine,harness' "
+                 "leaves those out",
                  (int)pairing->excused);
     if (pairing->unnamed)
         complain("left out: %d runs that name no problem", (int)pairing->unnamed);
 }
 
-static enum exit_status choose_side(const struct invocation *invocation, const struct run_list *all, int side,
-                                    struct run_selection *runs)
+static enum exit_status choose_side(const struct invocation *invocation, const struct run_list *all,
+                                    int side, struct run_selection *runs)
 {
     struct filter filter = {0};
     struct error error;
     const char *words = invocation->args.items[side];
-    enum exit_status status = filter_add_line(&filter, words, &error) ? EXIT_OK : complain("%s", error.message);
+    enum exit_status status =
+        filter_add_line(&filter, words, &error) ? EXIT_OK : complain("%s", error.message);
     if (status == EXIT_OK && !read_filter(invocation, 2, &filter))
         status = EXIT_TROUBLE;
     filter_select(&filter, all, runs);
@@ -213,8 +250,8 @@ static enum exit_status compare_sides(const struct invocation *invocation, struc
     warn_of_doubts(&pairing);
     enum exit_status status = pairing.problems ? EXIT_OK : EXIT_NO;
     if (!pairing.problems)
-        complain("no problem was judged on both sides: A has %d, and B %d", (int)pairing.outcomes[PAIR_ONLY_A],
-                 (int)pairing.outcomes[PAIR_ONLY_B]);
+        complain("no problem was judged on both sides: A has %d, and B %d",
+                 (int)pairing.outcomes[PAIR_ONLY_A], (int)pairing.outcomes[PAIR_ONLY_B]);
     pairing_release(&pairing);
     return status;
 }
@@ -225,8 +262,8 @@ static enum exit_status compare(struct invocation *invocation)
     struct listing listing;
     struct run_list all = {0};
     struct run_selection sides[2] = {{0}};
-    if (!flag_number(invocation, "margin", 0, 1000, &margin) || !listing_init(&listing, invocation, NULL) ||
-        !invocation_store(invocation))
+    if (!flag_number(invocation, "margin", 0, 1000, &margin) ||
+        !listing_init(&listing, invocation, NULL) || !invocation_store(invocation))
         return EXIT_TROUBLE;
     enum exit_status status = store_list_runs(invocation->store, &all) ? EXIT_OK : EXIT_TROUBLE;
     for (int side = SIDE_A; side <= SIDE_B && status == EXIT_OK; side++)
@@ -243,8 +280,10 @@ const struct command compare_command = {
     .name = "compare",
     .arguments = "FILTER_A FILTER_B [FILTER...]",
     .summary = "pair two sets of runs by problem: wins, losses and ties, with intervals",
-    .details = "A problem goes to the side that passes, or if both do, to the faster. Of several runs on one\n"
-               "problem, a side's best counts. Quote a filter of several words; further words apply to both.\n"
+    .details = "A problem goes to the side that passes, or if both do, to the faster. Of several "
+               "runs on one\n"
+               "problem, a side's best counts. Quote a filter of several words; further words "
+               "apply to both.\n"
                "The status is 1 if they have no problem in common.\n\n" FILTER_HELP,
     .examples = "warpback compare sweep=baseline sweep=with-profiler\n"
                 "warpback compare model:gpt model:claude level=2 --each\n"

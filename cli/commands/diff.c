@@ -38,8 +38,8 @@ static bool read_flags(struct comparison *comparison, const struct invocation *i
     if (!flags_exclude(invocation, NAMES("unified", "side-by-side")) ||
         !flags_exclude(invocation, NAMES("layout", "asm", "ptx", "counters")))
         return false;
-    if (flag_given(invocation, "json") && !flag_given(invocation, "asm") && !flag_given(invocation, "ptx") &&
-        !flag_given(invocation, "counters"))
+    if (flag_given(invocation, "json") && !flag_given(invocation, "asm") &&
+        !flag_given(invocation, "ptx") && !flag_given(invocation, "counters"))
         return !complain("--json goes with --asm, --ptx or --counters");
     if (unified && beside)
         complain("with --layout this patch is for reading: it does not apply to the source");

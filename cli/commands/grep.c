@@ -26,7 +26,8 @@ static bool add_scopes(struct query *query, struct str names)
         while (scope < SCOPE_COUNT && !str_is(name, scope_names[scope]))
             scope++;
         if (scope == SCOPE_COUNT) {
-            complain("--in takes code, reasoning, result, call, task or note, not '%.*s'", STR_ARG(name));
+            complain("--in takes code, reasoning, result, call, task or note, not '%.*s'",
+                     STR_ARG(name));
             return false;
         }
         query->scopes |= 1u << scope;

@@ -96,18 +96,23 @@ static bool read_additions(const struct invocation *invocation, struct additions
     struct error error;
     for (struct flag_reader set = {invocation, "set", 0, NULL}; flag_next(&set);) {
         struct str rest = str_of(set.value);
-        const char **name = str_consume(&rest, "model=") ? &additions->model : str_consume(&rest, "sweep=") ? &additions->sweep : NULL;
+        const char **name = str_consume(&rest, "model=")   ? &additions->model
+                            : str_consume(&rest, "sweep=") ? &additions->sweep
+                                                           : NULL;
         if (!name)
             return !complain("--set takes model=NAME or sweep=NAME, not '%s'", set.value);
         if (*name)
-            return !complain("--set names the %s twice", name == &additions->model ? "model" : "sweep");
+            return !complain("--set names the %s twice",
+                             name == &additions->model ? "model" : "sweep");
         *name = rest.data;
     }
     const char *path = flag_value(invocation, "baseline");
-    return !path || baseline_read(&additions->baseline, path, &error) || !complain("%s", error.message);
+    return !path || baseline_read(&additions->baseline, path, &error) ||
+           !complain("%s", error.message);
 }
 
-static bool apply_additions(const struct invocation *invocation, const struct import_options *options,
+static bool apply_additions(const struct invocation *invocation,
+                            const struct import_options *options,
                             const struct import_summary *summary, struct additions *additions)
 {
     struct store *store = invocation->store;
@@ -122,7 +127,8 @@ static bool apply_additions(const struct invocation *invocation, const struct im
             store_set_name(store, *key, "sweep", *additions->sweep ? additions->sweep : NULL);
     }
     if (flag_given(invocation, "baseline"))
-        additions->baselines = baseline_apply(&additions->baseline, store, summary->run_keys.items, summary->run_keys.len, options);
+        additions->baselines = baseline_apply(&additions->baseline, store, summary->run_keys.items,
+                                              summary->run_keys.len, options);
     return store_commit(store, &error) || !complain("%s", error.message);
 }
 
@@ -150,7 +156,8 @@ static void print_summary(const struct import_summary *summary, const struct add
     if (additions->baselines)
         fprintf(stderr, "; baseline times: %zu given", additions->baselines);
     if (summary->notes)
-        fprintf(stderr, "; notes: %zu merged, %zu unchanged", summary->new_notes, summary->notes - summary->new_notes);
+        fprintf(stderr, "; notes: %zu merged, %zu unchanged", summary->new_notes,
+                summary->notes - summary->new_notes);
     fputc('\n', stderr);
     if (summary->skipped && !summary->run_keys.len && !summary->refused && !summary->notes)
         complain("no log found; to import plain kernel files, name them or give --ref");
@@ -175,7 +182,8 @@ static bool read_flags(const struct invocation *invocation, struct import_flags 
 }
 
 static enum exit_status import_all(struct invocation *invocation,
-                                   const struct replay_settings *settings, struct additions *additions)
+                                   const struct replay_settings *settings,
+                                   struct additions *additions)
 {
     struct progress_bar screen = {0};
     struct import_summary summary = {0};
@@ -197,8 +205,9 @@ static enum exit_status import_all(struct invocation *invocation,
         import_with_tasks(invocation, settings, &options, &summary);
     free(repository);
     erase_bar(&screen);
-    bool ok = !summary.failed && attach_references(invocation, settings, &summary, &additions->references) &&
- apply_additions(invocation, &options, &summary, additions);
+    bool ok = !summary.failed &&
+              attach_references(invocation, settings, &summary, &additions->references) &&
+              apply_additions(invocation, &options, &summary, additions);
     bool refusal_says_all =
         summary.refused == 1 && !summary.run_keys.len && invocation->args.len == 1;
     if (flag_given(invocation, "json"))
@@ -218,9 +227,10 @@ static enum exit_status run_import(struct invocation *invocation)
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file sizes is reported like a full disk */
     if (!invocation_store(invocation))
         return EXIT_TROUBLE;
-    enum exit_status status = replay_settings_read(&settings, invocation) && read_additions(invocation, &additions)
-                                  ? import_all(invocation, &settings, &additions)
-                                  : EXIT_TROUBLE;
+    enum exit_status status =
+        replay_settings_read(&settings, invocation) && read_additions(invocation, &additions)
+            ? import_all(invocation, &settings, &additions)
+            : EXIT_TROUBLE;
     baseline_release(&additions.baseline);
     replay_settings_release(&settings);
     return status;
@@ -229,7 +239,8 @@ static enum exit_status run_import(struct invocation *invocation)
 static const struct flag flags[] = {
     {"ref", 0, "PATH", "a reference or a task's folder, for a single run or those that have none"},
     {"tasks", 0, "DIR", "find missing references in this checkout of the benchmark"},
-    {"baseline", 0, "FILE", "KernelBench's baseline_time_torch.json, to give a run folder speedups"},
+    {"baseline", 0, "FILE",
+     "KernelBench's baseline_time_torch.json, to give a run folder speedups"},
     {"set", 0, "FIELD=NAME...", "name the runs' model or sweep; an empty NAME restores the log's"},
     {"examples", 0, NULL, "import the example logs, as the sweep '" EXAMPLES_SWEEP "'"},
     {"all-files", 0, NULL, "version every file that an agent edits, not only kernel files"},
@@ -249,14 +260,16 @@ const struct command import_command = {
                "Formats are found by content. Importing again changes nothing, and a log that has\n"
                "grown updates its run. A folder's other files are skipped.\n"
                "What 'warpback notes --json' wrote is merged into your notes.\n"
-"--set, --baseline, --repo, --metric and its unit are remembered; an empty value\nforgets one.\n"
+               "--set, --baseline, --repo, --metric and its unit are remembered; an empty "
+               "value\nforgets one.\n"
                "The status is 1 if a file was refused; the rest are still imported.",
-    .examples = "warpback import runs/ sweep.tar.gz\n"
-                "warpback import runs/my_run --tasks ~/KernelBench --baseline baseline_time_torch.json\n"
-"warpback import chats/ --set model=my-model --set sweep=trial\n"
-                "warpback import kernel.py --ref task.py\n"
-                "warpback import session.jsonl --repo ~/work --metric 'time: ([0-9.]+)'\n"
-                "ssh box cat trajectory.json | warpback import -",
+    .examples =
+        "warpback import runs/ sweep.tar.gz\n"
+        "warpback import runs/my_run --tasks ~/KernelBench --baseline baseline_time_torch.json\n"
+        "warpback import chats/ --set model=my-model --set sweep=trial\n"
+        "warpback import kernel.py --ref task.py\n"
+        "warpback import session.jsonl --repo ~/work --metric 'time: ([0-9.]+)'\n"
+        "ssh box cat trajectory.json | warpback import -",
     .flags = {flags},
     .max_args = ANY_NUMBER,
     .run = run_import,

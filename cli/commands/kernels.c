@@ -87,7 +87,8 @@ static bool is_final(const struct lister *lister, const struct state *state)
 /* The user's, or NULL. */
 static const struct note *note_on(const struct lister *lister, const struct state *state)
 {
-    return notes_on_version(&lister->run->summary.notes, state->kind == STATE_VERSION ? state->number : UNKNOWN);
+    return notes_on_version(&lister->run->summary.notes,
+                            state->kind == STATE_VERSION ? state->number : UNKNOWN);
 }
 
 static void add_note(struct buf *notes, const char *note)
@@ -285,7 +286,8 @@ static void put_users_part(json_t *record, const struct lister *lister, const st
 {
     const struct note *note = note_on(lister, row->state);
     json_put_string(record, "user_note", note ? note->text : NULL);
-    json_object_set_new(record, "tags", codec_write(&strings_codec, note ? &note->tags : &(struct strings){0}));
+    json_object_set_new(record, "tags",
+                        codec_write(&strings_codec, note ? &note->tags : &(struct strings){0}));
     struct result_list results = store_races(lister->store, lister->run, row->kernel);
     json_t *races = json_array();
     VEC_EACH (result, &results) {

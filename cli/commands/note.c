@@ -72,7 +72,8 @@ static void print_note(const struct note *note)
 {
     struct output out = {0};
     struct buf text = {0};
-    buf_printf(&text, "%s%s  %s", note->run_id, note_part(note).text, note->text || note->tags.len ? "" : "(no note)");
+    buf_printf(&text, "%s%s  %s", note->run_id, note_part(note).text,
+               note->text || note->tags.len ? "" : "(no note)");
     note_describe(&text, note);
     output_text(&out, 0, STYLE_PLAIN, buf_str(&text));
     buf_release(&text);
@@ -86,9 +87,11 @@ static enum exit_status run_note(struct invocation *invocation)
     struct error error;
     if (!invocation_store(invocation))
         return EXIT_TROUBLE;
-    bool changes = invocation->args.len > 1 || flag_given(invocation, "tag") || flag_given(invocation, "untag");
+    bool changes = invocation->args.len > 1 || flag_given(invocation, "tag") ||
+                   flag_given(invocation, "untag");
     bool ok = changes ? change_note(invocation, &note, &arena, &error)
-                      : address_resolve_note(invocation->store, invocation->args.items[0], &arena, &note, &error);
+                      : address_resolve_note(invocation->store, invocation->args.items[0], &arena,
+                                             &note, &error);
     if (ok)
         print_note(&note);
     arena_release(&arena);
@@ -99,8 +102,10 @@ const struct command note_command = {
     .name = "note",
     .arguments = "ADDRESS [TEXT]",
     .summary = "write a note or tags on a run, a turn or a version",
-    .details = "Each place has one note. TEXT replaces it, and '' removes it; its tags stay. With nothing\n"
-               "to change, it is printed. Notes survive a new import, and 'tag=NAME' finds their runs.",
+    .details =
+        "Each place has one note. TEXT replaces it, and '' removes it; its tags stay. With "
+        "nothing\n"
+        "to change, it is printed. Notes survive a new import, and 'tag=NAME' finds their runs.",
     .examples = "warpback note softmax 'never tried shared memory' --tag weak\n"
                 "warpback note softmax:k3 --tag example,hack\n"
                 "warpback note softmax:t4 --append 'and it misreads the profile'\n"

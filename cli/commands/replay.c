@@ -26,7 +26,8 @@ static struct replay_result *run_job(struct replaying *command, const struct job
 }
 
 /* The result of one case is not the kernel's. */
-static enum exit_status replay_one(struct replaying *command, const struct job *job, const struct target *target)
+static enum exit_status replay_one(struct replaying *command, const struct job *job,
+                                   const struct target *target)
 {
     struct replay_result *result = run_job(command, job);
     enum exit_status status = replay_exit_status(result);
@@ -68,9 +69,11 @@ static enum exit_status replay_each(struct replaying *command)
 }
 
 /* A file that is kept races under its version's address. False if it cannot be kept. */
-static bool enter(struct replaying *command, const struct target *target, struct job *job, struct race_entrant *entrant)
+static bool enter(struct replaying *command, const struct target *target, struct job *job,
+                  struct race_entrant *entrant)
 {
-    *entrant = (struct race_entrant){target->is_file ? 0 : target->run->summary.key, target->source->text.body};
+    *entrant = (struct race_entrant){target->is_file ? 0 : target->run->summary.key,
+                                     target->source->text.body};
     if (!target->is_file || !keeps_files(command->invocation))
         return true;
     struct kept_state state = kept_state_of(target, job);
@@ -83,13 +86,15 @@ static bool enter(struct replaying *command, const struct target *target, struct
 }
 
 /* The race stands even where it cannot be stored, as in a database that is only read. */
-static enum exit_status run_race(struct replaying *command, const struct job *job, const struct race_entrant entrants[2])
+static enum exit_status run_race(struct replaying *command, const struct job *job,
+                                 const struct race_entrant entrants[2])
 {
     struct replay_result *result = run_job(command, job);
     enum exit_status status = replay_exit_status(result);
     struct error error;
     replay_print(&command->out, result, flag_given(command->invocation, "json"));
-    if (race_was_run(result) && job->only_case <= 0 && (entrants[0].run_key || entrants[1].run_key) &&
+    if (race_was_run(result) && job->only_case <= 0 &&
+        (entrants[0].run_key || entrants[1].run_key) &&
         !store_save_race(command->store, entrants, result, &error))
         complain("the race was not stored: %s", error.message);
     result_free(result);
@@ -106,7 +111,8 @@ static enum exit_status race(struct replaying *command)
         job ? job_for(command, command->invocation->args.items[1], &targets[1]) : NULL;
     enum exit_status status = EXIT_TROUBLE;
     struct race_entrant entrants[2];
-    if (rival && enter(command, &targets[0], job, &entrants[0]) && enter(command, &targets[1], rival, &entrants[1])) {
+    if (rival && enter(command, &targets[0], job, &entrants[0]) &&
+        enter(command, &targets[1], rival, &entrants[1])) {
         job_add_rival(job, rival);
         status = run_race(command, job, entrants);
     }
@@ -138,12 +144,14 @@ static enum exit_status replay_chosen(struct replaying *command)
 static bool keep_flags_fit(const struct invocation *invocation)
 {
     bool watches = flag_given(invocation, "watch");
-    if (keeps_files(invocation) && (flag_given(invocation, "all") || flag_given(invocation, "shard")))
+    if (keeps_files(invocation) &&
+        (flag_given(invocation, "all") || flag_given(invocation, "shard")))
         return !complain("--keep and --watch are for files that you name");
     if (watches && (invocation->args.len != 1 || flag_given(invocation, "race")))
         return !complain("--watch takes one file");
     return !watches || file_exists(invocation->args.items[0]) ||
-           !complain("--watch: '%s' is no file; 'warpback cat ADDRESS > FILE' makes one of a stored version",
+           !complain("--watch: '%s' is no file; 'warpback cat ADDRESS > FILE' makes one of a "
+                     "stored version",
                      invocation->args.items[0]);
 }
 
@@ -151,7 +159,8 @@ static enum exit_status run(struct invocation *invocation)
 {
     struct replaying command = {.invocation = invocation};
     enum exit_status status = EXIT_TROUBLE;
-    if (batch_flags_fit(invocation) && keep_flags_fit(invocation) && replay_settings_read(&command.settings, invocation) &&
+    if (batch_flags_fit(invocation) && keep_flags_fit(invocation) &&
+        replay_settings_read(&command.settings, invocation) &&
         output_init(&command.out, invocation))
         status = replay_chosen(&command);
     replayer_free(command.replayer);

@@ -28,7 +28,8 @@ static json_t *entry_record(const struct audit_entry *entry)
     return record;
 }
 
-static json_t *rates_record(struct listing *listing, const struct audit *audit, const struct audit_group *group, double p)
+static json_t *rates_record(struct listing *listing, const struct audit *audit,
+                            const struct audit_group *group, double p)
 {
     json_t *record = group_record(&audit->options.by, &group->group);
     json_put_count(record, "kernels", group->kernels);
@@ -144,9 +145,11 @@ static enum exit_status report(struct invocation *invocation)
     struct listing listing = {0};
     struct chosen_runs chosen = {0};
     struct audit audit = {0};
-    enum exit_status status = read_group_flags(invocation, &audit.arena, &options.by, &options.thresholds) &&
-                                      listing_init(&listing, invocation, NULL)
-                                  ? choose_runs(invocation, 0, &chosen) : EXIT_TROUBLE;
+    enum exit_status status =
+        read_group_flags(invocation, &audit.arena, &options.by, &options.thresholds) &&
+                listing_init(&listing, invocation, NULL)
+            ? choose_runs(invocation, 0, &chosen)
+            : EXIT_TROUBLE;
     leave_out_kept(&chosen.runs);
     if (status == EXIT_OK) {
         audit_compute(&audit, invocation->store, &chosen.runs, options);
@@ -169,9 +172,10 @@ const struct command report_command = {
     .name = "report",
     .arguments = "[FILTER...]",
     .summary = "the audit: logged against replayed verdicts and speedups, with causes",
-    .details = "It reads the stored results of 'warpback replay', and runs nothing. A kernel that\n"
-               "fails --strict counts as failed. The rates are by model, unless --by says otherwise;\n"
-"--markdown and --latex print only their table.\n\n" FILTER_HELP,
+    .details =
+        "It reads the stored results of 'warpback replay', and runs nothing. A kernel that\n"
+        "fails --strict counts as failed. The rates are by model, unless --by says otherwise;\n"
+        "--markdown and --latex print only their table.\n\n" FILTER_HELP,
     .examples = "warpback report\n"
                 "warpback report sweep:nightly --html audit.html\n"
                 "warpback report --summary --by level --csv > levels.csv",

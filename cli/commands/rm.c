@@ -24,9 +24,10 @@ struct removals {
 
 static char *name_of(const struct run_summary *run)
 {
-    struct label notes = label_of(", and its %zu note%s", run->notes.len, plural((int64_t)run->notes.len));
-    return xasprintf("%s%s%s%s", run->id, run->problem ? "  " : "", run->problem ? run->problem : "",
-                     run->notes.len ? notes.text : "");
+    struct label notes =
+        label_of(", and its %zu note%s", run->notes.len, plural((int64_t)run->notes.len));
+    return xasprintf("%s%s%s%s", run->id, run->problem ? "  " : "",
+                     run->problem ? run->problem : "", run->notes.len ? notes.text : "");
 }
 
 static bool add_run(struct store *store, const char *address, struct removals *runs)
@@ -65,7 +66,8 @@ static enum exit_status print_runs(const struct removals *runs, const char *verb
 /* A run comes back with its log, but its notes do not. */
 static bool user_agrees(const struct removals *runs)
 {
-    fprintf(stderr, "warpback: this would also remove %zu note%s; go on? [y/N] ", runs->notes, plural((int64_t)runs->notes));
+    fprintf(stderr, "warpback: this would also remove %zu note%s; go on? [y/N] ", runs->notes,
+            plural((int64_t)runs->notes));
     char answer[16];
     return fgets(answer, sizeof answer, stdin) && (answer[0] == 'y' || answer[0] == 'Y');
 }
@@ -75,15 +77,16 @@ static enum exit_status remove_all(const struct invocation *invocation, const st
     struct error error;
     if (flag_given(invocation, "dry-run"))
         return print_runs(runs, "would remove");
-    if (runs->notes && !flag_given(invocation, "force") && isatty(STDIN_FILENO) && isatty(STDERR_FILENO) &&
-        !user_agrees(runs)) {
+    if (runs->notes && !flag_given(invocation, "force") && isatty(STDIN_FILENO) &&
+        isatty(STDERR_FILENO) && !user_agrees(runs)) {
         complain("nothing was removed");
         return EXIT_NO;
     }
     store_begin(invocation->store);
     VEC_EACH (run, runs)
         store_remove_run(invocation->store, run->key);
-    return store_commit(invocation->store, &error) ? print_runs(runs, "removed") : complain("%s", error.message);
+    return store_commit(invocation->store, &error) ? print_runs(runs, "removed")
+                                                   : complain("%s", error.message);
 }
 
 static enum exit_status remove_runs(struct invocation *invocation)
@@ -111,7 +114,7 @@ const struct command rm_command = {
     .summary = "remove runs from the database, with their replays and notes",
     .details =
         "Log files are never touched. If any RUN is unknown or ambiguous, nothing is removed.\n"
-"On a terminal it says how many notes would go, and asks.",
+        "On a terminal it says how many notes would go, and asks.",
     .examples = "warpback rm 3fa2c1\n"
                 "warpback ls --ids sweep=trial | xargs warpback rm",
     .flags = {flags},

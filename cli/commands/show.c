@@ -4,14 +4,14 @@
 #include "cli/output/output.h"
 #include "core/base/display.h"
 #include "core/base/units.h"
+#include "core/lex/layout.h"
 #include "core/model/ending.h"
 #include "core/query/address.h"
 #include "core/query/arguments.h"
-#include "core/lex/layout.h"
 #include "core/query/describe.h"
-#include "core/store/replays.h"
 #include "core/query/logged_figures.h"
 #include "core/query/story.h"
+#include "core/store/replays.h"
 
 enum { BODY_INDENT = 4, BRIEF_COMMAND_CELLS = 400 };
 
@@ -138,7 +138,8 @@ static void show_header(struct printer *printer)
     show_field(printer, "baseline", STYLE_PLAIN, run->baseline);
     VEC_EACH (note, &run->notes) {
         struct label part = note_part(note);
-        buf_puts(&parts, note_is_adrift(note) ? "(on a version that is gone) " : part.text + !!*part.text);
+        buf_puts(&parts,
+                 note_is_adrift(note) ? "(on a version that is gone) " : part.text + !!*part.text);
         buf_puts(&parts, *part.text ? ": " : "");
         note_describe(&parts, note);
         show_parts(printer, note == run->notes.items ? "my notes" : "", &parts);
@@ -564,7 +565,8 @@ static enum exit_status show_target(struct printer *printer, const struct target
 
 static enum exit_status show(struct invocation *invocation)
 {
-    struct printer printer = {.brief = flag_given(invocation, "brief"), .lays_out = flag_given(invocation, "layout")};
+    struct printer printer = {.brief = flag_given(invocation, "brief"),
+                              .lays_out = flag_given(invocation, "layout")};
     struct target target;
     struct error error;
     if (!output_init(&printer.out, invocation) || !(printer.store = invocation_store(invocation)))

@@ -14,24 +14,29 @@ static void warn_of_gaps(const struct group_stats *total, const struct run_selec
     int64_t untimed = total->rates.passed - (int64_t)total->rates.speedups.len;
     bool lacks_baseline = false;
     VEC_EACH (run, runs)
-        lacks_baseline |= run_has_kernelbench_number(*run) && (*run)->logged.time_us > 0 && isnan((*run)->logged.speedup);
+        lacks_baseline |= run_has_kernelbench_number(*run) && (*run)->logged.time_us > 0 &&
+                          isnan((*run)->logged.speedup);
     if (rates_are_partial(&total->rates) || lacks_baseline)
-        complain("passed with no logged speedup, so not counted as fast: %s of %s%s", format_count(untimed).text,
-                 format_count(total->rates.passed).text,
-                 lacks_baseline ? "; 'warpback import --baseline FILE' gives KernelBench's runs theirs" : "");
+        complain("passed with no logged speedup, so not counted as fast: %s of %s%s",
+                 format_count(untimed).text, format_count(total->rates.passed).text,
+                 lacks_baseline
+                     ? "; 'warpback import --baseline FILE' gives KernelBench's runs theirs"
+                     : "");
     if (total->disagree)
         complain("labels at odds with the evidence: %s; 'warpback ls disagrees=yes' lists them",
                  format_count(total->disagree).text);
 }
 
-static void list_study(const struct invocation *invocation, struct listing *listing, struct study *study,
-                       const struct run_selection *runs)
+static void list_study(const struct invocation *invocation, struct listing *listing,
+                       struct study *study, const struct run_selection *runs)
 {
     bool of_failures = flag_given(invocation, "failures");
     if (of_failures && !study->by.len)
         study->by = grouping_of("model");
     stats_compute(&study->stats, runs, &study->by);
-    (of_failures ? list_failures : flag_given(invocation, "curve") ? list_curve : list_rates)(listing, study);
+    (of_failures                       ? list_failures
+     : flag_given(invocation, "curve") ? list_curve
+                                       : list_rates)(listing, study);
     listing_finish(listing);
     if (!of_failures)
         warn_of_gaps(&study->stats.total, runs);
@@ -53,8 +58,10 @@ static enum exit_status print_stats(struct invocation *invocation)
     struct study study = {0};
     struct listing listing = {0};
     struct chosen_runs chosen = {0};
-    enum exit_status status = read_flags(invocation, &study) && listing_init(&listing, invocation, NULL)
-                                  ? choose_runs(invocation, 0, &chosen) : EXIT_TROUBLE;
+    enum exit_status status =
+        read_flags(invocation, &study) && listing_init(&listing, invocation, NULL)
+            ? choose_runs(invocation, 0, &chosen)
+            : EXIT_TROUBLE;
     leave_out_kept(&chosen.runs);
     if (chosen.runs.len && flag_given(invocation, "time"))
         list_time_spent(&listing, invocation->store, &chosen.runs);

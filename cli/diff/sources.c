@@ -41,7 +41,8 @@ static void print_columns(struct comparison *comparison, const struct diff *diff
 static struct diff_source source_of(const struct comparison *comparison, int side)
 {
     const struct target *target = &comparison->sides[side];
-    struct diff_source source = {target->source->text.body, target->kernel ? target->kernel->path : NULL};
+    struct diff_source source = {target->source->text.body,
+                                 target->kernel ? target->kernel->path : NULL};
     if (flag_given(comparison->invocation, "layout"))
         source.text = lay_out_code(&target->run->arena, source.text, source.path);
     return source;
@@ -56,8 +57,8 @@ void print_diff(struct comparison *comparison, const struct diff *diff)
 enum exit_status compare_sources(struct comparison *comparison)
 {
     struct diff diff;
-    diff_init(&diff, source_of(comparison, DIFF_LEFT),
-              source_of(comparison, DIFF_RIGHT), comparison->options);
+    diff_init(&diff, source_of(comparison, DIFF_LEFT), source_of(comparison, DIFF_RIGHT),
+              comparison->options);
     bool differ = diff.hunks.len;
     print_diff(comparison, &diff);
     if (!differ && comparison->options.cuda_only && diff.rows.len == diff.files.len)

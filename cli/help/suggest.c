@@ -18,7 +18,8 @@ static int edit_distance(struct str a, struct str b)
             int best = (int)(i + j);
             if (i && j)
                 best = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
-                           cost[i - 1][j - 1] + (tolower((unsigned char)a.data[i - 1]) != b.data[j - 1]));
+                           cost[i - 1][j - 1] +
+                               (tolower((unsigned char)a.data[i - 1]) != b.data[j - 1]));
             if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
                 best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
@@ -38,8 +39,9 @@ static int distance_to(struct str word, const char *name)
 const struct command *nearest_command(const char *word)
 {
     static const char *const elsewhere[][2] = {
-        {"list", "ls"}, {"search", "grep"}, {"find", "grep"}, {"remove", "rm"}, {"delete", "rm"},
-        {"run", "replay"}, {"watch", "replay"}, {"tag", "note"}, {"tags", "notes"}, {"table", "stats"}, {"add", "import"},
+        {"list", "ls"},    {"search", "grep"}, {"find", "grep"},    {"remove", "rm"},
+        {"delete", "rm"},  {"run", "replay"},  {"watch", "replay"}, {"tag", "note"},
+        {"tags", "notes"}, {"table", "stats"}, {"add", "import"},
     };
     for (size_t i = 0; i < COUNT_OF(elsewhere); i++)
         if (strcmp(word, elsewhere[i][0]) == 0)
@@ -57,7 +59,8 @@ const struct command *nearest_command(const char *word)
 struct label suggest_command(const char *word)
 {
     const struct command *nearest = nearest_command(word);
-    return nearest ? label_of("; did you mean 'warpback %s'?", nearest->name) : label_of("; see 'warpback help'");
+    return nearest ? label_of("; did you mean 'warpback %s'?", nearest->name)
+                   : label_of("; see 'warpback help'");
 }
 
 struct label suggest_flag(const struct command *command, const char *word)

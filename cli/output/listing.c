@@ -26,9 +26,10 @@ bool listing_init(struct listing *listing, const struct invocation *invocation,
 {
     *listing = (struct listing){.format = flag_given(invocation, "json")  ? LISTING_JSON
                                           : flag_given(invocation, "csv") ? LISTING_CSV
-                                                : LISTING_TABLE,
+                                                                          : LISTING_TABLE,
                                 .markup = flag_given(invocation, "markdown") ? MARKUP_MARKDOWN
-                                          : flag_given(invocation, "latex") ? MARKUP_LATEX : MARKUP_NONE,
+                                          : flag_given(invocation, "latex")  ? MARKUP_LATEX
+                                                                             : MARKUP_NONE,
                                 .headings = headings};
     return flags_exclude(invocation, NAMES("ids", "html", "json", "csv", "markdown", "latex")) &&
            output_init(&listing->out, invocation);
@@ -176,8 +177,9 @@ static const bool *choose_columns(struct listing *listing, size_t count)
 {
     bool *is_shown = arena_alloc(&listing->arena, count * sizeof *is_shown);
     for (size_t i = 0; i < listing->cells.len; i++)
-        is_shown[i % count] |= !listing->headings[i % count].is_optional ||
-                               (*listing->cells.items[i].text && strcmp(listing->cells.items[i].text, "-") != 0);
+        is_shown[i % count] |=
+            !listing->headings[i % count].is_optional ||
+            (*listing->cells.items[i].text && strcmp(listing->cells.items[i].text, "-") != 0);
     return is_shown;
 }
 
@@ -185,7 +187,8 @@ static struct column_widths lay_out(struct listing *listing, const bool *is_show
 {
     const struct heading *headings = listing->headings;
     size_t room = listing->out.width;
-    struct column_widths layout = {count, arena_alloc(&listing->arena, count * sizeof *layout.widths)};
+    struct column_widths layout = {count,
+                                   arena_alloc(&listing->arena, count * sizeof *layout.widths)};
     for (size_t i = 0; i < count; i++)
         layout.widths[i] = is_shown[i] ? display_width(str_of(headings[i].title)) : 0;
     for (size_t i = 0; i < listing->cells.len; i++) {
@@ -245,7 +248,8 @@ void listing_finish(struct listing *listing)
     while (listing->cells.len && listing->headings[count].title)
         count++;
     if (count)
-        (listing->markup ? markup_print_table : print_aligned)(listing, choose_columns(listing, count), count);
+        (listing->markup ? markup_print_table
+                         : print_aligned)(listing, choose_columns(listing, count), count);
     VEC_RELEASE(&listing->cells);
     arena_release(&listing->arena);
     output_release(&listing->out);

@@ -15,7 +15,7 @@ struct heading {
     size_t least;      /* a narrow terminal may cut it down to this; 0 for never */
     int spare;         /* a narrow terminal may drop it, the highest first; 0 for never */
     bool is_optional;  /* left out if every cell is unknown */
-    bool is_name; /* its title is not ours, and keeps its case */
+    bool is_name;      /* its title is not ours, and keeps its case */
 };
 
 struct listing_cell {

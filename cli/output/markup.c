@@ -15,7 +15,8 @@ static void add_markdown(struct buf *out, struct str text)
 {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.data[i];
-        bool is_in_word = c == '_' && i && isalnum((unsigned char)text.data[i - 1]) && isalnum((unsigned char)text.data[i + 1]);
+        bool is_in_word = c == '_' && i && isalnum((unsigned char)text.data[i - 1]) &&
+                          isalnum((unsigned char)text.data[i + 1]);
         if (strchr("\\`*_[]<>|&~$", c) && !is_in_word)
             buf_putc(out, '\\');
         buf_putc(out, c);
@@ -25,8 +26,10 @@ static void add_markdown(struct buf *out, struct str text)
 static void add_latex(struct buf *out, struct str text)
 {
     static const char *const spellings[][2] = {
-        {"->", "$\\to$"}, {"≥", "$\\geq$"}, {"<", "$<$"}, {">", "$>$"}, {"|", "$|$"}, {"*", "$^*$"},
-        {"~", "$\\sim$"}, {"^", "\\^{}"}, {"\\", "\\textbackslash{}"}, {"[", "{[}"}, {"μ", "$\\mu$"},
+        {"->", "$\\to$"}, {"≥", "$\\geq$"}, {"<", "$<$"},
+        {">", "$>$"},     {"|", "$|$"},     {"*", "$^*$"},
+        {"~", "$\\sim$"}, {"^", "\\^{}"},   {"\\", "\\textbackslash{}"},
+        {"[", "{[}"},     {"μ", "$\\mu$"},
     };
     if (str_is(text, "-"))
         buf_putc(out, '-');
@@ -47,7 +50,8 @@ static void add_text(struct listing *listing, const char *text)
 {
     struct buf harmless = {0};
     display_line(&harmless, str_of(text), SIZE_MAX);
-    (listing->markup == MARKUP_LATEX ? add_latex : add_markdown)(&listing->out.line, buf_str(&harmless));
+    (listing->markup == MARKUP_LATEX ? add_latex : add_markdown)(&listing->out.line,
+                                                                 buf_str(&harmless));
     buf_release(&harmless);
 }
 
@@ -59,7 +63,8 @@ static void add_title(struct listing *listing, const struct heading *heading)
     if (heading->is_name) {
         add_text(listing, heading->title);
     } else if (str_consume(&p, "FAST_")) {
-        buf_printf(&listing->out.line, listing->markup == MARKUP_LATEX ? "fast$_{%s}$" : "fast_%s", p.data);
+        buf_printf(&listing->out.line, listing->markup == MARKUP_LATEX ? "fast$_{%s}$" : "fast_%s",
+                   p.data);
     } else {
         for (size_t i = 0; i < p.len; i++)
             buf_putc(&title, (char)(i ? tolower((unsigned char)p.data[i]) : p.data[i]));
@@ -100,7 +105,8 @@ static size_t add_alignments(const struct table_printer *table, const char *left
     for (size_t i = 0; i < table->count; i++) {
         shown += table->is_shown[i];
         if (table->is_shown[i])
-            buf_puts(&table->listing->out.line, table->listing->headings[i].is_number ? right : left);
+            buf_puts(&table->listing->out.line,
+                     table->listing->headings[i].is_number ? right : left);
     }
     return shown;
 }
@@ -143,5 +149,6 @@ static void print_latex(const struct table_printer *table)
 
 void markup_print_table(struct listing *listing, const bool *is_shown, size_t count)
 {
-    (listing->markup == MARKUP_LATEX ? print_latex : print_markdown)(&(struct table_printer){listing, is_shown, count});
+    (listing->markup == MARKUP_LATEX ? print_latex : print_markdown)(
+        &(struct table_printer){listing, is_shown, count});
 }

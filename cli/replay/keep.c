@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-
-
 #include "core/query/describe.h"
 #include "core/query/describe_replay.h"
 #include "import/text/text.h"
@@ -34,8 +32,10 @@ static void add_change(struct output *out, const struct kept_place *place)
     if (isnan(change))
         output_str(out, STYLE_FAINT, str_of("  the first time to beat"));
     else
-        output_printf(out, change < 0 ? STYLE_GOOD : STYLE_PLAIN, "  %+.1f%% against k%d (%s)%s", 100 * change,
-                      (int)place->best_kernel, format_time(place->best_us).text,
+        output_printf(out, change < 0 ? STYLE_GOOD : STYLE_PLAIN,
+                      "  %.1f%% %s time than k%d (%s)%s", 100 * fabs(change),
+                      change < 0 ? "less" : "more", (int)place->best_kernel,
+                      format_time(place->best_us).text,
                       change < 0 && place->best_kernel != place->kernel ? ": new best" : "");
 }
 
@@ -48,7 +48,8 @@ static json_t *kept_record(const struct replay_result *result, const struct kept
     return record;
 }
 
-void print_kept(struct output *out, const struct replay_result *result, const struct kept_place *place, bool as_json)
+void print_kept(struct output *out, const struct replay_result *result,
+                const struct kept_place *place, bool as_json)
 {
     if (as_json) {
         print_json_line(kept_record(result, place));
@@ -62,7 +63,8 @@ void print_kept(struct output *out, const struct replay_result *result, const st
     fflush(stdout);
 }
 
-static void add_result(struct output *out, const struct replay_result *result, const struct kept_place *place)
+static void add_result(struct output *out, const struct replay_result *result,
+                       const struct kept_place *place)
 {
     enum verdict verdict = verdict_that_counts(result->verdict, result->strict_verdict);
     struct buf words = {0};
@@ -75,10 +77,13 @@ static void add_result(struct output *out, const struct replay_result *result, c
         output_printf(out, STYLE_PLAIN, "  %s", format_speedup(speedup_that_counts(result)).text);
     add_change(out, place);
     if (result->cause)
-        output_printf(out, STYLE_PLAIN, "  %s", explain_failure(result).detail ? explain_failure(result).detail : explain_failure(result).label);
+        output_printf(out, STYLE_PLAIN, "  %s",
+                      explain_failure(result).detail ? explain_failure(result).detail
+                                                     : explain_failure(result).label);
 }
 
-void print_kept_briefly(struct output *out, const struct replay_result *result, const struct kept_place *place)
+void print_kept_briefly(struct output *out, const struct replay_result *result,
+                        const struct kept_place *place)
 {
     output_printf(out, STYLE_NAME, "k%-3d ", (int)place->kernel);
     if (result)

@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 
 #include "cli/output/output.h"
-#include "core/store/kept.h"
-#include "gpu/task_data.h"
 #include "core/lex/bundle.h"
+#include "core/store/kept.h"
 #include "core/system/files.h"
+#include "gpu/task_data.h"
 #include "import/references.h"
 #include "import/tasks/solution_file.h"
 #include "import/tasks/tree.h"
@@ -78,8 +78,8 @@ static bool resolve_stored(const struct invocation *invocation,
 }
 
 /* A kept file is known by its real path, and with no other task it takes that of its run. */
-static bool prepare_to_keep(struct store *store, const char *path, struct run *run, struct replay_options *options,
-                            struct error *error)
+static bool prepare_to_keep(struct store *store, const char *path, struct run *run,
+                            struct replay_options *options, struct error *error)
 {
     struct stat status;
     char *real = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
@@ -87,10 +87,13 @@ static bool prepare_to_keep(struct store *store, const char *path, struct run *r
     free(real);
     if (!run->summary.source)
         return error_set(error, "'%s' is no regular file, so it has no history to keep", path);
-    int64_t key = options->reference.data || text_exists(&run->reference.text) ? UNKNOWN : store_kept_run_of(store, path);
+    int64_t key = options->reference.data || text_exists(&run->reference.text)
+                      ? UNKNOWN
+                      : store_kept_run_of(store, path);
     struct run *kept = key == UNKNOWN ? NULL : store_load_run(store, key);
     if (kept) {
-        options->reference = arena_copy(&run->arena, store_text(store, kept, &kept->reference.text));
+        options->reference =
+            arena_copy(&run->arena, store_text(store, kept, &kept->reference.text));
         options->task_path = arena_strdup(&run->arena, task_path_of(kept, NULL));
     }
     run_free(kept);
@@ -113,7 +116,8 @@ static struct job *job_for_file(const struct invocation *invocation,
         } else if (*missing.message) {
             complain("%s", missing.message);
         }
-        if (!keeps_files(invocation) || prepare_to_keep(invocation->store, path, target->run, &options, error))
+        if (!keeps_files(invocation) ||
+            prepare_to_keep(invocation->store, path, target->run, &options, error))
             job = job_new(invocation->store, target->run, target->kernel, &options, error);
     }
     if (job)

@@ -35,10 +35,10 @@ struct watch {
     struct replay_settings *settings;
     struct replayer *replayer;
     struct output *out;
-    struct arena arena;              /* of the files */
-    VEC(struct watched_file) files;  /* the kernel's own first */
-    VEC(struct save) saves;          /* not yet answered, the oldest first */
-    struct replay_thread *thread;    /* of the oldest */
+    struct arena arena;             /* of the files */
+    VEC(struct watched_file) files; /* the kernel's own first */
+    VEC(struct save) saves;         /* not yet answered, the oldest first */
+    struct replay_thread *thread;   /* of the oldest */
     struct replay_progress shown;
     char announced[RUN_ID_LEN + 1];
     bool has_failed;
@@ -47,8 +47,9 @@ struct watch {
 static struct file_state state_of(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? (struct file_state){status.st_ino, status.st_size, status.st_mtim}
-                                    : (struct file_state){0};
+    return stat(path, &status) == 0
+               ? (struct file_state){status.st_ino, status.st_size, status.st_mtim}
+               : (struct file_state){0};
 }
 
 static bool states_differ(struct file_state a, struct file_state b)
@@ -64,7 +65,8 @@ static void watch_file(struct watch *watch, const char *path)
         if (strcmp(file->path, path) == 0)
             return;
     struct file_state state = state_of(path);
-    ARENA_PUSH(&watch->arena, &watch->files, (struct watched_file){arena_strdup(&watch->arena, path), state, state});
+    ARENA_PUSH(&watch->arena, &watch->files,
+               (struct watched_file){arena_strdup(&watch->arena, path), state, state});
 }
 
 static void watch_neighbours(struct watch *watch, const struct save *save)
@@ -117,7 +119,8 @@ static bool read_task_again(struct watch *watch)
 static bool take_save(struct watch *watch)
 {
     struct save save = {.seen_s = seconds_now()};
-    save.job = replay_job_for(watch->invocation, watch->settings, watch->files.items[0].path, false, &save.target);
+    save.job = replay_job_for(watch->invocation, watch->settings, watch->files.items[0].path, false,
+                              &save.target);
     if (!save.job) {
         target_release(&save.target);
         return false;
@@ -131,7 +134,8 @@ static bool take_save(struct watch *watch)
 static void announce(struct watch *watch, const struct kept_place *place)
 {
     if (strcmp(watch->announced, place->id) != 0)
-        complain("each save is kept in run %s, which 'warpback %.6s' browses; Ctrl-C ends", place->id, place->id);
+        complain("each save is kept in run %s, which 'warpback %.6s' browses; Ctrl-C ends",
+                 place->id, place->id);
     memcpy(watch->announced, place->id, sizeof watch->announced);
 }
 
@@ -179,14 +183,16 @@ static void advance(struct watch *watch, bool is_ending)
     answer(watch, result);
 }
 
-enum exit_status replay_on_save(const struct invocation *invocation, struct replay_settings *settings,
-                                struct replayer *replayer, struct output *out)
+enum exit_status replay_on_save(const struct invocation *invocation,
+                                struct replay_settings *settings, struct replayer *replayer,
+                                struct output *out)
 {
     struct watch watch = {invocation, settings, replayer, .out = out};
     const atomic_bool *interrupted = replay_catch_interrupts();
     watch_file(&watch, invocation->args.items[0]);
     watch.has_failed = !take_save(&watch);
-    for (bool is_ending; !(is_ending = watch.has_failed || *interrupted) || watch.saves.len; usleep(POLL_US)) {
+    for (bool is_ending; !(is_ending = watch.has_failed || *interrupted) || watch.saves.len;
+         usleep(POLL_US)) {
         if (!is_ending && was_saved(&watch) && read_task_again(&watch))
             take_save(&watch);
         if (watch.saves.len)

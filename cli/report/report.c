@@ -64,7 +64,8 @@ static void fill_verdicts(struct listing *listing, const struct audit *audit)
             columns[here] += audit->verdicts[logged][here];
         }
         if (columns[here])
-            listing_heading(listing, (struct heading){listing_title(listing, verdict_names[here]), .is_number = true});
+            listing_heading(listing, (struct heading){listing_title(listing, verdict_names[here]),
+                                                      .is_number = true});
     }
     for (enum verdict logged = 0; logged < VERDICT_COUNT; logged++) {
         if (!rows[logged])
@@ -100,12 +101,15 @@ static void add_change(struct listing *listing, struct label before, struct labe
     add_rate_cell(listing, label_of("%s -> %s", before.text, after.text).text);
 }
 
-static void add_group(struct listing *listing, const struct audit *audit, const struct audit_group *group)
+static void add_group(struct listing *listing, const struct audit *audit,
+                      const struct audit_group *group)
 {
     const struct rates *before = &group->before, *after = &group->after;
     add_group_cells(listing, &audit->options.by, group == &audit->total ? NULL : &group->group);
-    listing_cell(listing, STYLE_PLAIN,
-                 label_of("%s/%s", format_count(after->judged).text, format_count(group->kernels).text).text);
+    listing_cell(
+        listing, STYLE_PLAIN,
+        label_of("%s/%s", format_count(after->judged).text, format_count(group->kernels).text)
+            .text);
     add_change(listing, pass_rate_label(before), pass_rate_label(after));
     VEC_EACH (p, &audit->options.thresholds)
         add_change(listing, fast_p_label(before, *p), fast_p_label(after, *p));
@@ -118,7 +122,8 @@ static void fill_rates(struct listing *listing, const struct audit *audit)
     listing_heading(listing, (struct heading){"JUDGED", .is_number = true});
     listing_heading(listing, (struct heading){"PASS RATE", .is_number = true});
     VEC_EACH (p, &audit->options.thresholds)
-        listing_heading(listing, (struct heading){arena_printf(&listing->arena, "FAST_%g", *p), .is_number = true});
+        listing_heading(listing, (struct heading){arena_printf(&listing->arena, "FAST_%g", *p),
+                                                  .is_number = true});
     listing_heading(listing, (struct heading){"MEDIAN SPEEDUP", .is_number = true, .spare = 1});
     if (!audit->total.after.judged)
         return;

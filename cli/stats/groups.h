@@ -8,7 +8,8 @@
 
 extern const struct flag group_flags[];
 
-/* Adds every --by and -p. With no -p the thresholds stay. Complains and is false if one is wrong. */
+/* Adds every --by and -p. With no -p the thresholds stay. Complains and is false if one is wrong.
+ */
 bool read_group_flags(const struct invocation *invocation, struct arena *arena, struct grouping *by,
                       struct thresholds *thresholds);
 extern const struct thresholds default_thresholds;
@@ -19,9 +20,11 @@ void leave_out_kept(struct run_selection *runs);
 /* A column for each field, or one if there is none. */
 void add_group_headings(struct listing *listing, const struct grouping *by);
 /* The total for NULL. */
-void add_group_cells(struct listing *listing, const struct grouping *by, const struct run_group *group);
+void add_group_cells(struct listing *listing, const struct grouping *by,
+                     const struct run_group *group);
 /* "gpt-5, 2", in the listing's arena. */
-const char *group_title(struct listing *listing, const struct grouping *by, const struct run_group *group);
+const char *group_title(struct listing *listing, const struct grouping *by,
+                        const struct run_group *group);
 /* A new record with the group's values. */
 json_t *group_record(const struct grouping *by, const struct run_group *group);
 

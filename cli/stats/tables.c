@@ -27,7 +27,8 @@ static const char *faults_of(struct listing *listing, const struct group_stats *
     return list;
 }
 
-static void add_rates_row(struct listing *listing, const struct study *study, const struct group_stats *group)
+static void add_rates_row(struct listing *listing, const struct study *study,
+                          const struct group_stats *group)
 {
     const struct rates *rates = &group->rates;
     int64_t tokens = group->tokens_in;
@@ -36,10 +37,14 @@ static void add_rates_row(struct listing *listing, const struct study *study, co
     listing_cell(listing, STYLE_PLAIN, format_count((int64_t)group->group.runs.len).text);
     listing_cell(listing, STYLE_PLAIN,
                  !rates->judged ? NULL
-                     : label_of("%s/%s", format_count(rates->passed).text, format_count(rates->judged).text).text);
+                                : label_of("%s/%s", format_count(rates->passed).text,
+                                           format_count(rates->judged).text)
+                                      .text);
     add_rate_cell(listing, pass_rate_label(rates).text);
     listing_cell(listing, STYLE_PLAIN,
-                 rates_are_partial(&study->stats.total.rates) ? format_count((int64_t)rates->speedups.len).text : NULL);
+                 rates_are_partial(&study->stats.total.rates)
+                     ? format_count((int64_t)rates->speedups.len).text
+                     : NULL);
     VEC_EACH (p, &study->thresholds)
         add_rate_cell(listing, fast_p_label(rates, *p).text);
     add_rate_cell(listing, median_speedup_label(rates).text);
@@ -56,14 +61,18 @@ static void add_rates_headings(struct listing *listing, const struct study *stud
     listing_heading(listing, (struct heading){"RATE", .is_number = true});
     listing_heading(listing, (struct heading){"TIMED", .is_number = true, .is_optional = true});
     VEC_EACH (p, &study->thresholds)
-        listing_heading(listing, (struct heading){arena_printf(&listing->arena, "FAST_%g", *p), .is_number = true});
+        listing_heading(listing, (struct heading){arena_printf(&listing->arena, "FAST_%g", *p),
+                                                  .is_number = true});
     listing_heading(listing, (struct heading){"MEDIAN", .is_number = true});
-    listing_heading(listing, (struct heading){"WALL", .is_number = true, .spare = 2, .is_optional = true});
-    listing_heading(listing, (struct heading){"TOKENS", .is_number = true, .spare = 3, .is_optional = true});
+    listing_heading(listing,
+                    (struct heading){"WALL", .is_number = true, .spare = 2, .is_optional = true});
+    listing_heading(listing,
+                    (struct heading){"TOKENS", .is_number = true, .spare = 3, .is_optional = true});
     listing_heading(listing, (struct heading){"FAULTS", .least = 10, .is_optional = true});
 }
 
-static json_t *rates_record(struct listing *listing, const struct study *study, const struct group_stats *group, double p)
+static json_t *rates_record(struct listing *listing, const struct study *study,
+                            const struct group_stats *group, double p)
 {
     const struct rates *rates = &group->rates;
     json_t *record = group_record(&study->by, &group->group);
@@ -105,15 +114,16 @@ void list_rates(struct listing *listing, const struct study *study)
         add_rates_row(listing, study, &study->stats.total);
 }
 
-static void add_column_for(struct listing *listing, const struct study *study, const struct group_stats *group,
-                           bool is_number)
+static void add_column_for(struct listing *listing, const struct study *study,
+                           const struct group_stats *group, bool is_number)
 {
     listing_heading(listing, (struct heading){group_title(listing, &study->by, &group->group),
                                               .is_number = is_number, .least = 8, .is_name = true});
 }
 
 /* On a terminal each share has a bar, so that a column is its group's curve, lying on its side. */
-static void add_curve_cell(struct listing *listing, const struct rates *rates, double p, double highest)
+static void add_curve_cell(struct listing *listing, const struct rates *rates, double p,
+                           double highest)
 {
     enum { BAR_CELLS = 16, LABEL_CELLS = 6 };
     struct label label = fast_p_label(rates, p);
@@ -121,7 +131,9 @@ static void add_curve_cell(struct listing *listing, const struct rates *rates, d
     if (!listing->markup)
         buf_printf(&cell, "%*s", LABEL_CELLS - (int)display_width(str_of(label.text)), "");
     buf_puts(&cell, label.text);
-    int halves = !listing->markup && fast_p(rates, p) > 0 ? (int)ceil(fast_p(rates, p) / highest * 2 * BAR_CELLS) : 0;
+    int halves = !listing->markup && fast_p(rates, p) > 0
+                     ? (int)ceil(fast_p(rates, p) / highest * 2 * BAR_CELLS)
+                     : 0;
     for (int i = 0; i < halves; i += 2)
         buf_printf(&cell, "%s%s", i ? "" : " ", halves - i > 1 ? "█" : "▌");
     add_rate_cell(listing, cell.data);
@@ -148,7 +160,8 @@ void list_curve(struct listing *listing, const struct study *study)
     }
 }
 
-static void list_failure_records(struct listing *listing, const struct study *study, const struct group_stats *group)
+static void list_failure_records(struct listing *listing, const struct study *study,
+                                 const struct group_stats *group)
 {
     struct cause_counts counts = count_causes(&group->group.runs, &listing->arena);
     VEC_EACH (count, &counts) {
@@ -172,10 +185,13 @@ static int64_t runs_with(const struct cause_counts *counts, const struct cause_c
 
 static void add_failure_totals(struct listing *listing, struct group_span columns, bool of_judged)
 {
-    listing_cell(listing, of_judged ? STYLE_PLAIN : STYLE_HEADING, of_judged ? "of runs judged" : "failed");
+    listing_cell(listing, of_judged ? STYLE_PLAIN : STYLE_HEADING,
+                 of_judged ? "of runs judged" : "failed");
     listing_cell(listing, STYLE_PLAIN, "");
     VEC_EACH (group, &columns)
-        listing_cell(listing, STYLE_PLAIN, format_count(group->rates.judged - (of_judged ? 0 : group->rates.passed)).text);
+        listing_cell(
+            listing, STYLE_PLAIN,
+            format_count(group->rates.judged - (of_judged ? 0 : group->rates.passed)).text);
 }
 
 void list_failures(struct listing *listing, const struct study *study)

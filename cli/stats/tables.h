@@ -14,6 +14,7 @@ struct study {
 void list_rates(struct listing *listing, const struct study *study);
 void list_curve(struct listing *listing, const struct study *study);
 void list_failures(struct listing *listing, const struct study *study);
-void list_time_spent(struct listing *listing, struct store *store, const struct run_selection *runs);
+void list_time_spent(struct listing *listing, struct store *store,
+                     const struct run_selection *runs);
 
 #endif

@@ -38,8 +38,7 @@ static void list_share(struct listing *listing, const struct time_share *share, 
     listing_record(listing, record);
 }
 
-void list_time_spent(struct listing *listing, struct store *store,
-                       const struct run_selection *runs)
+void list_time_spent(struct listing *listing, struct store *store, const struct run_selection *runs)
 {
     struct time_shares shares = {0};
     listing->headings = time_headings;
@@ -50,4 +49,3 @@ void list_time_spent(struct listing *listing, struct store *store,
         list_share(listing, share, shares.total_s);
     time_shares_release(&shares);
 }
-

@@ -121,7 +121,8 @@ int64_t json_get_count(const json_t *object, const char *key)
 bool json_get_flag(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
-    return json_is_true(value) || (json_is_string(value) && strcasecmp(json_string_value(value), "true") == 0);
+    return json_is_true(value) ||
+           (json_is_string(value) && strcasecmp(json_string_value(value), "true") == 0);
 }
 
 bool json_has_flag(const json_t *object, const char *key)

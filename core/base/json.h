@@ -41,7 +41,8 @@ struct number_watch {
     void *context;
 };
 
-/* On this thread, until NULL: tells of each member that is read as a number but holds other text. */
+/* On this thread, until NULL: tells of each member that is read as a number but holds other text.
+ */
 void json_watch_numbers(struct number_watch *watch);
 
 /* Appends the value as one line of ASCII, without a newline: safe on a terminal too. */

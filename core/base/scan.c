@@ -103,11 +103,13 @@ struct period period_of(const char *text)
     static const struct {
         const char *marks;
         int low, high;
-    } fields[] = {{"", 1000, 9999}, {"-/", 1, 12}, {"-/", 1, 31}, {"Tt _", 0, 23}, {":", 0, 59}, {":", 0, 60}};
+    } fields[] = {{"", 1000, 9999}, {"-/", 1, 12}, {"-/", 1, 31},
+                  {"Tt _", 0, 23},  {":", 0, 59},  {":", 0, 60}};
     int parts[COUNT_OF(fields)] = {0, 1, 1};
     size_t count = 0;
-    while (text && count < COUNT_OF(fields) &&
-           take_part(&text, fields[count].marks, fields[count].low, fields[count].high, &parts[count]))
+    while (
+        text && count < COUNT_OF(fields) &&
+        take_part(&text, fields[count].marks, fields[count].low, fields[count].high, &parts[count]))
         count++;
     if (!count)
         return (struct period){NAN, NAN};
@@ -118,7 +120,9 @@ struct period period_of(const char *text)
         for (text++; is_digit(*text); text++, scale /= 10)
             start += (*text - '0') * scale;
     struct tm zone = {0};
-    const char *end = count > 3 && *text && strcmp(text, " UTC") != 0 ? strptime(text, "%z", &zone) : count > 3 ? "" : text;
+    const char *end = count > 3 && *text && strcmp(text, " UTC") != 0 ? strptime(text, "%z", &zone)
+                      : count > 3                                     ? ""
+                                                                      : text;
     if (!end || *end)
         return (struct period){NAN, NAN};
     return (struct period){start - (double)zone.tm_gmtoff, start - (double)zone.tm_gmtoff + length};

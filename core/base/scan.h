@@ -23,7 +23,8 @@ struct figure figure_at(struct str text);
 /* The same for a whole number that is not negative; else -1. */
 int64_t count_at(struct str text);
 
-/* In seconds since 1970. A date that leaves out its day, or its time, stands for all of that period. */
+/* In seconds since 1970. A date that leaves out its day, or its time, stands for all of that
+ * period. */
 struct period {
     double start, end; /* NAN if the text is no date */
 };

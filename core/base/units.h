@@ -19,8 +19,8 @@ struct label format_time(double microseconds);                         /* 8.74 u
 struct label format_logged_time(double microseconds, double rounding); /* ~10 us if coarse */
 struct label format_duration(double seconds);                          /* 7.6s, 3m, 2h05m */
 struct label format_speedup(double ratio);                             /* 6.19x */
-struct label format_rough_speedup(double ratio); /* ~8x */
-struct label format_share(double share); /* 32%, <1% */
+struct label format_rough_speedup(double ratio);                       /* ~8x */
+struct label format_share(double share);                               /* 32%, <1% */
 struct label format_count(int64_t count);                              /* 61,219 */
 struct label format_short_count(int64_t count);                        /* 74k */
 struct label format_bytes(int64_t bytes);                              /* 407 MB */

@@ -60,7 +60,8 @@ static void put_directive(struct layout *layout, const char *start)
     for (struct str ahead = layout->rest; ahead.len && cpp_next_token(&ahead).kind != CPP_NEWLINE;)
         layout->rest = ahead;
     struct str line = {start, (size_t)(layout->rest.data - start)};
-    put(layout, str_trim(line), true, false, str_starts_with(line, "#pragma") ? depth_of_next_line(layout) : 0);
+    put(layout, str_trim(line), true, false,
+        str_starts_with(line, "#pragma") ? depth_of_next_line(layout) : 0);
 }
 
 static bool opens_block(const struct layout *layout)
@@ -71,7 +72,8 @@ static bool opens_block(const struct layout *layout)
     if (scope->brackets)
         return str_is(layout->last, "]");
     return !scope->in_statement || scope->defines_type ||
-           str_is_any(layout->last, NAMES("else", "do", "try", "const", "noexcept", "override", "]", "\"C\""));
+           str_is_any(layout->last,
+                      NAMES("else", "do", "try", "const", "noexcept", "override", "]", "\"C\""));
 }
 
 static void open_block(struct layout *layout, struct str brace)
@@ -89,7 +91,8 @@ static void close_block(struct layout *layout, struct str brace)
 {
     brace.len += layout->scope.is_doubled && str_consume(&layout->rest, "}");
     layout->last_closed_loop = layout->scope.is_loop;
-    layout->scope = layout->outer.len ? layout->outer.items[--layout->outer.len] : (struct scope){0};
+    layout->scope =
+        layout->outer.len ? layout->outer.items[--layout->outer.len] : (struct scope){0};
     if (!layout->scope.brackets)
         layout->scope.in_statement = layout->scope.defines_type = false;
     put(layout, brace, !str_is(layout->last, "{"), false, layout->outer.len);
@@ -111,10 +114,12 @@ static bool is_spaced_operator(struct str token)
 
 static bool needs_space(const struct layout *layout, struct cpp_token token)
 {
-    if (str_is_any(token.text, NAMES(";", ",", ")", "]")) || str_is_any(layout->last, NAMES("[", "operator")))
+    if (str_is_any(token.text, NAMES(";", ",", ")", "]")) ||
+        str_is_any(layout->last, NAMES("[", "operator")))
         return false;
     if (str_is(token.text, "("))
-        return layout->wants_space || str_is_any(layout->last, NAMES("if", "for", "while", "switch"));
+        return layout->wants_space ||
+               str_is_any(layout->last, NAMES("if", "for", "while", "switch"));
     return layout->wants_space || is_spaced_operator(token.text) ||
            (token.kind == CPP_WORD && layout->last_closed_block);
 }
@@ -123,7 +128,8 @@ static void follow_statement(struct layout *layout, struct str token)
 {
     struct scope *scope = &layout->scope;
     if (!scope->in_statement)
-        scope->is_label = str_is_any(token, NAMES("case", "default", "public", "private", "protected"));
+        scope->is_label =
+            str_is_any(token, NAMES("case", "default", "public", "private", "protected"));
     scope->in_statement = true;
     scope->brackets += str_is_any(token, NAMES("(", "[", "{"));
     scope->brackets -= scope->brackets && str_is_any(token, NAMES(")", "]", "}"));
@@ -211,7 +217,8 @@ static void take_lexeme(void *context, struct lexeme lexeme)
     end_cpp(splicing);
     buf_add(&splicing->out, lexeme.text);
     splicing->is_in_short_string = lexeme.syntax == SYNTAX_STRING &&
-                                   !str_ends_with(lexeme.text, "\"\"\"") && !str_ends_with(lexeme.text, "'''");
+                                   !str_ends_with(lexeme.text, "\"\"\"") &&
+                                   !str_ends_with(lexeme.text, "'''");
 }
 
 struct str lay_out_code(struct arena *arena, struct str text, const char *path)

@@ -81,7 +81,8 @@ struct label logged_reference_label(const struct logged *logged)
 double logged_least_speedup(const struct logged *logged)
 {
     double rounding = logged->rounding_us;
-    return is_coarse(logged->time_us, rounding) && fabs(logged->speedup * logged->time_us / logged->ref_time_us - 1) < 1e-9
+    return is_coarse(logged->time_us, rounding) &&
+                   fabs(logged->speedup * logged->time_us / logged->ref_time_us - 1) < 1e-9
                ? (logged->ref_time_us - rounding) / (logged->time_us + rounding)
                : logged->speedup;
 }

@@ -214,7 +214,7 @@ struct run_summary {
     struct notes notes;
     struct strings tags;        /* of all its notes */
     const char *logged_problem; /* the log's stand-in for a name, where a task gave the real one */
-    const char *baseline;       /* the file that gave the reference's time, where the log has none */
+    const char *baseline; /* the file that gave the reference's time, where the log has none */
 };
 
 /* The format of a run that holds the user's own kernel; see core/store/kept.h. */
@@ -235,7 +235,8 @@ struct run {
 /* The problem, else the log's folder and file name, else the id. */
 const char *run_title(const struct run_summary *run);
 
-/* Whether its level and number are those of a problem of KernelBench, as several benchmarks' are. */
+/* Whether its level and number are those of a problem of KernelBench, as several benchmarks' are.
+ */
 bool run_has_kernelbench_number(const struct run_summary *run);
 bool run_is_kept(const struct run_summary *run);
 /* Among runs in order of their keys. NULL if it is not there. */

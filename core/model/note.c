@@ -113,11 +113,12 @@ static bool check_tag(struct str tag, struct error *error)
 {
     for (size_t i = 0; i < tag.len; i++)
         if ((unsigned char)tag.data[i] < ' ' || strchr("\"\x7f", tag.data[i]))
-            return error_set(error, "the tag '%.*s' holds a quote or a control character", STR_ARG(tag));
+            return error_set(error, "the tag '%.*s' holds a quote or a control character",
+                             STR_ARG(tag));
     if (str_is(tag, "-"))
         return error_set(error, "'-' cannot be a tag: in a filter it stands for none");
-    return tag.len <= LONGEST_TAG ||
-           error_set(error, "the tag '%.*s...' is longer than %d bytes", STR_ARG(str_head(tag, 20)), LONGEST_TAG);
+    return tag.len <= LONGEST_TAG || error_set(error, "the tag '%.*s...' is longer than %d bytes",
+                                               STR_ARG(str_head(tag, 20)), LONGEST_TAG);
 }
 
 bool tags_parse(struct strings *tags, struct str list, struct arena *arena, struct error *error)

@@ -129,7 +129,8 @@ static void choose_best(struct run *run)
 static void move_to_utc(struct run *run, const char **date)
 {
     struct label utc = format_instant(period_of(*date).start);
-    if (*utc.text && str_contains_any(str_from(str_of(*date), sizeof "2026-05-11"), NAMES("+", "-")))
+    if (*utc.text &&
+        str_contains_any(str_from(str_of(*date), sizeof "2026-05-11"), NAMES("+", "-")))
         *date = arena_strdup(&run->arena, utc.text);
 }
 

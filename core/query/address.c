@@ -34,7 +34,8 @@ static void collect(struct store *store, const char *sql, const char *name, stru
 
 #define SELECT_RENAMED SELECT_RUNS "JOIN overrides ON run = key WHERE field = 'problem' AND "
 
-static void collect_renamed(struct store *store, const char *sql, const char *name, struct matches *matches)
+static void collect_renamed(struct store *store, const char *sql, const char *name,
+                            struct matches *matches)
 {
     if (store->version >= VERSION_WITH_NOTES)
         collect(store, sql, name, matches);
@@ -57,8 +58,10 @@ static struct run *find_run(struct store *store, const char *name, struct error 
                 &matches);
         collect_renamed(store, SELECT_RENAMED "lower(logged) = lower(?1)", name, &matches);
         /* Editing a copy must not make the name of its original ambiguous. */
-        collect(store, SELECT_RUNS "WHERE instr(lower(problem), lower(?1))"
-                " AND (format != '" KEPT_FORMAT "' OR parent_id IS NULL)", name, &matches);
+        collect(store,
+                SELECT_RUNS "WHERE instr(lower(problem), lower(?1))"
+                            " AND (format != '" KEPT_FORMAT "' OR parent_id IS NULL)",
+                name, &matches);
         collect(store, SELECT_RUNS "WHERE instr(lower(problem), lower(?1))", name, &matches);
         collect_renamed(store, SELECT_RENAMED "instr(lower(logged), lower(?1))", name, &matches);
     }
@@ -66,7 +69,8 @@ static struct run *find_run(struct store *store, const char *name, struct error 
     if (!matches.count)
         error_set(error, "no run matches '%s'; %s", name,
                   sql_single(store, sql_prepare(store, "SELECT 1 FROM runs", "")) == UNKNOWN
-                      ? NO_RUNS_ADVICE : "'warpback ls' lists them");
+                      ? NO_RUNS_ADVICE
+                      : "'warpback ls' lists them");
     else if (matches.count > 1)
         error_set(error, "'%s' matches %lld runs: %s%s", name, (long long)matches.count,
                   matches.names.data, matches.count > MATCHES_NAMED ? ", ..." : "");
@@ -297,8 +301,8 @@ bool address_resolve_source(struct store *store, const char *address, struct tar
     return false;
 }
 
-bool address_resolve_note(struct store *store, const char *address, struct arena *arena, struct note *note,
-                          struct error *error)
+bool address_resolve_note(struct store *store, const char *address, struct arena *arena,
+                          struct note *note, struct error *error)
 {
     struct target target;
     if (!address_resolve(store, address, &target, error))
@@ -312,7 +316,8 @@ bool address_resolve_note(struct store *store, const char *address, struct arena
     }
     *note = store_find_note(store, arena, place);
     bool ok = (target.kind != TARGET_GAP && target.kind != TARGET_REFERENCE) ||
-              error_set(error, "%s takes no note; a run, a turn (RUN:tN) and a version (RUN:kN) do", target.name);
+              error_set(error, "%s takes no note; a run, a turn (RUN:tN) and a version (RUN:kN) do",
+                        target.name);
     target_release(&target);
     return ok;
 }

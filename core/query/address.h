@@ -20,7 +20,9 @@ struct target {
     bool is_file;
 };
 
-#define NO_RUNS_ADVICE "there are no runs yet: 'warpback import PATH' adds logs, and 'warpback import --examples' some to try"
+#define NO_RUNS_ADVICE                                                                             \
+    "there are no runs yet: 'warpback import PATH' adds logs, and 'warpback import --examples' "   \
+    "some to try"
 
 /* RUN is a unique id prefix, the path of a kept file, or a unique part of a problem's name. */
 bool address_resolve(struct store *store, const char *address, struct target *target,
@@ -34,8 +36,8 @@ bool address_resolve_source(struct store *store, const char *address, struct tar
                             struct error *error);
 
 /* The note at the address, or an empty one for that place, in the arena. */
-bool address_resolve_note(struct store *store, const char *address, struct arena *arena, struct note *note,
-                          struct error *error);
+bool address_resolve_note(struct store *store, const char *address, struct arena *arena,
+                          struct note *note, struct error *error);
 
 /* The files of `text`, in the run's arena. `kernel` is NULL for the run's reference. */
 struct bundle source_files(struct run *run, const struct kernel *kernel, struct str text);

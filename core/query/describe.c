@@ -46,7 +46,8 @@ void describe_results(struct buf *out, struct store *store, const struct run *ru
     if (replay) {
         buf_puts(out, logged.len ? "; replayed " : "replayed ");
         describe_verdict(out, replay);
-        describe_speed(out, 0, &(struct logged){.time_us = replay->time_us, .speedup = replay->speedup});
+        describe_speed(out, 0,
+                       &(struct logged){.time_us = replay->time_us, .speedup = replay->speedup});
     }
     result_free(replay);
     buf_release(&logged);
@@ -56,8 +57,10 @@ void describe_race(struct buf *out, const struct replay_result *result)
 {
     const struct race *race = result->race;
     bool rival_leads = race->ratio > 1;
-    buf_printf(out, "%s %s %s: %s against %s, on %s, %s", rival_leads ? race->rival : result->claim.address,
-               race->winner ? "beat" : "tied with", rival_leads ? result->claim.address : race->rival,
+    buf_printf(out, "%s %s %s: %s against %s, on %s, %s",
+               rival_leads ? race->rival : result->claim.address,
+               race->winner ? "beat" : "tied with",
+               rival_leads ? result->claim.address : race->rival,
                format_time(rival_leads ? race->rival_time_us : race->time_us).text,
                format_time(rival_leads ? race->time_us : race->rival_time_us).text,
                result->gpu ? result->gpu : "the CPU", result->replayed_at);
@@ -71,10 +74,11 @@ void describe_notes(struct buf *out, const struct run_summary *run)
     VEC_EACH (note, &run->notes) {
         if (!note->text || texts++)
             continue;
-        struct str text = str_of(note->text), shown = str_head(text_before(text, "\n"), LONGEST_EXCERPT);
+        struct str text = str_of(note->text),
+                   shown = str_head(text_before(text, "\n"), LONGEST_EXCERPT);
         struct label part = note_part(note);
-        buf_printf(out, "%s%s%s%.*s%s", out->len > start ? " " : "", part.text + !!*part.text, *part.text ? ": " : "",
-                   STR_ARG(shown), shown.len < text.len ? "…" : "");
+        buf_printf(out, "%s%s%s%.*s%s", out->len > start ? " " : "", part.text + !!*part.text,
+                   *part.text ? ": " : "", STR_ARG(shown), shown.len < text.len ? "…" : "");
     }
     if (texts > 1)
         buf_printf(out, " (+%zu)", texts - 1);

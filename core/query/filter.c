@@ -190,8 +190,9 @@ static bool add_value(struct filter *filter, struct filter_term *term, struct st
     } else if (value.text && term->field->type == FIELD_DATE && !(term->accepts & PART)) {
         value.period = period_of(value.text);
         if (isnan(value.period.start))
-            return error_set(error, "%s takes a date such as 2026-05-11 or 2026-05-11T14:30+02:00, not '%s'",
-                             term->field->name, value.text);
+            return error_set(
+                error, "%s takes a date such as 2026-05-11 or 2026-05-11T14:30+02:00, not '%s'",
+                term->field->name, value.text);
     } else if (value.text && term->field->text == tag_of) {
         value.text += strspn(value.text, "#");
     } else if (value.text && !check_word(term->field, value.text, error)) {
@@ -250,8 +251,9 @@ static bool matches_free_text(const struct run_summary *run, const char *text)
     VEC_EACH (tag, &run->tags)
         if (strcasecmp(*tag, text + (*text == '#')) == 0)
             return true;
-    return holds(run->problem, text) || holds(run->logged_problem, text) || holds(run->model, text) || holds(run->happened, text) ||
-           holds(run->sweep, text) || holds(run->variant, text) || holds(run->format, text) ||
+    return holds(run->problem, text) || holds(run->logged_problem, text) ||
+           holds(run->model, text) || holds(run->happened, text) || holds(run->sweep, text) ||
+           holds(run->variant, text) || holds(run->format, text) ||
            (run->outcome && strncasecmp(run->outcome, text, strlen(text)) == 0) ||
            str_starts_with(str_of(run->id), text) || (!run->problem && holds(run->source, text));
 }
@@ -287,7 +289,8 @@ static bool accepts_order(const struct filter_term *term, int order)
     return term->accepts & (order < 0 ? BELOW : order ? ABOVE : EQUAL);
 }
 
-static bool matches_text(const struct filter_term *term, const struct filter_value *value, const char *text)
+static bool matches_text(const struct filter_term *term, const struct filter_value *value,
+                         const char *text)
 {
     if (term->field->type != FIELD_WORD && (term->accepts & PART))
         return holds(text, value->text);
@@ -327,7 +330,8 @@ bool filter_matches(const struct filter *filter, const struct run_summary *run)
     return true;
 }
 
-bool filter_matches_note(const struct filter *filter, const struct run_summary *run, const struct note *note)
+bool filter_matches_note(const struct filter *filter, const struct run_summary *run,
+                         const struct note *note)
 {
     struct arena arena = {0};
     struct run_summary narrowed = *run;
@@ -367,7 +371,8 @@ int run_field_compare(const struct run_field *field, bool reversed, const struct
     if (field->number)
         order = sign_of(field->number(a), field->number(b)) * (field->rises ? 1 : -1);
     else if (field->type == FIELD_DATE) /* one that is no date counts as the earliest */
-        order = sign_of(fmax(period_of(field->text(a)).start, 0), fmax(period_of(field->text(b)).start, 0));
+        order = sign_of(fmax(period_of(field->text(a)).start, 0),
+                        fmax(period_of(field->text(b)).start, 0));
     else
         order = strcmp(field->text(a), field->text(b)) == 0
                     ? 0

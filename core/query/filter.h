@@ -40,14 +40,14 @@ struct filter {
 /* The syntax, in lines of at most 80 cells. */
 #define FILTER_HELP                                                                                \
     "A run must match every FILTER word. Case does not matter.\n"                                  \
-    "  softmax        free text: in the problem, model, sweep, tags or what happened\n" \
-    "  model:gpt      a part of the field; model=gpt-5 is all of it\n" \
-    "  level=1,2      any of these; - stands for unknown\n" \
-    "  speedup>1.5    also <, <= and >=, and with dates: started>=2026-05\n" \
-    "  fault!=model   not that; ! before any word negates it\n" \
-    "Names:   problem model happened cause sweep variant source format id parent note\n" \
-    "Words:   tag outcome verdict fault (model, machine, harness, undecided),\n" \
-    "         passed and disagrees (yes, no)\n" \
+    "  softmax        free text: in the problem, model, sweep, tags or what happened\n"            \
+    "  model:gpt      a part of the field; model=gpt-5 is all of it\n"                             \
+    "  level=1,2      any of these; - stands for unknown\n"                                        \
+    "  speedup>1.5    also <, <= and >=, and with dates: started>=2026-05\n"                       \
+    "  fault!=model   not that; ! before any word negates it\n"                                    \
+    "Names:   problem model happened cause sweep variant source format id parent note\n"           \
+    "Words:   tag outcome verdict fault (model, machine, harness, undecided),\n"                   \
+    "         passed and disagrees (yes, no)\n"                                                    \
     "Numbers: level speedup best (us) turns calls kernels tokens wall (s)"
 
 extern const char filter_help[];
@@ -58,7 +58,8 @@ bool filter_add(struct filter *filter, const char *word, struct error *error);
 bool filter_add_line(struct filter *filter, const char *line, struct error *error);
 bool filter_matches(const struct filter *filter, const struct run_summary *run);
 /* As if the run had only that note, and beside its tags those on the run itself. */
-bool filter_matches_note(const struct filter *filter, const struct run_summary *run, const struct note *note);
+bool filter_matches_note(const struct filter *filter, const struct run_summary *run,
+                         const struct note *note);
 /* Appends the list's matching runs to `out`. */
 void filter_select(const struct filter *filter, const struct run_list *list,
                    struct run_selection *out);

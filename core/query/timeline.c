@@ -288,7 +288,7 @@ bool timeline_lacks_figures(const struct timeline *timeline)
     bool is_long =
         timeline->len >= MANY_STATES || (timeline->len > 1 && run->turns.len >= MANY_TURNS);
     return is_long && timeline->measured.len < 2 && isnan(run->summary.best_us) &&
-           run_main_file(run);
+           run_main_file(run) && !run_is_kept(&run->summary);
 }
 
 bool timeline_is_history(const struct timeline *timeline)

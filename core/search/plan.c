@@ -75,7 +75,8 @@ static void queue_users(struct search_plan *plan, struct store *store, int64_t t
 {
     sqlite3_stmt *row = sql_prepare(store, "SELECT run FROM text_uses WHERE text = ?", "i", text);
     while (sql_step(store, row)) {
-        const struct planned_run *wanted = &(struct planned_run){.summary = &(struct run_summary){.key = sql_count(row, 0)}};
+        const struct planned_run *wanted =
+            &(struct planned_run){.summary = &(struct run_summary){.key = sql_count(row, 0)}};
         struct planned_run **found =
             bsearch(&wanted, plan->by_key, plan->count, sizeof *found, by_key);
         if (found)
@@ -85,7 +86,8 @@ static void queue_users(struct search_plan *plan, struct store *store, int64_t t
 
 bool plan_rules_out(const struct search_plan *plan, int64_t text)
 {
-    return plan->scan && text < plan->scanned_to && scan_finding(plan->scan, text) == TEXT_CANNOT_MATCH;
+    return plan->scan && text < plan->scanned_to &&
+           scan_finding(plan->scan, text) == TEXT_CANNOT_MATCH;
 }
 
 bool plan_follow_scan(struct search_plan *plan, struct store *store)
@@ -101,7 +103,8 @@ bool plan_follow_scan(struct search_plan *plan, struct store *store)
         plan->scanned_to = MIN(scan_wait(plan->scan, plan->scanned_to), plan->last_text + 1);
     if (plan->next_text == plan->scanned_to)
         return false;
-    while (plan->next_text < plan->scanned_to && scan_finding(plan->scan, plan->next_text) != TEXT_MAY_MATCH)
+    while (plan->next_text < plan->scanned_to &&
+           scan_finding(plan->scan, plan->next_text) != TEXT_MAY_MATCH)
         plan->next_text++;
     if (plan->next_text == plan->scanned_to)
         return true;

@@ -35,8 +35,10 @@ static uint8_t *finding_for(const struct text_scan *scan, int64_t text)
 
 static void read_texts(struct text_scan *scan, struct store *store, int64_t first, int64_t end)
 {
-    sqlite3_stmt *row = first == end ? NULL : sql_prepare(store, "SELECT id, body FROM texts WHERE id >= ? AND id < ?",
-                                    "ii", first, end);
+    sqlite3_stmt *row =
+        first == end ? NULL
+                     : sql_prepare(store, "SELECT id, body FROM texts WHERE id >= ? AND id < ?",
+                                   "ii", first, end);
     while (!scan->stopped && sql_step(store, row))
         if (pattern_may_be_in(scan->pattern, sql_bytes(row, 1)))
             *finding_for(scan, sql_count(row, 0)) = TEXT_MAY_MATCH;
@@ -50,8 +52,9 @@ static bool read_chunk(struct text_scan *scan, struct store *store, size_t index
     sqlite3_stmt *quoted =
         store->version < VERSION_WITH_NOTES
             ? NULL
-            : sql_prepare(store, "SELECT text FROM quoted_texts WHERE text >= ? AND text < ? ORDER BY text", "ii",
-                          next, end);
+            : sql_prepare(
+                  store, "SELECT text FROM quoted_texts WHERE text >= ? AND text < ? ORDER BY text",
+                  "ii", next, end);
     while (sql_step(store, quoted)) {
         int64_t text = sql_count(quoted, 0);
         read_texts(scan, store, next, text);

@@ -11,7 +11,8 @@
 /* Work is counted in bytes of a literal search. */
 enum { STEP_BYTES = 4 << 20, REGEX_COST = 64, TEXT_COST = 2048 };
 
-const char *const scope_names[SCOPE_COUNT] = {"code", "reasoning", "result", "call", "task", "note"};
+const char *const scope_names[SCOPE_COUNT] = {"code", "reasoning", "result",
+                                              "call", "task",      "note"};
 
 /* A place in a run where a text is used. */
 struct spot {
@@ -43,7 +44,8 @@ struct search {
     struct hit hit;
 };
 
-struct search *search_open(struct store *store, const struct query *query, const struct run_selection *runs, struct error *error)
+struct search *search_open(struct store *store, const struct query *query,
+                           const struct run_selection *runs, struct error *error)
 {
     struct search *search = xcalloc(1, sizeof *search);
     if (!pattern_init(&search->pattern, query->text, query->is_regex, query->ignore_case, error)) {
@@ -301,7 +303,8 @@ static void start_spot(struct search *search)
     search->arguments_done = 0;
     free(search->syntax);
     search->syntax = NULL;
-    const struct note *note = spot->place == PLACE_NOTE ? &current_notes(search)->items[spot->text] : NULL;
+    const struct note *note =
+        spot->place == PLACE_NOTE ? &current_notes(search)->items[spot->text] : NULL;
     buf_clear(&search->body);
     note_describe(&search->body, note);
     if (!note && (is_ruled_out(search, spot->text) || !read_candidate(search, spot)))

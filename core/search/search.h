@@ -46,7 +46,8 @@ struct hit {
     const char *what;    /* "code", "reasoning", "result", ...: a word for the place */
     int64_t turn;        /* index among the run's turns, or UNKNOWN */
     int64_t turn_number; /* as in RUN:tN */
-    int64_t position;    /* the block's or call's index in the turn; for a kernel, or a note on one, its number */
+    int64_t position;    /* the block's or call's index in the turn; for a kernel, or a note on one,
+                            its number */
     int64_t argument;    /* index in what arguments_read gives, or UNKNOWN */
     size_t line_number;  /* from 1, in that text */
     struct str file;     /* of a bundle; else absent */
@@ -69,10 +70,11 @@ enum search_step {
 struct search;
 
 /*
- * Searches the runs, which must outlast it. Each run's hits come together. Runs come in the given order,
- * or in a large database roughly as they were imported. NULL for a bad query.
+ * Searches the runs, which must outlast it. Each run's hits come together. Runs come in the given
+ * order, or in a large database roughly as they were imported. NULL for a bad query.
  */
-struct search *search_open(struct store *store, const struct query *query, const struct run_selection *runs, struct error *error);
+struct search *search_open(struct store *store, const struct query *query,
+                           const struct run_selection *runs, struct error *error);
 enum search_step search_next(struct search *search, struct hit *hit);
 /* How far it has come, from 0 to the number of runs. */
 size_t search_progress(const struct search *search);

@@ -29,7 +29,8 @@ static void open_as(struct store *store, int flags, const char *parameters)
         buf_printf(&uri, isalnum(*c) ? "%c" : "%%%02x", *c);
     buf_printf(&uri, "?%s", parameters);
     connection_close(store);
-    if (sqlite3_open_v2(uri.data, &store->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(uri.data, &store->db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
         store_fail(store, "cannot open it: %s", strerror(sqlite3_system_errno(store->db)));
     sqlite3_busy_handler(store->db, wait_for_lock, NULL);
     buf_release(&uri);
@@ -158,7 +159,8 @@ static void share_files(struct store *store)
     gid_t group = status_of(store, "").st_gid;
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char *path = path_with(store, endings[i]);
-        bool is_shared = status_of(store, endings[i]).st_gid == group || lchown(path, (uid_t)-1, group) == 0;
+        bool is_shared =
+            status_of(store, endings[i]).st_gid == group || lchown(path, (uid_t)-1, group) == 0;
         free(path);
         if (!is_shared)
             return;

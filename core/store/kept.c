@@ -18,9 +18,10 @@ static const char *id_for(struct run *run, const struct kept_state *state)
     const struct run_summary *origin = &state->origin->summary;
     if (origin->key > 0 && run_is_kept(origin))
         return arena_strdup(&run->arena, origin->id);
-    return run_id_for(run, str_of(origin->key > 0 ? arena_printf(&run->arena, "edits\n%s", origin->id)
-                                              : arena_printf(&run->arena, "kept\n%s\n%s", origin->source,
-                                                             state->task_path ? state->task_path : "")));
+    return run_id_for(run, str_of(origin->key > 0
+                                      ? arena_printf(&run->arena, "edits\n%s", origin->id)
+                                      : arena_printf(&run->arena, "kept\n%s\n%s", origin->source,
+                                                     state->task_path ? state->task_path : "")));
 }
 
 /* It borrows from the origin all that chooses the rules of a replay. */
@@ -32,7 +33,8 @@ static void start_run(struct run *run, const struct run *origin)
     summary->format = KEPT_FORMAT;
     summary->parent_id = is_copy ? from->id : NULL;
     summary->source = from->source;
-    summary->problem = is_copy ? arena_printf(&run->arena, "%s (edited)", run_title(from)) : from->problem;
+    summary->problem =
+        is_copy ? arena_printf(&run->arena, "%s (edited)", run_title(from)) : from->problem;
     summary->harness = from->harness;
     summary->backend = from->backend;
     summary->precision = from->precision;
@@ -60,6 +62,8 @@ static struct run *open_kept_run(struct store *store, const struct kept_state *s
     }
     if (run)
         copy_rules(run, state->origin);
+    if (run && state->path)
+        run_set_main_file(run, state->path);
     return run;
 }
 
@@ -97,8 +101,9 @@ static int64_t version_before(struct store *store, struct run *run, const struct
         return run->summary.final_kernel;
     int64_t text = sql_intern_text(store, &(struct text){.body = state->edited_from});
     if (version_with(run, text) == UNKNOWN)
-        run_add_block(run, add_state(run, state->path, text, UNKNOWN), BLOCK_NOTE,
-                      str_of(arena_printf(&run->arena, "copied from run %s", state->origin->summary.id)));
+        run_add_block(
+            run, add_state(run, state->path, text, UNKNOWN), BLOCK_NOTE,
+            str_of(arena_printf(&run->arena, "copied from run %s", state->origin->summary.id)));
     return version_with(run, text);
 }
 
@@ -118,18 +123,22 @@ static struct logged logged_of(const struct replay_result *result)
     return logged;
 }
 
-static struct call *add_replay(struct run *run, struct turn *turn, const struct replay_result *result)
+static struct call *add_replay(struct run *run, struct turn *turn,
+                               const struct replay_result *result)
 {
     struct call *call = run_add_call(run, turn, "replay");
     call->by_harness = true;
     call->logged = logged_of(result);
     call->status = result->cause ? CALL_FAILED : CALL_OK;
     call->cause = result->cause ? causes[result->cause].label : NULL;
-    call->fault = !result->cause ? FAULT_NONE
-                  : verdict_is_failure(call->logged.verdict) && !result->blame ? FAULT_MODEL : FAULT_HARNESS;
-    call->result = run_text(run, str_trim(str_of(arena_printf(
-        &run->arena, "%s\n%.*s", result->reason ? result->reason : verdict_names[result->verdict],
-        STR_ARG(result->output)))));
+    call->fault = !result->cause                                               ? FAULT_NONE
+                  : verdict_is_failure(call->logged.verdict) && !result->blame ? FAULT_MODEL
+                                                                               : FAULT_HARNESS;
+    call->result =
+        run_text(run, str_trim(str_of(arena_printf(&run->arena, "%s\n%.*s",
+                                                   result->reason ? result->reason
+                                                                  : verdict_names[result->verdict],
+                                                   STR_ARG(result->output)))));
     turn->uses.items[0]->call = 0;
     turn->wall_s = turn->tools_s = result->wall_s;
     return call;
@@ -140,7 +149,8 @@ static const char *series_of(struct run *run, const struct kept_state *state)
 {
     const struct replay_result *result = state->result;
     const char *const parts[] = {
-        result->timer, state->only_case > 0 ? arena_printf(&run->arena, "case %d", (int)state->only_case) : NULL,
+        result->timer,
+        state->only_case > 0 ? arena_printf(&run->arena, "case %d", (int)state->only_case) : NULL,
         result->cases.len > 1 ? NULL : result->inputs};
     const char *series = result->gpu ? result->gpu : "CPU";
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -159,7 +169,8 @@ static void add_time(struct run *run, const char *series, struct kept_place *pla
     }
     int64_t turn = (int64_t)run->turns.len - 1;
     ARENA_PUSH(&run->arena, &run->measurements,
-               (struct measurement){place->time_us, "us", "replay", series, .turn = turn, .use_turn = turn});
+               (struct measurement){place->time_us, "us", "replay", series, .turn = turn,
+                                    .use_turn = turn});
 }
 
 static void add_result(struct run *run, struct turn *turn, const struct kept_state *state,
@@ -179,7 +190,8 @@ static void add_result(struct run *run, struct turn *turn, const struct kept_sta
 static void keep(struct store *store, struct run *run, const struct kept_state *state,
                  struct kept_place *place)
 {
-    const struct replay_result *result = state->result && !state->result->cancelled ? state->result : NULL;
+    const struct replay_result *result =
+        state->result && !state->result->cancelled ? state->result : NULL;
     int64_t previous = version_before(store, run, state);
     int64_t text = sql_intern_text(store, &(struct text){.body = state->source});
     struct turn *turn = add_state(run, state->path, text, previous);
@@ -218,10 +230,11 @@ bool store_keep(struct store *store, const struct kept_state *state, struct kept
 int64_t store_kept_run_of(struct store *store, const char *path)
 {
     char *real = realpath(path, NULL);
-    int64_t key = sql_single(store, sql_prepare(store,
-                                         "SELECT key FROM runs WHERE format = '" KEPT_FORMAT "' AND source = ?"
-                                         " AND parent_id IS NULL ORDER BY finished_at DESC, key DESC",
-                                         "s", real));
+    int64_t key = sql_single(
+        store, sql_prepare(store,
+                           "SELECT key FROM runs WHERE format = '" KEPT_FORMAT "' AND source = ?"
+                           " AND parent_id IS NULL ORDER BY finished_at DESC, key DESC",
+                           "s", real));
     free(real);
     return key;
 }

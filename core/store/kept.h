@@ -9,7 +9,8 @@
 #include "core/store/store.h"
 
 struct kept_state {
-    /* A file's run of one version, whose `source` is its absolute path; or the stored run that was copied from. */
+    /* A file's run of one version, whose `source` is its absolute path; or the stored run that was
+     * copied from. */
     const struct run *origin;
     const char *path; /* of the version */
     struct str source;
@@ -33,7 +34,8 @@ struct kept_place {
 bool store_keep(struct store *store, const struct kept_state *state, struct kept_place *place,
                 struct error *error);
 
-/* The key of the file's kept run, or of the last one used if it has had several tasks; or UNKNOWN. */
+/* The key of the file's kept run, or of the last one used if it has had several tasks; or UNKNOWN.
+ */
 int64_t store_kept_run_of(struct store *store, const char *path);
 
 #endif

@@ -11,7 +11,8 @@ static void read_summary(sqlite3_stmt *row, struct arena *arena, struct run_summ
     table_read(&runs_table, row, arena, summary);
 }
 
-static void add_users_part(struct store *store, struct arena *arena, struct run_summary *runs, size_t count)
+static void add_users_part(struct store *store, struct arena *arena, struct run_summary *runs,
+                           size_t count)
 {
     store_read_notes(store, arena, runs, count);
     store_read_overrides(store, arena, runs, count);

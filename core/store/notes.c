@@ -15,7 +15,9 @@ static struct str bytes_of(const struct hash *hash)
 static const struct hash *hash_at(struct arena *arena, sqlite3_stmt *row, int column)
 {
     struct str bytes = sql_bytes(row, column);
-    return bytes.len == sizeof(struct hash) ? memcpy(arena_alloc(arena, bytes.len), bytes.data, bytes.len) : NULL;
+    return bytes.len == sizeof(struct hash)
+               ? memcpy(arena_alloc(arena, bytes.len), bytes.data, bytes.len)
+               : NULL;
 }
 
 /* From a row that starts with the text and the tags. */
@@ -47,7 +49,8 @@ void store_read_notes(struct store *store, struct arena *arena, struct run_summa
         struct run_summary *run = run_with_key(runs, count, sql_count(row, 2));
         if (!run)
             continue;
-        struct note note = {run->id, sql_count(row, 3), hash_at(arena, row, 4), .kernel = sql_count(row, 5)};
+        struct note note = {run->id, sql_count(row, 3), hash_at(arena, row, 4),
+                            .kernel = sql_count(row, 5)};
         read_contents(&note, arena, row);
         ARENA_PUSH(arena, &run->notes, note);
         VEC_EACH (tag, &note.tags)
@@ -84,7 +87,9 @@ int64_t store_count_waiting_notes(struct store *store)
     if (store->version < VERSION_WITH_NOTES)
         return 0;
     return sql_single(
-        store, sql_prepare(store, "SELECT count(*) FROM notes WHERE run_id NOT IN (SELECT id FROM runs)", ""));
+        store,
+        sql_prepare(store, "SELECT count(*) FROM notes WHERE run_id NOT IN (SELECT id FROM runs)",
+                    ""));
 }
 
 int64_t store_run_key(struct store *store, const char *id)

@@ -4,7 +4,8 @@
 
 #include "core/store/store.h"
 
-/* Sets the notes and tags of runs that are in order of their keys. Listed and loaded runs have them. */
+/* Sets the notes and tags of runs that are in order of their keys. Listed and loaded runs have
+ * them. */
 void store_read_notes(struct store *store, struct arena *arena, struct run_summary *runs,
                       size_t count);
 /* What is stored at the same place as `place`, or else `place` itself. */

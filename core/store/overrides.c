@@ -10,7 +10,8 @@
 
 static void run_steps(struct store *store, const char *const *steps, int64_t key)
 {
-    if (sql_single(store, sql_prepare(store, "SELECT 1 FROM overrides WHERE run = ?", "i", key)) == UNKNOWN)
+    if (sql_single(store, sql_prepare(store, "SELECT 1 FROM overrides WHERE run = ?", "i", key)) ==
+        UNKNOWN)
         return;
     for (; *steps; steps++)
         sql_run(store, sql_prepare(store, *steps, "i", key));
@@ -41,15 +42,17 @@ static void withdraw(struct store *store, int64_t key, const char *field)
         NULL,
     };
     run_steps(store, steps, key);
-    sql_run(store, sql_prepare(store, "DELETE FROM overrides WHERE run = ? AND field = ?", "is", key, field));
+    sql_run(store, sql_prepare(store, "DELETE FROM overrides WHERE run = ? AND field = ?", "is",
+                               key, field));
 }
 
 void store_set_name(struct store *store, int64_t key, const char *field, const char *name)
 {
     withdraw(store, key, field);
     if (name)
-        sql_run(store, sql_prepare(store, "INSERT INTO overrides (run, field, value) VALUES (?, ?, ?)",
-                                   "iss", key, field, name));
+        sql_run(store,
+                sql_prepare(store, "INSERT INTO overrides (run, field, value) VALUES (?, ?, ?)",
+                            "iss", key, field, name));
     store_apply_overrides(store, key);
 }
 
@@ -57,8 +60,9 @@ void store_set_baseline(struct store *store, int64_t key, double ref_time_us, co
 {
     withdraw(store, key, "ref_time_us");
     if (!isnan(ref_time_us))
-        sql_run(store, sql_prepare(store, "INSERT INTO overrides VALUES (?, 'ref_time_us', ?, NULL, ?)",
-                                   "ids", key, ref_time_us, origin));
+        sql_run(store,
+                sql_prepare(store, "INSERT INTO overrides VALUES (?, 'ref_time_us', ?, NULL, ?)",
+                            "ids", key, ref_time_us, origin));
     store_apply_overrides(store, key);
 }
 
@@ -67,10 +71,11 @@ void store_read_overrides(struct store *store, struct arena *arena, struct run_s
 {
     if (store->version < VERSION_WITH_NOTES || !count)
         return;
-    sqlite3_stmt *row = sql_prepare(store,
-                                    "SELECT run, field = 'problem', coalesce(logged, origin) FROM overrides"
-                                    " WHERE run BETWEEN ? AND ? AND field IN ('problem', 'ref_time_us')",
-                                    "ii", runs->key, runs[count - 1].key);
+    sqlite3_stmt *row =
+        sql_prepare(store,
+                    "SELECT run, field = 'problem', coalesce(logged, origin) FROM overrides"
+                    " WHERE run BETWEEN ? AND ? AND field IN ('problem', 'ref_time_us')",
+                    "ii", runs->key, runs[count - 1].key);
     while (sql_step(store, row)) {
         struct run_summary *run = run_with_key(runs, count, sql_count(row, 0));
         if (run)

@@ -39,7 +39,7 @@ const struct machine_code *store_machine_code(struct store *store, const struct 
 }
 
 void store_add_replay(struct store *store, int64_t run_key, int64_t text,
-                          const struct replay_result *result)
+                      const struct replay_result *result)
 {
     struct buf json = {0};
     struct replay_result without_code = *result;
@@ -67,7 +67,7 @@ bool store_save_replay(struct store *store, int64_t run_key, struct str kernel_s
 {
     store_begin(store);
     store_add_replay(store, run_key, sql_intern_text(store, &(struct text){.body = kernel_source}),
-                  result);
+                     result);
     return store_commit(store, error);
 }
 
@@ -125,9 +125,11 @@ static struct result_list all_results(struct store *store, sqlite3_stmt *row)
 struct result_list store_replays(struct store *store, const struct run *run,
                                  const struct kernel *kernel)
 {
-    return all_results(store, sql_prepare(
-        store, "SELECT result FROM replays WHERE run = ? AND kernel_text = ? ORDER BY id DESC",
-        "ii", run->summary.key, kernel->source.text.id));
+    return all_results(
+        store,
+        sql_prepare(store,
+                    "SELECT result FROM replays WHERE run = ? AND kernel_text = ? ORDER BY id DESC",
+                    "ii", run->summary.key, kernel->source.text.id));
 }
 
 bool store_save_race(struct store *store, const struct race_entrant entrants[2],
@@ -138,21 +140,25 @@ bool store_save_race(struct store *store, const struct race_entrant entrants[2],
     store_begin(store);
     for (int64_t side = 0; side < 2; side++) {
         struct hash hash = hash_of(entrants[side].source);
-        sql_run(store, sql_prepare(store, "INSERT INTO races SELECT NULL, key, ?, ?, ? FROM runs WHERE key = ?", "bisi",
-                                   (struct str){(const char *)hash.bytes, sizeof hash.bytes}, side, json.data,
-                                   entrants[side].run_key));
+        sql_run(store,
+                sql_prepare(store,
+                            "INSERT INTO races SELECT NULL, key, ?, ?, ? FROM runs WHERE key = ?",
+                            "bisi", (struct str){(const char *)hash.bytes, sizeof hash.bytes}, side,
+                            json.data, entrants[side].run_key));
     }
     buf_release(&json);
     return store_commit(store, error);
 }
 
-struct result_list store_races(struct store *store, const struct run *run, const struct kernel *kernel)
+struct result_list store_races(struct store *store, const struct run *run,
+                               const struct kernel *kernel)
 {
     if (store->version < VERSION_WITH_NOTES)
         return (struct result_list){0};
     return all_results(store, sql_prepare(store,
                                           "SELECT result FROM races JOIN texts USING (sha256)"
-                                          " WHERE run = ? AND texts.id = ? AND json_type(result, '$.race') = 'object' ORDER BY races.id DESC",
+                                          " WHERE run = ? AND texts.id = ? AND json_type(result, "
+                                          "'$.race') = 'object' ORDER BY races.id DESC",
                                           "ii", run->summary.key, kernel->source.text.id));
 }
 

@@ -10,7 +10,8 @@ bool store_save_replay(struct store *store, int64_t run_key, struct str kernel_s
                        const struct replay_result *result, struct error *error);
 
 /* The same inside a transaction, for the text with that id. */
-void store_add_replay(struct store *store, int64_t run_key, int64_t text, const struct replay_result *result);
+void store_add_replay(struct store *store, int64_t run_key, int64_t text,
+                      const struct replay_result *result);
 
 /* Saves machine code alone. It takes the place of the version's earlier code. */
 bool store_save_machine_code(struct store *store, int64_t run_key, struct str kernel_source,
@@ -41,11 +42,13 @@ struct race_entrant {
     struct str source;
 };
 
-/* For the kernel and its rival, in a transaction of its own. A race is never the result that counts. */
+/* For the kernel and its rival, in a transaction of its own. A race is never the result that
+ * counts. */
 bool store_save_race(struct store *store, const struct race_entrant entrants[2],
                      const struct replay_result *result, struct error *error);
 /* Those that the version was in, on either side, newest first. */
-struct result_list store_races(struct store *store, const struct run *run, const struct kernel *kernel);
+struct result_list store_races(struct store *store, const struct run *run,
+                               const struct kernel *kernel);
 
 /*
  * SQL for the id of the result that counts for the row `kernels`. In order of precedence: one that

@@ -116,11 +116,12 @@ static void delete_parts(struct store *store, int64_t key)
  */
 static bool stored_is_longer(struct store *store, const struct run_summary *run)
 {
-    sqlite3_stmt *row = sql_prepare(
-        store,
-        "SELECT turns > ?2 AND (key NOT IN outdated_runs"
-        " OR coalesce(julianday(finished_at) > julianday(?3), format = ?4 AND calls > ?5)) FROM runs WHERE key = ?1",
-        "iissi", run->key, run->turns, run->finished_at, run->format, run->calls);
+    sqlite3_stmt *row =
+        sql_prepare(store,
+                    "SELECT turns > ?2 AND (key NOT IN outdated_runs"
+                    " OR coalesce(julianday(finished_at) > julianday(?3), format = ?4 AND calls > "
+                    "?5)) FROM runs WHERE key = ?1",
+                    "iissi", run->key, run->turns, run->finished_at, run->format, run->calls);
     return sql_single(store, row) == 1;
 }
 
@@ -172,7 +173,10 @@ enum save_outcome store_save_run(struct store *store, struct run *run)
 void store_remove_run(struct store *store, int64_t key)
 {
     struct text_ids texts = texts_of_run(store, key);
-    sql_run(store, sql_prepare(store, "DELETE FROM notes WHERE run_id = (SELECT id FROM runs WHERE key = ?)", "i", key));
+    sql_run(store,
+            sql_prepare(store,
+                        "DELETE FROM notes WHERE run_id = (SELECT id FROM runs WHERE key = ?)", "i",
+                        key));
     sql_run(store, sql_prepare(store, "DELETE FROM runs WHERE key = ?", "i", key));
     drop_unused_texts(store, &texts);
 }

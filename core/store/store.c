@@ -150,7 +150,8 @@ void store_begin(struct store *store)
 {
     /* Said at once, since an unmigrated file would first be found to lack a table. */
     if (sqlite3_db_readonly(store->db, "main") == 1)
-        store_fail(store, "%s; to change it, copy it and name the copy with --db", sqlite3_errstr(SQLITE_READONLY));
+        store_fail(store, "%s; to change it, copy it and name the copy with --db",
+                   sqlite3_errstr(SQLITE_READONLY));
     sql_run(store, sql_prepare(store, "BEGIN IMMEDIATE", ""));
 }
 

@@ -16,7 +16,8 @@ int64_t store_version(struct store *store)
             store->error = error;
         }
     }
-    return (store->reopenings << 32) + sql_single(store, sql_prepare(store, "PRAGMA data_version", ""));
+    return (store->reopenings << 32) +
+           sql_single(store, sql_prepare(store, "PRAGMA data_version", ""));
 }
 
 bool store_has_changed(struct store *store, int64_t *version)

@@ -54,7 +54,8 @@ static bool write_and_close(int fd, struct str bytes)
 bool file_write(const char *path, struct str bytes, struct error *error)
 {
     char *draft = xasprintf("%s.%d.tmp", path, (int)gettid());
-    bool ok = write_and_close(open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666), bytes);
+    bool ok = write_and_close(
+        open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666), bytes);
     if (!ok || rename(draft, path) != 0) {
         ok = error_set(error, "cannot write '%s': %s", path, strerror(errno));
         unlink(draft);
@@ -65,7 +66,8 @@ bool file_write(const char *path, struct str bytes, struct error *error)
 
 bool file_write_through(const char *path, struct str bytes, struct error *error)
 {
-    return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666), bytes) ||
+    return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666),
+                           bytes) ||
            error_set(error, "cannot write '%s': %s", path, strerror(errno));
 }
 

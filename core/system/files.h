@@ -11,7 +11,8 @@
 bool file_read(const char *path, size_t limit, struct buf *out, struct error *error);
 /* Readers see the old file or the whole new one, also after a kill. */
 bool file_write(const char *path, struct str bytes, struct error *error);
-/* For a path that the user names, as a shell's > does: a link is followed, a pipe fed, and a file keeps its mode. */
+/* For a path that the user names, as a shell's > does: a link is followed, a pipe fed, and a file
+ * keeps its mode. */
 bool file_write_through(const char *path, struct str bytes, struct error *error);
 /* Writes all of `bytes`. On failure errno says why. */
 bool fd_write(int fd, struct str bytes);

@@ -89,7 +89,7 @@ static enum agreement agreement_of(const struct audit_entry *entry,
     if (entry->logged != VERDICT_CORRECT)
         return AGREEMENT_CLEARED;
     return entry->speedup < OVERSTATED_BELOW * entry->least_speedup ? AGREEMENT_OVERSTATED
-                                                                     : AGREEMENT_CONFIRMED;
+                                                                    : AGREEMENT_CONFIRMED;
 }
 
 static void explain_result(struct arena *arena, struct audit_entry *entry,
@@ -149,9 +149,11 @@ static struct audit_entry read_entry(struct arena *arena, const struct run_summa
         .profile = arena_strdup(arena, word_at(row, PROFILE)),
         .gpu = arena_strdup(arena, word_at(row, GPU)),
     };
-    entry.least_speedup = logged_least_speedup(&(struct logged){.time_us = entry.logged_us,
-        .rounding_us = sql_number(row, LOGGED_ROUNDING_US), .ref_time_us = sql_number(row, LOGGED_REF_US),
-        .speedup = entry.logged_speedup});
+    entry.least_speedup =
+        logged_least_speedup(&(struct logged){.time_us = entry.logged_us,
+                                              .rounding_us = sql_number(row, LOGGED_ROUNDING_US),
+                                              .ref_time_us = sql_number(row, LOGGED_REF_US),
+                                              .speedup = entry.logged_speedup});
     struct replay_result *result =
         sql_bytes(row, RESULT).data ? result_parse(sql_bytes(row, RESULT)) : NULL;
     bool is_corrected = result && !isnan(result->believable_time_us);
@@ -244,8 +246,10 @@ static struct audit_group group_of(struct audit *audit, struct run_group runs)
         if (!is_judgement(rated_verdict(entry)) || has_claims != is_judgement(entry->logged))
             continue;
         if (has_claims)
-            rates_add(&group.before, &audit->arena, entry->logged == VERDICT_CORRECT, entry->logged_speedup);
-        rates_add(&group.after, &audit->arena, rated_verdict(entry) == VERDICT_CORRECT, entry->speedup);
+            rates_add(&group.before, &audit->arena, entry->logged == VERDICT_CORRECT,
+                      entry->logged_speedup);
+        rates_add(&group.after, &audit->arena, rated_verdict(entry) == VERDICT_CORRECT,
+                  entry->speedup);
     }
     rates_finish(&group.before);
     rates_finish(&group.after);

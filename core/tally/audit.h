@@ -39,7 +39,7 @@ struct audit_entry {
     enum verdict strict;
     enum verdict verdict; /* what counts: the strict one if only that fails, else `replayed` */
     double logged_us, logged_speedup;
-    double least_speedup; /* that the log can mean, if it rounded the times */
+    double least_speedup;    /* that the log can mean, if it rounded the times */
     double time_us, speedup; /* the believable ones, where a strict replay gave such */
     const char *profile, *gpu;
     const char *cause;  /* a few words; set for a dispute, a strict warning, or no pass */
@@ -64,8 +64,8 @@ struct audit_group {
 };
 
 struct audit_options {
-    bool every_version;         /* else each run's final version */
-    struct grouping by; /* no fields for the model */
+    bool every_version;           /* else each run's final version */
+    struct grouping by;           /* no fields for the model */
     struct thresholds thresholds; /* for those who show its rates */
 };
 

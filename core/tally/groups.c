@@ -34,7 +34,8 @@ struct grouping grouping_of(const char *names)
     return grouping;
 }
 
-static int compare_fields(const struct grouping *by, const struct run_summary *a, const struct run_summary *b)
+static int compare_fields(const struct grouping *by, const struct run_summary *a,
+                          const struct run_summary *b)
 {
     int order = 0;
     for (size_t i = 0; i < by->len && !order; i++)
@@ -50,7 +51,8 @@ static int compare_runs(const void *left, const void *right, void *by)
     return order ? order : (a->key > b->key) - (a->key < b->key);
 }
 
-static void add_for_each_tag(struct run_selection *runs, const struct run_summary *run, struct arena *arena)
+static void add_for_each_tag(struct run_selection *runs, const struct run_summary *run,
+                             struct arena *arena)
 {
     VEC_EACH (tag, &run->tags) {
         struct run_summary *copy = arena_alloc(arena, sizeof *copy);
@@ -60,7 +62,8 @@ static void add_for_each_tag(struct run_selection *runs, const struct run_summar
     }
 }
 
-static const char *value_of(const struct run_field *field, const struct run_summary *run, struct arena *arena)
+static const char *value_of(const struct run_field *field, const struct run_summary *run,
+                            struct arena *arena)
 {
     if (field->text)
         return field->text(run);

@@ -27,11 +27,13 @@ struct run_groups {
     size_t len, capacity;
 };
 
-/* In the order of the fields; none if there are no fields. A run is in a group for each of its tags. */
+/* In the order of the fields; none if there are no fields. A run is in a group for each of its
+ * tags. */
 struct run_groups group_runs(const struct run_selection *runs, const struct grouping *by,
                              struct arena *arena);
 
-/* The user's own kernels are no part of a study: takes them out, unless nothing else is there. Returns how many. */
+/* The user's own kernels are no part of a study: takes them out, unless nothing else is there.
+ * Returns how many. */
 size_t selection_drop_kept(struct run_selection *runs);
 
 #endif

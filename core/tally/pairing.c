@@ -12,7 +12,8 @@ static bool passed(const struct run_summary *run)
     return run_standing(run) == STANDING_PASSED;
 }
 
-/* KernelBench's problems go by their numbers, since some logs give no name. False if the run names none. */
+/* KernelBench's problems go by their numbers, since some logs give no name. False if the run names
+ * none. */
 static bool write_key(struct buf *key, const struct run_summary *run)
 {
     struct str name = str_of(run->problem);
@@ -44,13 +45,16 @@ static double speed_ratio(const struct run_summary *a, const struct run_summary 
 {
     const struct logged *x = &a->logged, *y = &b->logged;
     if (has_own_speedup(a) && has_own_speedup(b)) {
-        *doubt = x->speedup / fmax(logged_least_speedup(x), 0) * y->speedup / fmax(logged_least_speedup(y), 0) - 1;
+        *doubt = x->speedup / fmax(logged_least_speedup(x), 0) * y->speedup /
+                     fmax(logged_least_speedup(y), 0) -
+                 1;
         return x->speedup / y->speedup;
     }
     *doubt = fmax(x->rounding_us / x->time_us, 0) + fmax(y->rounding_us / y->time_us, 0);
     if (may_be_equal(a->gpu, b->gpu) && may_be_equal(x->timer, y->timer))
         return y->time_us / x->time_us;
-    bool have_own_baselines = !may_be_equal(a->baseline, b->baseline) || !a->baseline != !b->baseline;
+    bool have_own_baselines =
+        !may_be_equal(a->baseline, b->baseline) || !a->baseline != !b->baseline;
     return have_own_baselines ? x->speedup / y->speedup : NAN;
 }
 
@@ -59,10 +63,12 @@ static bool is_better(const struct run_summary *run, const struct run_summary *b
     double doubt;
     if (!best || passed(run) != passed(best))
         return !best || passed(run);
-    return speed_ratio(run, best, &doubt) > 1 || (isnan(best->logged.time_us) && run->logged.time_us > 0);
+    return speed_ratio(run, best, &doubt) > 1 ||
+           (isnan(best->logged.time_us) && run->logged.time_us > 0);
 }
 
-static void add_side(struct pairing *pairing, struct map *indexes, const struct run_selection *runs, int side)
+static void add_side(struct pairing *pairing, struct map *indexes, const struct run_selection *runs,
+                     int side)
 {
     struct buf key = {0};
     VEC_EACH (run, runs) {
@@ -119,7 +125,8 @@ static void count(struct pairing *pairing, const struct pair *pair)
         enum fault fault = pair->best[side]->fault;
         pairing->passed[side] += passed(pair->best[side]);
         pairing->samples[side] += pair->samples[side];
-        pairing->excused += pair->ground == BY_PASSING && (fault == FAULT_MACHINE || fault == FAULT_HARNESS);
+        pairing->excused +=
+            pair->ground == BY_PASSING && (fault == FAULT_MACHINE || fault == FAULT_HARNESS);
     }
 }
 
@@ -130,8 +137,8 @@ static struct estimate paired_difference(int64_t wins, int64_t losses, int64_t p
         return (struct estimate){NAN, NAN, NAN};
     double n = (double)problems + 2, up = (double)(wins + 1) / n, down = (double)(losses + 1) / n;
     double reach = Z_95 * sqrt((up + down - (up - down) * (up - down)) / n);
-    return (struct estimate){(double)(wins - losses) / (double)problems, fmax(up - down - reach, -1),
-                             fmin(up - down + reach, 1)};
+    return (struct estimate){(double)(wins - losses) / (double)problems,
+                             fmax(up - down - reach, -1), fmin(up - down + reach, 1)};
 }
 
 /* Student's 97.5% point. From 4 degrees of freedom on, this series is within 0.3% of it. */
@@ -161,9 +168,11 @@ void pairing_compute(struct pairing *pairing, const struct run_selection sides[2
         settle(pair, margin);
         count(pairing, pair);
     }
-    pairing->lead = paired_difference(pairing->outcomes[PAIR_WIN], pairing->outcomes[PAIR_LOSS], pairing->problems);
-    pairing->pass_lead = paired_difference(pairing->counts[PAIR_WIN][BY_PASSING],
-                                           pairing->counts[PAIR_LOSS][BY_PASSING], pairing->problems);
+    pairing->lead = paired_difference(pairing->outcomes[PAIR_WIN], pairing->outcomes[PAIR_LOSS],
+                                      pairing->problems);
+    pairing->pass_lead =
+        paired_difference(pairing->counts[PAIR_WIN][BY_PASSING],
+                          pairing->counts[PAIR_LOSS][BY_PASSING], pairing->problems);
     pairing->ratio = mean_ratio(pairing);
 }
 

@@ -41,8 +41,8 @@ struct pairing {
     int64_t problems;
     int64_t counts[PAIR_TIE + 1][PAIR_GROUND_COUNT];
     int64_t passed[2], samples[2];
-    int64_t timed;   /* with a ratio */
-    int64_t excused; /* lost by a failure that was the machine's or the harness's */
+    int64_t timed;             /* with a ratio */
+    int64_t excused;           /* lost by a failure that was the machine's or the harness's */
     struct estimate lead;      /* wins less losses, as a share */
     struct estimate pass_lead; /* A's pass rate less B's */
     struct estimate ratio;     /* the geometric mean */

@@ -5,8 +5,10 @@
 static const double curve_points[] = {0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 5, 10};
 const struct thresholds curve_thresholds = {curve_points, COUNT_OF(curve_points)};
 
-const char few_mark_meaning[] = FEW_MARK " from fewer than 10 runs, or from only some of the passes";
-const char at_least_mark_meaning[] = AT_LEAST_MARK " at least: a pass with no speedup is not counted as fast";
+const char few_mark_meaning[] =
+    FEW_MARK " from fewer than 10 runs, or from only some of the passes";
+const char at_least_mark_meaning[] =
+    AT_LEAST_MARK " at least: a pass with no speedup is not counted as fast";
 
 void rates_add(struct rates *rates, struct arena *arena, bool passed, double speedup)
 {
@@ -38,13 +40,15 @@ double fast_p(const struct rates *rates, double p)
     double fast = 0;
     VEC_EACH (speedup, &rates->speedups)
         fast += *speedup > p;
-    return rates->judged && (rates->speedups.len || !rates->passed) ? fast / (double)rates->judged : NAN;
+    return rates->judged && (rates->speedups.len || !rates->passed) ? fast / (double)rates->judged
+                                                                    : NAN;
 }
 
 double median_speedup(const struct rates *rates)
 {
     size_t count = rates->speedups.len;
-    return count ? rates->speedups.items[(count - 1) / 2] / 2 + rates->speedups.items[count / 2] / 2 : NAN;
+    return count ? rates->speedups.items[(count - 1) / 2] / 2 + rates->speedups.items[count / 2] / 2
+                 : NAN;
 }
 
 bool rates_are_partial(const struct rates *rates)
@@ -59,15 +63,17 @@ static bool is_few(int64_t count)
 
 struct label pass_rate_label(const struct rates *rates)
 {
-    return label_of("%s%s", format_share(pass_rate(rates)).text, is_few(rates->judged) ? FEW_MARK : "");
+    return label_of("%s%s", format_share(pass_rate(rates)).text,
+                    is_few(rates->judged) ? FEW_MARK : "");
 }
 
 struct label fast_p_label(const struct rates *rates, double p)
 {
     double share = fast_p(rates, p);
     const char *mark = is_few(rates->judged) && !isnan(share) ? FEW_MARK : "";
-    return rates_are_partial(rates) ? label_of(AT_LEAST_MARK "%.0f%%%s", floor(100 * share + 1e-9), mark)
-                                    : label_of("%s%s", format_share(share).text, mark);
+    return rates_are_partial(rates)
+               ? label_of(AT_LEAST_MARK "%.0f%%%s", floor(100 * share + 1e-9), mark)
+               : label_of("%s%s", format_share(share).text, mark);
 }
 
 struct label median_speedup_label(const struct rates *rates)
@@ -83,5 +89,7 @@ const char *rates_caveat(const struct rates *rates, struct arena *arena)
                             (long long)rates->passed);
     if (is_few(rates->judged))
         return arena_printf(arena, "only %d judged", (int)rates->judged);
-    return is_few((int64_t)rates->speedups.len) ? arena_printf(arena, "only %zu timed", rates->speedups.len) : NULL;
+    return is_few((int64_t)rates->speedups.len)
+               ? arena_printf(arena, "only %zu timed", rates->speedups.len)
+               : NULL;
 }

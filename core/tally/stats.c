@@ -63,7 +63,8 @@ struct cause_counts count_causes(const struct run_selection *runs, struct arena 
     VEC_EACH (group, &groups)
         if (group->names[0])
             ARENA_PUSH(arena, &counts,
-                       (struct cause_count){group->names[0], group->runs.items[0]->fault, (int64_t)group->runs.len});
+                       (struct cause_count){group->names[0], group->runs.items[0]->fault,
+                                            (int64_t)group->runs.len});
     if (counts.len)
         qsort(counts.items, counts.len, sizeof *counts.items, by_runs);
     return counts;
@@ -112,7 +113,8 @@ static void spend_run(struct store *store, const struct run_summary *run,
 
 static int by_seconds(const void *left, const void *right)
 {
-    double a = ((const struct time_share *)left)->seconds, b = ((const struct time_share *)right)->seconds;
+    double a = ((const struct time_share *)left)->seconds,
+           b = ((const struct time_share *)right)->seconds;
     return (a < b) - (a > b);
 }
 

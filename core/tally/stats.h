@@ -7,8 +7,8 @@
 
 struct group_stats {
     struct run_group group;
-    struct rates rates; /* by run_standing */
-    int64_t disagree;   /* runs whose label is at odds with their evidence */
+    struct rates rates;              /* by run_standing */
+    int64_t disagree;                /* runs whose label is at odds with their evidence */
     double wall_s, model_s, tools_s; /* sums, as are the tokens */
     int64_t tokens_in, tokens_out;
     int64_t faults[FAULT_COUNT]; /* runs, by summary.fault */
@@ -21,7 +21,8 @@ struct stats {
 };
 
 /* Fills in zeroed `stats`, which points into `runs`. With no fields there is only the total. */
-void stats_compute(struct stats *stats, const struct run_selection *runs, const struct grouping *by);
+void stats_compute(struct stats *stats, const struct run_selection *runs,
+                   const struct grouping *by);
 void stats_release(struct stats *stats);
 
 struct cause_count {

@@ -45,8 +45,10 @@ bool baseline_read(struct baseline *baseline, const char *path, struct error *er
                          count_lines(str_slice(text, 0, parsed.end + 1)) + !text.len,
                          parsed.status == JSON_CUT ? "cut off" : "damaged");
     return has_times(baseline->levels) ||
-           error_set(error, "--baseline '%s' is not like KernelBench's baseline_time_torch.json: "
-                            "it has no \"level1\": {\"1_name.py\": {\"mean\": MS}}", path);
+           error_set(error,
+                     "--baseline '%s' is not like KernelBench's baseline_time_torch.json: "
+                     "it has no \"level1\": {\"1_name.py\": {\"mean\": MS}}",
+                     path);
 }
 
 void baseline_release(struct baseline *baseline)
@@ -61,8 +63,10 @@ static const char *find_problem(json_t *problems, const struct run_summary *run)
     const char *name;
     json_t *entry;
     json_object_foreach (problems, name, entry)
-        if (run_has_kernelbench_number(run) ? count_at(text_before(str_of(name), "_")) == run->problem_number
-                                            : str_equal(text_before(str_of(name), ".py"), text_before(str_of(run->problem), ".py")))
+        if (run_has_kernelbench_number(run)
+                ? count_at(text_before(str_of(name), "_")) == run->problem_number
+                : str_equal(text_before(str_of(name), ".py"),
+                            text_before(str_of(run->problem), ".py")))
             return name;
     return NULL;
 }
@@ -80,7 +84,8 @@ static void check_gpu(struct tally *tally, const char *measured_on, const char *
     tally->unsure += !measured_on || !run_on;
     if (!measured_on || !run_on || str_is(str_of(measured_on), run_on))
         return;
-    const char *words = arena_printf(&tally->arena, "the baseline was timed on %s, but the runs on %s", measured_on, run_on);
+    const char *words = arena_printf(
+        &tally->arena, "the baseline was timed on %s, but the runs on %s", measured_on, run_on);
     size_t at = 0;
     while (at < tally->mismatches.len && !str_is(str_of(tally->mismatches.items[at]), words))
         at++;
@@ -91,10 +96,11 @@ static void check_gpu(struct tally *tally, const char *measured_on, const char *
     tally->mismatched.items[at]++;
 }
 
-static void apply_to_run(const struct baseline *baseline, struct store *store, const struct run_summary *run,
-                         struct tally *tally)
+static void apply_to_run(const struct baseline *baseline, struct store *store,
+                         const struct run_summary *run, struct tally *tally)
 {
-    json_t *problems = json_object_get(baseline->levels, label_of("level%lld", (long long)run->level).text);
+    json_t *problems =
+        json_object_get(baseline->levels, label_of("level%lld", (long long)run->level).text);
     const char *name = find_problem(problems, run);
     const json_t *entry = name ? json_object_get(problems, name) : NULL;
     double ref_time_us = 1000 * json_get_number(entry, "mean");
@@ -103,6 +109,7 @@ static void apply_to_run(const struct baseline *baseline, struct store *store, c
     if (!run->baseline && !(isnan(run->logged.ref_time_us) && isnan(run->logged.speedup))) {
         tally->own++;
     } else if (!(ref_time_us > 0 && isfinite(ref_time_us))) {
+        store_set_baseline(store, run->key, NAN, NULL);
         if (!tally->missing++)
             tally->first_missing = run_title(run);
     } else {
@@ -120,16 +127,20 @@ static void report_doubts(struct tally *tally, const struct import_options *opti
 {
     struct words doubts = {0};
     for (size_t i = 0; i < tally->mismatches.len; i++)
-        words_addf(&doubts, "%s, so these speedups compare two GPUs: %d", tally->mismatches.items[i],
-                   (int)tally->mismatched.items[i]);
+        words_addf(&doubts, "%s, so these speedups compare two GPUs: %d",
+                   tally->mismatches.items[i], (int)tally->mismatched.items[i]);
     if (tally->unsure)
-        words_addf(&doubts, "speedups for which the log or the baseline names no GPU: %zu", tally->unsure);
+        words_addf(&doubts, "speedups for which the log or the baseline names no GPU: %zu",
+                   tally->unsure);
     if (tally->excessive)
-        words_addf(&doubts, "%zu of %zu speedups exceed %dx; check that the baseline is of the same KernelBench, "
-                            "whose inputs grew in v0.1", tally->excessive, tally->timed, EXCESSIVE_SPEEDUP);
+        words_addf(
+            &doubts,
+            "%zu of %zu speedups exceed %dx; check that the baseline is of the same KernelBench, "
+            "whose inputs grew in v0.1",
+            tally->excessive, tally->timed, EXCESSIVE_SPEEDUP);
     if (tally->missing)
-        words_addf(&doubts, "runs whose problem the baseline has no time for: %zu, such as %s", tally->missing,
-                   tally->first_missing);
+        words_addf(&doubts, "runs whose problem the baseline has no time for: %zu, such as %s",
+                   tally->missing, tally->first_missing);
     if (tally->own)
         words_addf(&doubts, "runs that keep the reference time of their own log: %zu", tally->own);
     VEC_EACH (doubt, &doubts)

@@ -1,4 +1,5 @@
-/* KernelBench's baseline_time_torch.json: each problem's time in plain PyTorch, by level and name. */
+/* KernelBench's baseline_time_torch.json: each problem's time in plain PyTorch, by level and name.
+ */
 #ifndef IMPORT_ADDITIONS_BASELINE_H
 #define IMPORT_ADDITIONS_BASELINE_H
 

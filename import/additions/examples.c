@@ -18,7 +18,8 @@ static bool unpack_examples(const char *folder, struct error *error)
     return ok;
 }
 
-static bool name_sweep(struct store *store, const struct import_summary *summary, struct error *error)
+static bool name_sweep(struct store *store, const struct import_summary *summary,
+                       struct error *error)
 {
     store_begin(store);
     VEC_EACH (key, &summary->run_keys)

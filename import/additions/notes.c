@@ -38,8 +38,8 @@ static const struct hash *hash_from_hex(struct str hex, struct arena *arena)
 }
 
 /* A place as `notes` writes it needs no run yet. Any other address is looked up. */
-static bool find_place(struct store *store, const json_t *record, struct note *note, struct arena *arena,
-                       struct error *error)
+static bool find_place(struct store *store, const json_t *record, struct note *note,
+                       struct arena *arena, struct error *error)
 {
     struct str address = json_get_str(record, "address"), hex = json_get_str(record, "sha256");
     struct str id = text_before(address, ":"), part = text_after(address, ":");
@@ -47,7 +47,8 @@ static bool find_place(struct store *store, const json_t *record, struct note *n
         return error_set(error, "it has no address");
     if (hex.data && !is_hex(hex, 2 * sizeof(struct hash)))
         return error_set(error, "its sha256 is not 64 digits of hex");
-    bool is_turn = str_consume(&part, "t") && count_at(part) != UNKNOWN && !figure_at(part).rest.len;
+    bool is_turn =
+        str_consume(&part, "t") && count_at(part) != UNKNOWN && !figure_at(part).rest.len;
     if (is_hex(id, RUN_ID_LEN) && (hex.data || is_turn || !part.data)) {
         *note = note_on_run(arena_copy(arena, id).data);
         note->sha256 = hex.data ? hash_from_hex(hex, arena) : NULL;
@@ -57,7 +58,8 @@ static bool find_place(struct store *store, const json_t *record, struct note *n
     return address_resolve_note(store, address.data, arena, note, error);
 }
 
-static bool read_contents(const json_t *record, struct note *note, struct arena *arena, struct error *error)
+static bool read_contents(const json_t *record, struct note *note, struct arena *arena,
+                          struct error *error)
 {
     const json_t *text = json_object_get(record, "text"), *tags = json_object_get(record, "tags");
     if (text && !json_is_null(text) && !json_is_string(text))
@@ -80,10 +82,12 @@ bool note_merge_record(struct store *store, const json_t *record, struct merged_
 {
     struct arena arena = {0};
     struct note theirs = {0};
-    bool ok = find_place(store, record, &theirs, &arena, error) && read_contents(record, &theirs, &arena, error);
+    bool ok = find_place(store, record, &theirs, &arena, error) &&
+              read_contents(record, &theirs, &arena, error);
     if (ok) {
         struct note own = store_find_note(store, &arena, theirs);
-        *merged = (struct merged_note){note_merge(&own, &theirs, &arena), store_run_key(store, own.run_id)};
+        *merged = (struct merged_note){note_merge(&own, &theirs, &arena),
+                                       store_run_key(store, own.run_id)};
         store_put_note(store, &own);
     }
     arena_release(&arena);
@@ -96,7 +100,8 @@ static bool recognises(const json_t *record)
     if (json_is_array(record))
         record = json_array_get(record, 0);
     size_t parts = !!json_object_get(record, "text") + !!json_object_get(record, "tags");
-    return json_get_string(record, "address") && (parts == 2 || (parts && json_object_size(record) == 2));
+    return json_get_string(record, "address") &&
+           (parts == 2 || (parts && json_object_size(record) == 2));
 }
 
 static void read_notes(struct log *log)

@@ -4,7 +4,8 @@
 extern const struct format popcorn_json_format, popcorn_html_format, popcorn_text_format,
     archive_page_format, archive_rows_format, robust_kbench_format, cuda_l1_format,
     gen_results_format, kernelbench_kernel_format, kernelbench_results_format,
-    solution_records_format, gpumode_task_format, openevolve_format, kernel_file_format, notes_format;
+    solution_records_format, gpumode_task_format, openevolve_format, kernel_file_format,
+    notes_format;
 
 const struct format *const benchmark_formats[] = {
     &kernelbench_kernel_format,  /* a kernel in a KernelBench run folder */
@@ -21,6 +22,6 @@ const struct format *const benchmark_formats[] = {
     &gpumode_task_format,        /* GPU MODE's task.yml */
     &openevolve_format,          /* a program in an OpenEvolve checkpoint */
     &kernel_file_format,         /* a source file by itself */
-    &notes_format, /* what `warpback notes --json` wrote */
+    &notes_format,               /* what `warpback notes --json` wrote */
     NULL,
 };

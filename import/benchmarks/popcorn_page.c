@@ -247,7 +247,9 @@ static void take_result_of_submission(struct run *run)
     if (isnan(logged->speedup))
         logged->speedup = logged->ref_time_us / logged->time_us;
     if (!isnan(logged->rounding_us))
-        run_add_metric(run, &run->metrics, (struct metric){"timing", "rounded to", 2 * logged->rounding_us, "us", NULL});
+        run_add_metric(
+            run, &run->metrics,
+            (struct metric){"timing", "rounded to", 2 * logged->rounding_us, "us", NULL});
 }
 
 static void identify(struct run *run, const char *kind)

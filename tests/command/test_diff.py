@@ -79,3 +79,13 @@ def test_what_is_ignored_is_no_difference(warpback, flag, right):
     patch = warpback.run("diff", flag, *paths, status=1).stdout
     subprocess.run(["patch", "--quiet", paths[0]], input=patch, text=True, check=True)
     assert paths[0].read_text() == kernel().replace("int i", "long i")
+
+
+def test_layout_shows_only_the_statement_that_changed(warpback):
+    crammed = "__global__ void k(int*x){int i=0;if(i<2){x[i]=%d;}}\n"
+    for name, value in (("a.cu", 1), ("b.cu", 2)):
+        (warpback.folder / name).write_text(crammed % value)
+    done = warpback.run("diff", "-u", "--layout", "a.cu", "b.cu", status=1)
+    changes = [line for line in done.stdout.splitlines()[2:] if line[0] in "+-"]
+    assert changes == ["-        x[i] = 1;", "+        x[i] = 2;"]
+    assert "does not apply" in done.stderr

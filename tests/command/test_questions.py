@@ -158,7 +158,7 @@ def test_stats(warpback, sweep):
         ["example-a", 1, 1],
         ["example-b", 1, 0],
     ]
-    assert "2/4" in warpback.run("stats", "--by", "problem").stdout.splitlines()[-1]
+    assert "2/4" in warpback.run("stats", "--by", "problem").stdout.partition("\nall ")[2]
 
 
 def test_where_the_time_went(warpback, sweep):

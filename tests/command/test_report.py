@@ -132,7 +132,7 @@ def test_rates_before_and_after_are_over_the_same_kernels(sweep):
 def test_the_text_sums_up_plots_and_fits_a_terminal(sweep):
     text = on_terminal(sweep, "report", NO_COLOR="1")
     assert "Replayed: 7 of 8 final kernels. Logged passes that hold: 2 of 4." in text
-    assert "100% -> 50%" in text
+    assert "100%* -> 50%*" in text
     assert "missing package" in text
     assert max(map(len, text.splitlines())) <= 80
     plot = [line[10:] for line in text.splitlines() if line[8:10] in (" |", " +")]

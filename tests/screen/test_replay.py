@@ -76,23 +76,34 @@ def test_replaying_every_version_racing_and_the_audit(replayer, small):
     small.see("Race k2", "r again")
     small.see_row("race", ":k2 wins")
 
-    small.press("q", "q", "q", "A", "V")
+    small.press("q", "q", "v")
+    small.see_row("race", ":k2 beat ", ":k1")
+
+    small.press("q", "q", "A", "V")
     for size in [(160, 48), (80, 24)]:
         small.resize(*size)
         small.see("3 versions")
         small.see_row("refuted", " 1 ")
-        small.see_row("passed", "100% → 67%")
+        small.see_row("passed", "100%* → 67%*")
     small.ask("/", "plain k3")
     small.press("Enter")
     small.see("Audit › plain", "x * 3")
 
 
-def test_an_edited_copy_is_replayed_and_not_stored(replayer, small):
+def test_an_edited_copy_is_kept_in_a_run_of_its_own(replayer, small):
     editor = "EDITOR='sed -i s/3/2/' VISUAL="
     open_kernels(small, replayer, WRONG, env=editor)
     small.press("o")
     small.see("Replay k1, edited", "r again")
     small.see_row("verdict", " correct")
+    (kept,) = small.see("kept as") and replayer.json("ls", "format=kept")
+    small.see_row("kept as", kept["id"][:6] + ":k2")
+    versions = replayer.json("kernels", kept["id"])
+    assert [(k["parent"], k["replayed_verdict"]) for k in versions] == [
+        (None, None),
+        (1, "correct"),
+    ]
+    assert replayer.run("cat", "plain:k1").stdout == WRONG
     small.press("o")
     small.see("the copy was not changed")
     small.press("d")

@@ -73,16 +73,20 @@ void note_edit_ask(struct view *view, struct note_place place, enum note_field p
     note.turn = place.turn;
     note.kernel = place.kernel;
     if (place.sha256)
-        note.sha256 = memcpy(arena_alloc(arena, sizeof *place.sha256), place.sha256, sizeof *place.sha256);
+        note.sha256 =
+            memcpy(arena_alloc(arena, sizeof *place.sha256), place.sha256, sizeof *place.sha256);
     else
         note.sha256 = store_version_hash(browser->store, arena, place.run->key, place.kernel);
     edit->note = store_find_note(browser->store, arena, note);
-    edit->label = arena_printf(arena, "%s on %.6s%s", part == NOTE_TEXT ? "note" : "tags", note.run_id, note_part(&note).text);
+    edit->label = arena_printf(arena, "%s on %.6s%s", part == NOTE_TEXT ? "note" : "tags",
+                               note.run_id, note_part(&note).text);
     const char *tags = tags_join(&edit->note.tags, " ", arena);
     drop_typing(&browser->note_edits);
     browser->note_edits.typing = edit;
     browser_ask(view, edit->label,
-                part == NOTE_TEXT ? (edit->note.text ? edit->note.text : "") : tags ? arena_printf(arena, "%s ", tags) : "",
+                part == NOTE_TEXT ? (edit->note.text ? edit->note.text : "")
+                : tags            ? arena_printf(arena, "%s ", tags)
+                                  : "",
                 on_prompt);
 }
 
@@ -93,7 +97,8 @@ static void start_next(struct browser *browser)
     if (edits->storing || !edits->waiting.len)
         return;
     edits->storing = background_start(browser->store, &ops, edits->waiting.items[0]);
-    memmove(edits->waiting.items, edits->waiting.items + 1, --edits->waiting.len * sizeof *edits->waiting.items);
+    memmove(edits->waiting.items, edits->waiting.items + 1,
+            --edits->waiting.len * sizeof *edits->waiting.items);
 }
 
 bool note_edits_advance(struct browser *browser)

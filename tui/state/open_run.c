@@ -6,8 +6,8 @@
 
 #include "core/lex/layout.h"
 #include "core/model/ending.h"
-#include "core/store/notes.h"
 #include "core/query/address.h"
+#include "core/store/notes.h"
 #include "core/store/replays.h"
 #include "tui/state/background.h"
 
@@ -144,7 +144,8 @@ struct str version_shown_text(struct version version)
 {
     struct str *laid_out = &version.run->facts[version.kernel].laid_out;
     if (lays_code_out && !laid_out->data)
-        *laid_out = lay_out_code(&version.run->run->arena, version_text(version), version_path(version));
+        *laid_out =
+            lay_out_code(&version.run->run->arena, version_text(version), version_path(version));
     return lays_code_out ? *laid_out : version_text(version);
 }
 

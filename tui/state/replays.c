@@ -179,7 +179,8 @@ static bool keep_copy(struct store *store, struct saving *saving)
     struct run *origin = store_load_run(store, saving->sides[0].run_key);
     saving->copy.origin = origin;
     saving->copy.result = saving->is_race ? NULL : saving->result;
-    bool ok = store_check(store, &saving->error) && store_keep(store, &saving->copy, &place, &saving->error);
+    bool ok = store_check(store, &saving->error) &&
+              store_keep(store, &saving->copy, &place, &saving->error);
     saving->sides[0] = (struct race_entrant){place.key, saving->copy.source};
     saving->kept_as = label_of("%.6s:k%d", place.id, (int)place.kernel);
     run_free(origin);
@@ -195,10 +196,13 @@ static bool save_result(struct store *store, struct saving *saving)
     if (saving->copy.source.data)
         result.claim.address = saving->kept_as.text;
     if (saving->is_race)
-        return !race_was_run(&result) || store_save_race(store, saving->sides, &result, &saving->error);
+        return !race_was_run(&result) ||
+               store_save_race(store, saving->sides, &result, &saving->error);
     if (saving->only_code)
-        return store_save_machine_code(store, own->run_key, own->source, result.machine_code, &saving->error);
-    return saving->copy.source.data || store_save_replay(store, own->run_key, own->source, &result, &saving->error);
+        return store_save_machine_code(store, own->run_key, own->source, result.machine_code,
+                                       &saving->error);
+    return saving->copy.source.data ||
+           store_save_replay(store, own->run_key, own->source, &result, &saving->error);
 }
 
 static void save(struct store *store, void *work)
@@ -226,7 +230,8 @@ static bool is_to_be_stored(const struct replay *replay)
 
 static struct race_entrant entrant_of(struct version version)
 {
-    return version.run ? (struct race_entrant){version.run->run->summary.key, version_text(version)} : (struct race_entrant){0};
+    return version.run ? (struct race_entrant){version.run->run->summary.key, version_text(version)}
+                       : (struct race_entrant){0};
 }
 
 static void collect(struct browser *browser, struct replay *replay)
@@ -244,8 +249,11 @@ static void collect(struct browser *browser, struct replay *replay)
         return;
     const struct replay_order *order = &replay->order;
     struct saving *saving = xmalloc(sizeof *saving);
-    *saving = (struct saving){{entrant_of(order->version), entrant_of(order->rival)}, replay->copy, replay->result,
-                              order->purpose == FOR_MACHINE_CODE, order->rival.run,
+    *saving = (struct saving){{entrant_of(order->version), entrant_of(order->rival)},
+                              replay->copy,
+                              replay->result,
+                              order->purpose == FOR_MACHINE_CODE,
+                              order->rival.run,
                               .error = {"the database cannot be opened"}};
     replay->saving = background_start(browser->store, &ops, saving);
 }

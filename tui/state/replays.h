@@ -14,8 +14,8 @@ enum purpose { FOR_VERDICT, FOR_COUNTERS, FOR_MACHINE_CODE, PURPOSE_COUNT };
 /* What to replay. An edited copy is stored in a kept run, and a race beside both its sides. */
 struct replay_order {
     struct version version;
-    struct version edited; /* source to run in its place, or none */
-    struct version rival;  /* to race against, or none */
+    struct version edited;      /* source to run in its place, or none */
+    struct version rival;       /* to race against, or none */
     struct version edited_from; /* an earlier edited copy, or none for `version` itself */
     bool strict;
     enum purpose purpose;

@@ -110,7 +110,8 @@ static void add_rates(struct document *document, const struct audit *audit)
         add_group(document, &audit->total, "all", (int)MIN(width, WIDEST_NAME));
     bool is_marked = false;
     VEC_EACH (group, &audit->groups)
-        is_marked |= rates_caveat(&group->before, &document->arena) || rates_caveat(&group->after, &document->arena);
+        is_marked |= rates_caveat(&group->before, &document->arena) ||
+                     rates_caveat(&group->after, &document->arena);
     if (is_marked)
         line_puts(&document_row(document, 1)->title, ROLE_FAINT, few_mark_meaning);
 }

@@ -46,8 +46,8 @@ static void compare(struct diff_view *view)
     struct diff_source sources[2];
     view->is_laid_out = code_is_laid_out();
     for (int side = DIFF_LEFT; side <= DIFF_RIGHT; side++)
-        sources[side] =
-            (struct diff_source){version_shown_text(view->sides[side]), version_path(view->sides[side])};
+        sources[side] = (struct diff_source){version_shown_text(view->sides[side]),
+                                             version_path(view->sides[side])};
     diff_pane_compare(&view->rows, sources[DIFF_LEFT], sources[DIFF_RIGHT], view->options);
     if (view->shows_code)
         compare_code(view);

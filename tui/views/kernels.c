@@ -159,7 +159,9 @@ static bool may_hold(struct split *split, size_t row, const struct find_term *te
 {
     const struct kernels_tab *tab = (struct kernels_tab *)split;
     struct version version = version_in(tab, &timeline_of(tab)->items[row]);
-    return !version.run || code_is_laid_out() || notes_on_version(&version.run->run->summary.notes, version.kernel) || find_term_is_in(term, str_of(version_kernel(version)->logged.error)) ||
+    return !version.run || code_is_laid_out() ||
+           notes_on_version(&version.run->run->summary.notes, version.kernel) ||
+           find_term_is_in(term, str_of(version_kernel(version)->logged.error)) ||
            open_run_text_holds(version.run, version_source(version)->text, term);
 }
 
@@ -188,7 +190,9 @@ static struct note_place note_place(struct view *view)
     const struct state *state = current_state(tab);
     if (state && state->kind == STATE_VERSION)
         return note_place_of(version_in(tab, state));
-    return (struct note_place){&(*tab->run)->run->summary, state && state->turns.len ? state->turns.items[0] : UNKNOWN, UNKNOWN, NULL};
+    return (struct note_place){&(*tab->run)->run->summary,
+                               state && state->turns.len ? state->turns.items[0] : UNKNOWN, UNKNOWN,
+                               NULL};
 }
 
 static void status(struct view *view, struct line *out)
@@ -304,8 +308,8 @@ static const struct view_ops kernels_ops = {
     .name = "Kernels",
     .requests =
         (const enum request[]){REQUEST_OPEN, REQUEST_NEXT_GAIN, REQUEST_PREVIOUS_GAIN,
-                               REQUEST_SERIES, REQUEST_GO_TO_TURN, VERSION_REQUESTS,
-                               NOTE_REQUESTS, INSPECTION_REQUESTS, REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
+                               REQUEST_SERIES, REQUEST_GO_TO_TURN, VERSION_REQUESTS, NOTE_REQUESTS,
+                               INSPECTION_REQUESTS, REQUEST_FOLD, SPLIT_REQUESTS, REQUEST_NONE},
     .offers = offers,
     .status = status,
     .draw = draw,

@@ -292,7 +292,8 @@ void say_note(struct line *line, const struct note *note)
     line_add(line, ROLE_KEY, buf_str(&words));
     buf_release(&words);
     const char *gap = note && note->tags.len ? " " : "";
-    for (struct str rest = str_of(note ? note->text : NULL), text; str_next_line(&rest, &text); gap = " · ")
+    for (struct str rest = str_of(note ? note->text : NULL), text; str_next_line(&rest, &text);
+         gap = " · ")
         line_printf(line, ROLE_EMPHASIS, "%s%.*s", gap, STR_ARG(text));
 }
 

@@ -58,7 +58,8 @@ static void say_cell(struct line *out, const struct run_selection *runs)
         const struct run_summary *run = *each;
         counts[run_standing(run)]++;
         disagrees |= run->disagrees;
-        if (run_standing(run) == STANDING_PASSED && run->logged.speedup > 0 && !(fastest->speedup >= run->logged.speedup))
+        if (run_standing(run) == STANDING_PASSED && run->logged.speedup > 0 &&
+            !(fastest->speedup >= run->logged.speedup))
             fastest = &run->logged;
         if (run_standing(run) == STANDING_PASSED && !(best_us <= run->best_us) && run->best_us >= 0)
             best_us = run->best_us, rounding_us = run->best_rounding_us;
@@ -72,7 +73,8 @@ static void say_cell(struct line *out, const struct run_selection *runs)
     if (runs->len > 1)
         line_printf(out, ROLE_FAINT, " %zu/%zu", counts[STANDING_PASSED], runs->len);
     if (!isnan(fastest->speedup))
-        line_printf(out, fastest->speedup > 1 ? ROLE_GOOD : ROLE_PLAIN, " %s", logged_speedup_label(fastest).text);
+        line_printf(out, fastest->speedup > 1 ? ROLE_GOOD : ROLE_PLAIN, " %s",
+                    logged_speedup_label(fastest).text);
     else if (!isnan(best_us))
         line_printf(out, ROLE_PLAIN, " %s", format_logged_time(best_us, rounding_us).text);
     if (disagrees)
@@ -129,7 +131,8 @@ static void refresh(struct view *view)
     size_t row = list_current(&matrix->list);
     const char *problem =
         row == NO_ITEM ? NULL : matrix->set.runs.items[matrix->starts.items[row]]->problem;
-    const char *model = row == NO_ITEM ? NULL : matrix->models.groups.items[matrix->model].group.names[0];
+    const char *model =
+        row == NO_ITEM ? NULL : matrix->models.groups.items[matrix->model].group.names[0];
     if (run_set_update(&matrix->set, view->browser))
         arrange(matrix, problem, model);
     catalog_drop(old);
@@ -167,7 +170,8 @@ static void draw_totals(const struct matrix_view *matrix, struct area row)
         }
         const struct group_stats *model =
             &matrix->models.groups.items[matrix->first_model + (size_t)column - 1];
-        area_printf(cell, ROLE_STRONG, "%" PRId64 "/%" PRId64, model->rates.passed, model->rates.judged);
+        area_printf(cell, ROLE_STRONG, "%" PRId64 "/%" PRId64, model->rates.passed,
+                    model->rates.judged);
     }
 }
 

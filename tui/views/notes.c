@@ -83,7 +83,9 @@ static void draw(struct view *base, struct area area)
 static bool handle(struct view *base, enum request request)
 {
     const struct listed_note *listed = current((struct notes_view *)base);
-    struct open_run *run = request == REQUEST_OPEN && listed ? browser_open_run(base->browser, listed->run->key) : NULL;
+    struct open_run *run = request == REQUEST_OPEN && listed
+                               ? browser_open_run(base->browser, listed->run->key)
+                               : NULL;
     if (!run)
         return false;
     browser_push(base->browser, run_view_new(base->browser, run));
@@ -95,7 +97,8 @@ static bool handle(struct view *base, enum request request)
 static struct note_place note_place(struct view *base)
 {
     const struct listed_note *listed = current((struct notes_view *)base);
-    return listed ? (struct note_place){listed->run, listed->note->turn, listed->note->kernel, listed->note->sha256}
+    return listed ? (struct note_place){listed->run, listed->note->turn, listed->note->kernel,
+                                        listed->note->sha256}
                   : (struct note_place){0};
 }
 

@@ -148,7 +148,8 @@ static void fill(struct document_view *base, struct document *document)
         line_puts(&document_field(document, 0, "edited copy")->title, ROLE_ACCENT,
                   version_path(replay->order.edited));
     if (replay->kept_as)
-        line_printf(&document_field(document, 0, "kept as")->title, ROLE_VERSION, "%s", replay->kept_as);
+        line_printf(&document_field(document, 0, "kept as")->title, ROLE_VERSION, "%s",
+                    replay->kept_as);
     if (replay->order.rival.run)
         say_version_summary(&document_field(document, 0, "against")->title, replay->order.rival);
     document_space(document);

@@ -148,8 +148,8 @@ struct view *run_view_new(struct browser *browser, struct open_run *run)
     view->run = open_run_share(run);
     view->run_version = store_run_version(browser->store, run->run->summary.key);
     open_tab(view, run->run->turns.len && !run_is_kept(&run->run->summary) ? TAB_TURNS
-                   : run->run->kernels.len ? TAB_KERNELS
-                                           : TAB_TASK);
+                   : run->run->kernels.len                                 ? TAB_KERNELS
+                                                                           : TAB_TASK);
     return &view->view;
 }
 

@@ -211,7 +211,8 @@ static const char *why_empty(const struct runs_view *runs)
                "  warpback help               lists the commands";
     if (runs->set.filter)
         return "No run matches the filter. f changes it, and Esc clears it.";
-    return runs->view.browser->follower ? "Waiting for the first log…" : "These runs have been removed.";
+    return runs->view.browser->follower ? "Waiting for the first log…"
+                                        : "These runs have been removed.";
 }
 
 static void draw(struct view *view, struct area area)
@@ -225,7 +226,8 @@ static void draw(struct view *view, struct area area)
                      area_take_bottom(&area, PREVIEW_ROWS));
     list_draw(&runs->list, area, true);
     area_take_top(&area, 2);
-    for (struct str rest = str_of(runs->list.count ? NULL : why_empty(runs)), line; str_next_line(&rest, &line);)
+    for (struct str rest = str_of(runs->list.count ? NULL : why_empty(runs)), line;
+         str_next_line(&rest, &line);)
         area_printf(area_take_top(&area, 1), ROLE_PLAIN, " %.*s", STR_ARG(line));
 }
 
@@ -340,9 +342,12 @@ static void warn(void *browser, const char *message)
 static void open_examples(struct browser *browser)
 {
     struct import_summary summary = {0};
-    import_examples(browser->store, &(struct import_options){.report = warn, .context = browser}, &summary);
+    import_examples(browser->store, &(struct import_options){.report = warn, .context = browser},
+                    &summary);
     if (!summary.failed)
-        browser_say(browser, ROLE_PLAIN, "these are examples; to remove them: warpback ls --ids sweep=" EXAMPLES_SWEEP " | xargs warpback rm");
+        browser_say(browser, ROLE_PLAIN,
+                    "these are examples; to remove them: warpback ls --ids sweep=" EXAMPLES_SWEEP
+                    " | xargs warpback rm");
     import_summary_release(&summary);
     catalog_drop(browser->catalog);
     browser_read_catalog(browser, SIZE_MAX);
@@ -404,9 +409,10 @@ static void release(struct view *view)
 }
 
 static const enum request requests[] = {
-    REQUEST_OPEN,    REQUEST_FILTER,   REQUEST_SEARCH, REQUEST_COMPARE, REQUEST_MATRIX,
-    REQUEST_SWEEP,   REQUEST_SORT,     REQUEST_AUDIT,  REQUEST_SCOPE, NOTE_REQUESTS, REQUEST_NOTES, REQUEST_EXAMPLES, REQUEST_MARK_RUN,
-    REQUEST_REVERSE, VERSION_REQUESTS, REQUEST_NONE,
+    REQUEST_OPEN,     REQUEST_FILTER,  REQUEST_SEARCH,   REQUEST_COMPARE,
+    REQUEST_MATRIX,   REQUEST_SWEEP,   REQUEST_SORT,     REQUEST_AUDIT,
+    REQUEST_SCOPE,    NOTE_REQUESTS,   REQUEST_NOTES,    REQUEST_EXAMPLES,
+    REQUEST_MARK_RUN, REQUEST_REVERSE, VERSION_REQUESTS, REQUEST_NONE,
 };
 
 static const struct view_ops runs_ops = {

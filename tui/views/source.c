@@ -24,7 +24,8 @@ static void add_remark(struct document *document, const char *label, enum role r
 
 static void add_races(struct document *document, struct version version)
 {
-    struct result_list races = store_races(version.run->store, version.run->run, version_kernel(version));
+    struct result_list races =
+        store_races(version.run->store, version.run->run, version_kernel(version));
     struct buf words = {0};
     VEC_EACH (race, &races) {
         buf_clear(&words);
@@ -41,7 +42,8 @@ void describe_version(struct document *document, struct version version, bool wi
     struct source *source = version_source(version);
     say_version_summary(&document_row(document, 0)->title, version);
     if (kernel) {
-        document_add_note(document, 0, notes_on_version(&version.run->run->summary.notes, version.kernel));
+        document_add_note(document, 0,
+                          notes_on_version(&version.run->run->summary.notes, version.kernel));
         describe_figures(document, version.run, version_state(version));
         add_races(document, version);
     }
@@ -132,7 +134,8 @@ static void release(struct view *view)
 static const struct view_ops source_ops = {
     .name = "Source",
     .requests = (const enum request[]){REQUEST_NEXT_ITEM, REQUEST_PREVIOUS_ITEM, VERSION_REQUESTS,
-                                       NOTE_REQUESTS, INSPECTION_REQUESTS, DOCUMENT_VIEW_REQUESTS, REQUEST_NONE},
+                                       NOTE_REQUESTS, INSPECTION_REQUESTS, DOCUMENT_VIEW_REQUESTS,
+                                       REQUEST_NONE},
     .offers = offers,
     .title = title,
     .status = say_file_in_document,

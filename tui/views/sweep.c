@@ -1,4 +1,5 @@
-/* Figures over the listed runs, by model or another field: rates, failures, and where their time went. */
+/* Figures over the listed runs, by model or another field: rates, failures, and where their time
+ * went. */
 #include <inttypes.h>
 
 #include "core/base/units.h"
@@ -13,7 +14,11 @@
 
 static const struct {
     const char *field, *title;
-} groupings[] = {{"model", "MODEL"}, {"problem", "PROBLEM"}, {"level", "LEVEL"}, {"sweep", "SWEEP"}, {"tag", "TAG"}};
+} groupings[] = {{"model", "MODEL"},
+                 {"problem", "PROBLEM"},
+                 {"level", "LEVEL"},
+                 {"sweep", "SWEEP"},
+                 {"tag", "TAG"}};
 
 enum { NAME, RUNS, PASSED, FAST, SPEEDUP, WALL, TOKENS, MACHINE, HARNESS, COLUMNS };
 
@@ -55,8 +60,10 @@ static void group_cell(void *owner, size_t row, int column, struct line *out)
     } else if (column == RUNS) {
         line_puts(out, ROLE_PLAIN, format_count((int64_t)group->group.runs.len).text);
     } else if (column == PASSED || column == FAST) {
-        line_puts(out, ROLE_PLAIN,
-                  (column == PASSED ? pass_rate_label(&group->rates) : fast_p_label(&group->rates, 1)).text);
+        line_puts(
+            out, ROLE_PLAIN,
+            (column == PASSED ? pass_rate_label(&group->rates) : fast_p_label(&group->rates, 1))
+                .text);
     } else if (column == SPEEDUP) {
         line_puts(out, ROLE_PLAIN, median_speedup_label(&group->rates).text);
     } else if (column == WALL) {
@@ -86,7 +93,8 @@ static void add_curve(struct document *document, const struct rates *rates)
         return;
     document_heading(document, "fast_p: passed with a speedup above p");
     VEC_EACH (p, &curve_thresholds) {
-        struct bar bar = {arena_printf(&document->arena, "%g", *p), sizeof "0.25", fast_p(rates, *p), ROLE_GOOD};
+        struct bar bar = {arena_printf(&document->arena, "%g", *p), sizeof "0.25",
+                          fast_p(rates, *p), ROLE_GOOD};
         line_puts(&document_bar(document, 1, bar)->title, ROLE_PLAIN, fast_p_label(rates, *p).text);
     }
 }
@@ -98,7 +106,8 @@ static void add_failures(struct document *document, const struct group_stats *gr
     if (counts.len)
         document_heading(document, "failures by cause");
     VEC_EACH (count, &counts) {
-        struct bar bar = {arena_strdup(&document->arena, count->cause), CAUSE_WIDTH, (double)count->runs / (double)counts.items[0].runs,
+        struct bar bar = {arena_strdup(&document->arena, count->cause), CAUSE_WIDTH,
+                          (double)count->runs / (double)counts.items[0].runs,
                           count->fault == FAULT_MODEL ? ROLE_BAD : ROLE_WARNING};
         struct line *line = &document_bar(document, 1, bar)->title;
         line_puts(line, ROLE_PLAIN, format_count(count->runs).text);
@@ -111,8 +120,8 @@ static void add_outcomes(struct document *document, const struct group_stats *gr
 {
     document_heading(document, "outcomes");
     line_printf(&document_field(document, 1, "passed")->title, ROLE_PLAIN,
-                "%" PRId64 " of %" PRId64 " judged runs; %zu with a speedup",
-                group->rates.passed, group->rates.judged, group->rates.speedups.len);
+                "%" PRId64 " of %" PRId64 " judged runs; %zu with a speedup", group->rates.passed,
+                group->rates.judged, group->rates.speedups.len);
     const char *caveat = rates_caveat(&group->rates, &document->arena);
     if (caveat)
         line_puts(&document_field(document, 1, FEW_MARK)->title, ROLE_WARNING, caveat);

@@ -52,7 +52,8 @@ static struct version reference(struct view *view)
 
 static struct note_place note_place(struct view *view)
 {
-    return (struct note_place){&(*((struct task_tab *)view)->run)->run->summary, UNKNOWN, UNKNOWN, NULL};
+    return (struct note_place){&(*((struct task_tab *)view)->run)->run->summary, UNKNOWN, UNKNOWN,
+                               NULL};
 }
 
 static void fill(struct document_view *base, struct document *document)
@@ -78,8 +79,8 @@ static void fill(struct document_view *base, struct document *document)
 
 static const struct view_ops task_ops = {
     .name = "Task",
-    .requests =
-        (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK, NOTE_REQUESTS, REQUEST_NONE},
+    .requests = (const enum request[]){DOCUMENT_VIEW_REQUESTS, REQUEST_SOURCE, REQUEST_MARK,
+                                       NOTE_REQUESTS, REQUEST_NONE},
     .status = say_file_in_document,
     .draw = document_view_draw,
     .pane = document_view_pane,

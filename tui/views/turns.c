@@ -222,7 +222,9 @@ static struct note_place note_place(struct view *view)
 {
     const struct turns_tab *tab = (struct turns_tab *)view;
     const struct list *list = &tab->split.list;
-    return (struct note_place){&(*tab->run)->run->summary, list->count ? turn_at(tab, list_current(list))->number : UNKNOWN, UNKNOWN, NULL};
+    return (struct note_place){&(*tab->run)->run->summary,
+                               list->count ? turn_at(tab, list_current(list))->number : UNKNOWN,
+                               UNKNOWN, NULL};
 }
 
 static bool go_to_failure(struct turns_tab *tab, int step)
