@@ -146,8 +146,7 @@ static enum exit_status open_address(struct browser *browser, const struct invoc
     struct target target;
     struct error error;
     if (!address_resolve(browser->store, address, &target, &error)) {
-        if (strstr(error.message, "no run matches") ||
-            (nearest_command(address) && !strchr(address, ':')))
+        if (strstr(error.message, "no run matches"))
             return complain("'%s' is no file, run or command%s", address,
                             suggest_command(address).text);
         return complain("%s", error.message);

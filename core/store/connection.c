@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -74,19 +75,44 @@ static bool may_write_folder(const struct store *store)
     return may;
 }
 
+static sqlite3_vfs *usual_vfs, reader_vfs;
+
+static int open_existing_log(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
+                             int *given)
+{
+    (void)vfs;
+    if (flags & SQLITE_OPEN_WAL)
+        flags = (flags & ~(SQLITE_OPEN_CREATE | SQLITE_OPEN_READWRITE)) | SQLITE_OPEN_READONLY;
+    return usual_vfs->xOpen(usual_vfs, name, file, flags, given);
+}
+
+/* One that never makes the log, even if its writer has left or changed the journal since we looked.
+ */
+static void register_reader_vfs(void)
+{
+    usual_vfs = sqlite3_vfs_find(NULL);
+    reader_vfs = *usual_vfs;
+    reader_vfs.zName = "reader";
+    reader_vfs.xOpen = open_existing_log;
+    sqlite3_vfs_register(&reader_vfs, false);
+}
+
 /*
  * SQLite's readers make the log and its index too. Those of a stranger would lock the owner out,
  * and a read-only folder takes none. So unless a writer has made both, we do without locks.
  */
 static void open_to_read(struct store *store)
 {
+    static pthread_once_t registered = PTHREAD_ONCE_INIT;
+    pthread_once(&registered, register_reader_vfs);
     struct stat log = status_of(store, log_ending);
     bool has_writer = log.st_nlink && status_of(store, index_ending).st_nlink;
     store->opened_status = status_of(store, "");
     store->opened_log_size = log.st_size;
-    store->lacks_locks = uses_wal(store) && !has_writer;
+    store->reads_rollback = !uses_wal(store);
+    store->lacks_locks = !store->reads_rollback && !has_writer;
     open_as(store, SQLITE_OPEN_READONLY,
-            !store->lacks_locks ? "readonly_shm=1"
+            !store->lacks_locks ? "vfs=reader&readonly_shm=1"
             : log.st_size       ? "vfs=unix-none"
                                 : "immutable=1");
     if (store->lacks_locks) /* which keeps the log's index in memory */
@@ -95,7 +121,7 @@ static void open_to_read(struct store *store)
 
 void connection_open(struct store *store)
 {
-    store->lacks_locks = false;
+    store->lacks_locks = store->reads_rollback = false;
     open_as(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "");
     if (!store->failed && (sqlite3_db_readonly(store->db, "main") || !may_write_folder(store)))
         open_to_read(store);
@@ -113,7 +139,7 @@ void connection_close(struct store *store)
 bool connection_is_stale(const struct store *store)
 {
     if (!store->lacks_locks)
-        return false;
+        return store->reads_rollback && uses_wal(store);
     struct stat now = status_of(store, "");
     return now.st_size != store->opened_status.st_size ||
            memcmp(&now.st_mtim, &store->opened_status.st_mtim, sizeof now.st_mtim) != 0 ||

@@ -9,7 +9,7 @@ void connection_open(struct store *store);
 void connection_close(struct store *store);
 /* Once the file is known to be ours. */
 void connection_choose_journal(struct store *store);
-/* Whether the file is read without locks, and has been written since it was opened. */
+/* Whether a file that we may only read has changed in a way that needs it opened again. */
 bool connection_is_stale(const struct store *store);
 
 /* Opens the file, or opens it again, and migrates it. */

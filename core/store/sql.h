@@ -23,8 +23,9 @@ struct store {
     struct error error;
     VEC(struct cached_statement) statements;
 
-    /* For a file that we may only read, and that no writer had open. */
-    bool lacks_locks;
+    /* For a file that we may only read. */
+    bool reads_rollback; /* it had the rollback journal when it was opened */
+    bool lacks_locks;    /* it had WAL, and no writer */
     struct stat opened_status;
     off_t opened_log_size;
     int64_t reopenings;

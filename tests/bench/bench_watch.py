@@ -1,4 +1,4 @@
-"""Times `replay --watch` from a save to its line, beside a plain replay of a new kernel. Needs a GPU."""
+"""Times `replay --watch` from a save to its line, beside a plain replay. Needs a GPU."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""Many chats with fenced kernels: a search skips the versions that replies quote, and misses none."""
+"""Many chats with fenced kernels: a search skips quoted versions, and still misses none."""
 
 import json
 import subprocess

@@ -1,11 +1,17 @@
 """Notes, the layout of CUDA, a sweep's curve and failures, a kept run, and the first screen."""
 
+import os
+import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
-from importing import write
+import pytest
+from importing import TRAJECTORY, query, write
 from run_folders import write_baseline, write_run
 from screen import logs
+from support import BINARY
 from sweeps import PATIENCE_S, REFERENCE, candidate
 
 
@@ -139,3 +145,23 @@ def test_an_empty_database_offers_the_examples(terminal):
     terminal.see("No runs yet", "warpback PATH...", "e examples")
     terminal.press("e")
     terminal.see("these are examples", "1 of 13", but_not=["No runs yet"])
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+@pytest.mark.parametrize("journal", ["wal", "delete"])
+def test_a_colleagues_browser_follows_the_owner_and_never_locks_them_out(warpback, small, journal):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        binary, warpback.db = shutil.copy(BINARY, folder), folder / "shared.db"
+        warpback.env["WARPBACK_DB"] = str(warpback.db)
+        warpback.run("import", TRAJECTORY)
+        query(warpback, f"PRAGMA journal_mode = {journal}")
+        small.shell(f"setpriv --reuid=65534 {binary} --db {warpback.db}")
+        small.see("1 of 1")
+        for text in ("first remark", "second remark"):
+            warpback.run("note", "softmax", text)
+            small.see(text)
+        small.ask("#", "mine")
+        small.see("not stored", "readonly")
+        assert {path.stat().st_uid for path in folder.iterdir()} == {0}
