@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import subprocess
+import threading
 import time
 from contextlib import closing, contextmanager
 
@@ -97,7 +98,10 @@ def started(warpback, *args):
         stderr=subprocess.PIPE,
         text=True,
     ) as process:
+        watchdog = threading.Timer(2 * PATIENCE_S, process.kill)  # ends a read of its pipes
+        watchdog.start()
         try:
             yield process
         finally:
+            watchdog.cancel()
             process.kill()

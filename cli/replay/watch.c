@@ -168,9 +168,11 @@ static void advance(struct watch *watch, bool is_ending)
         watch->thread = replay_thread_start(watch->replayer, saves[0].job);
         saves[0].job = NULL;
     }
-    if (is_ending || (watch->saves.len > 1 && seconds_now() - saves[1].seen_s > LONGEST_WAIT_S))
-        replay_thread_cancel(watch->thread);
     struct replay_progress progress = replay_thread_progress(watch->thread);
+    /* No stock build ends within the longest wait. */
+    double wait_s = progress.provisional[0] ? 0 : LONGEST_WAIT_S;
+    if (is_ending || (watch->saves.len > 1 && seconds_now() - saves[1].seen_s > wait_s))
+        replay_thread_cancel(watch->thread);
     struct replay_result *result = replay_thread_take_result(watch->thread);
     if (!result) {
         if (memcmp(&progress, &watch->shown, sizeof progress) != 0)

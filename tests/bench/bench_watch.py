@@ -27,7 +27,7 @@ torch::Tensor forward(torch::Tensor x) {
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &forward); }
 """
-VALUES = {"correct": "2 * x[i]", "wrong": "3 * x[i]", "compile_error": "two * x[i]"}
+VALUES = {"correct": "2 * x[i]", "wrong": "3 * x[i]", "compile_error": "mistyped * x[i]"}
 
 
 def save(path, verdict):
