@@ -21,7 +21,7 @@ extern const char *const replay_stage_names[STAGE_COUNT];
 struct replay_progress {
     enum replay_stage stage;
     int done, total;       /* within the stage; total is 0 if it has no count */
-    char detail[160];      /* what is going on, such as "precompiling headers (once)" */
+    char detail[160];      /* what is going on, such as "precompiling headers (once)"; untrusted */
     char provisional[400]; /* the fast build's error while the stock build confirms it; untrusted */
 };
 

@@ -12,10 +12,15 @@ static struct build_result make_with_headers(struct builder *builder, struct bui
     if (request.extension->is_program)
         return step_in_sandbox(builder, request, draft);
     struct build_result result = {.needs = HEADERS_SLIM};
+    /* The proof of an error takes seconds, in which the user can read it. */
+    const char *doing = request.step == STEP_BLAME
+                            ? arena_printf(builder->arena, "confirming %.*s",
+                                           STR_ARG(first_error_line(request.log)))
+                            : "nvrtc";
     for (int attempt = 0; result.needs && attempt < 2; attempt++) {
         if (!headers_supply(builder, result.needs, &request, &result))
             return result;
-        progress_step(builder->progress, STAGE_BUILDING, "nvrtc", 0, 0);
+        progress_step(builder->progress, STAGE_BUILDING, doing, 0, 0);
         result = step_in_sandbox(builder, request, draft);
     }
     return result.needs ? (struct build_result){.trouble = "the fast build lacks its headers"}
