@@ -62,11 +62,15 @@ bool note_merge(struct note *note, const struct note *other, struct arena *arena
     bool changes = false;
     VEC_EACH (tag, &other->tags)
         changes |= tags_add(&note->tags, str_of(*tag), arena);
+    if (!note->text && other->text) {
+        note->text = arena_strdup(arena, other->text);
+        return true;
+    }
     buf_add(&text, str_of(note->text));
     for (struct str rest = str_of(note->text), line; str_next_line(&rest, &line);)
         map_add(&own, str_trim(line));
     for (struct str rest = str_of(other->text), line; str_next_line(&rest, &line);) {
-        if (map_has(&own, str_trim(line)))
+        if (!str_trim(line).len || map_has(&own, str_trim(line)))
             continue;
         buf_printf(&text, "%s%.*s", text.len ? "\n" : "", STR_ARG(line));
         changes = true;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/map.h"
 #include "core/model/ending.h"
 #include "core/model/totals.h"
 #include "core/store/sql.h"
@@ -58,13 +59,21 @@ static int by_runs(const void *left, const void *right)
 struct cause_counts count_causes(const struct run_selection *runs, struct arena *arena)
 {
     struct cause_counts counts = {0};
-    struct grouping by = grouping_of("cause,fault");
-    struct run_groups groups = group_runs(runs, &by, arena);
-    VEC_EACH (group, &groups)
-        if (group->names[0])
-            ARENA_PUSH(arena, &counts,
-                       (struct cause_count){group->names[0], group->runs.items[0]->fault,
-                                            (int64_t)group->runs.len});
+    struct map places[FAULT_COUNT] = {0}; /* of each cause, in `counts` */
+    VEC_EACH (run, runs) {
+        const char *cause = run_cause(*run);
+        if (!cause)
+            continue;
+        int64_t place = map_get(&places[(*run)->fault], str_of(cause));
+        if (place < 0) {
+            place = (int64_t)counts.len;
+            map_put(&places[(*run)->fault], str_of(cause), place);
+            ARENA_PUSH(arena, &counts, (struct cause_count){cause, (*run)->fault, 0});
+        }
+        counts.items[place].runs++;
+    }
+    for (size_t i = 0; i < FAULT_COUNT; i++)
+        map_release(&places[i]);
     if (counts.len)
         qsort(counts.items, counts.len, sizeof *counts.items, by_runs);
     return counts;

@@ -64,7 +64,7 @@ static bool read_contents(const json_t *record, struct note *note, struct arena 
     const json_t *text = json_object_get(record, "text"), *tags = json_object_get(record, "tags");
     if (text && !json_is_null(text) && !json_is_string(text))
         return error_set(error, "its text is no string");
-    note->text = str_trim(json_as_str(text)).len ? json_string_value(text) : NULL;
+    note->text = str_trim(str_of(json_string_value(text))).len ? json_string_value(text) : NULL;
     if (!tags || json_is_null(tags))
         return true;
     for (size_t i = 0; i < (json_is_array(tags) ? json_array_size(tags) : 1); i++) {

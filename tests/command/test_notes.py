@@ -141,6 +141,17 @@ def test_a_colleague_merges_them_and_loses_none_of_their_own(warpback, run):
     assert notes(warpback) == [merged, *expected[1:]]
 
 
+@pytest.mark.parametrize("own", [None, "mine"])
+def test_blank_lines_do_not_make_a_note_new_again(warpback, run, own):
+    text = "\nfirst\n\nsecond\n\n"
+    sent = warpback.folder / "sent.json"
+    sent.write_text(json.dumps({"address": run, "text": text, "tags": []}))
+    if own:
+        warpback.run("note", run, own)
+    assert [warpback.json("import", sent)[0]["notes"] for _ in range(2)] == [1, 0]
+    assert notes(warpback) == [(run, "mine\nfirst\nsecond" if own else text, [])]
+
+
 def test_notes_that_come_first_wait_for_their_log(warpback, run):
     expected = annotate(warpback, run)
     said = warpback.run("import", send(warpback)).stderr
