@@ -65,7 +65,7 @@ struct cause_counts count_causes(const struct run_selection *runs, struct arena 
         if (!cause)
             continue;
         int64_t place = map_get(&places[(*run)->fault], str_of(cause));
-        if (place < 0) {
+        if (!counts.len || place < 0) {
             place = (int64_t)counts.len;
             map_put(&places[(*run)->fault], str_of(cause), place);
             ARENA_PUSH(arena, &counts, (struct cause_count){cause, (*run)->fault, 0});
