@@ -1,6 +1,6 @@
 #include "cli/stats/tables.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "core/base/display.h"
 #include "core/model/totals.h"
@@ -178,7 +178,7 @@ static void list_failure_records(struct listing *listing, const struct study *st
 static int64_t runs_with(const struct cause_counts *counts, const struct cause_count *cause)
 {
     VEC_EACH (count, counts)
-        if (count->fault == cause->fault && strcasecmp(count->cause, cause->cause) == 0)
+        if (count->fault == cause->fault && strcmp(count->cause, cause->cause) == 0)
             return count->runs;
     return 0;
 }
@@ -215,9 +215,10 @@ void list_failures(struct listing *listing, const struct study *study)
     VEC_EACH (cause, &all) {
         listing_cell(listing, STYLE_NAME, cause->cause);
         listing_cell(listing, STYLE_PLAIN, fault_names[cause->fault]);
-        for (size_t i = 0; i < groups.len; i++)
-            listing_cell(listing, runs_with(&counts[i], cause) ? STYLE_PLAIN : STYLE_FAINT,
-                         format_count(runs_with(&counts[i], cause)).text);
+        for (size_t i = 0; i < groups.len; i++) {
+            int64_t runs = runs_with(&counts[i], cause);
+            listing_cell(listing, runs ? STYLE_PLAIN : STYLE_FAINT, format_count(runs).text);
+        }
     }
     add_failure_totals(listing, groups, false);
     add_failure_totals(listing, groups, true);

@@ -27,4 +27,10 @@ void hasher_init(struct hasher *hasher);
 void hasher_add(struct hasher *hasher, struct str field);
 struct hash hasher_finish(struct hasher *hasher);
 
+/* Borrowed. Absent for NULL. */
+static inline struct str hash_bytes(const struct hash *hash)
+{
+    return hash ? (struct str){(const char *)hash->bytes, sizeof hash->bytes} : (struct str){0};
+}
+
 #endif

@@ -88,7 +88,7 @@ static bool take_part(const char **text, const char *marks, int low, int high, i
     return true;
 }
 
-/* Days since 1970, in years that start with March, so that the leap day comes last. */
+/* timegm is too slow for every event of a log. Years start in March, to put the leap day last. */
 static double seconds_at(const int *parts)
 {
     int year = parts[0] + (parts[1] - 1) / 12, month = (parts[1] - 1) % 12 + 1;

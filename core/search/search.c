@@ -234,8 +234,7 @@ static bool is_version(struct search *search, struct str text)
                       sql_prepare(search->store,
                                   "SELECT number FROM texts, kernels WHERE sha256 = ? AND run = ?"
                                   " AND id IN (text, logged_text)",
-                                  "bi", (struct str){(const char *)hash.bytes, sizeof hash.bytes},
-                                  current_key(search))) != UNKNOWN;
+                                  "bi", hash_bytes(&hash), current_key(search))) != UNKNOWN;
 }
 
 /* Appends the JSON string that starts at `at`, and returns where it ends; 0 if it has a rare

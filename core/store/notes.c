@@ -7,11 +7,6 @@
 
 #define AT_PLACE " WHERE run_id = ?1 AND turn IS ?2 AND sha256 IS ?3"
 
-static struct str bytes_of(const struct hash *hash)
-{
-    return hash ? (struct str){(const char *)hash->bytes, sizeof hash->bytes} : (struct str){0};
-}
-
 static const struct hash *hash_at(struct arena *arena, sqlite3_stmt *row, int column)
 {
     struct str bytes = sql_bytes(row, column);
@@ -64,7 +59,7 @@ struct note store_find_note(struct store *store, struct arena *arena, struct not
     if (store->version < VERSION_WITH_NOTES)
         return note;
     sqlite3_stmt *row = sql_prepare(store, "SELECT text, tags FROM notes" AT_PLACE, "sib",
-                                    note.run_id, note.turn, bytes_of(note.sha256));
+                                    note.run_id, note.turn, hash_bytes(note.sha256));
     while (sql_step(store, row))
         read_contents(&note, arena, row);
     return note;
@@ -74,10 +69,10 @@ void store_put_note(struct store *store, const struct note *note)
 {
     struct arena arena = {0};
     sql_run(store, sql_prepare(store, "DELETE FROM notes" AT_PLACE, "sib", note->run_id, note->turn,
-                               bytes_of(note->sha256)));
+                               hash_bytes(note->sha256)));
     if (note->text || note->tags.len)
         sql_run(store, sql_prepare(store, "INSERT INTO notes VALUES (?, ?, ?, ?, ?)", "sibss",
-                                   note->run_id, note->turn, bytes_of(note->sha256), note->text,
+                                   note->run_id, note->turn, hash_bytes(note->sha256), note->text,
                                    tags_join(&note->tags, " ", &arena)));
     arena_release(&arena);
 }

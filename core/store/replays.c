@@ -143,8 +143,7 @@ bool store_save_race(struct store *store, const struct race_entrant entrants[2],
         sql_run(store,
                 sql_prepare(store,
                             "INSERT INTO races SELECT NULL, key, ?, ?, ? FROM runs WHERE key = ?",
-                            "bisi", (struct str){(const char *)hash.bytes, sizeof hash.bytes}, side,
-                            json.data, entrants[side].run_key));
+                            "bisi", hash_bytes(&hash), side, json.data, entrants[side].run_key));
     }
     buf_release(&json);
     return store_commit(store, error);

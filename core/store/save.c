@@ -144,7 +144,7 @@ static enum save_outcome compare_with_stored(struct store *store, struct run *ru
 enum save_outcome store_save_run(struct store *store, struct run *run)
 {
     struct hash hash = digest_of(run);
-    struct str digest = {(const char *)hash.bytes, sizeof hash.bytes};
+    struct str digest = hash_bytes(&hash);
     enum save_outcome outcome = compare_with_stored(store, run, digest);
     if (outcome == SAVE_UNCHANGED)
         sql_run(store, sql_prepare(store, "DELETE FROM outdated_runs WHERE run = ?", "i",

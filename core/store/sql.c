@@ -135,7 +135,7 @@ int64_t sql_intern_text(struct store *store, const struct text *text)
     if (!text->body.data)
         return text->id ? text->id : UNKNOWN;
     struct hash hash = text->sha256 ? *text->sha256 : hash_of(text->body);
-    struct str key = {(const char *)hash.bytes, sizeof hash.bytes};
+    struct str key = hash_bytes(&hash);
     int64_t id =
         sql_single(store, sql_prepare(store, "SELECT id FROM texts WHERE sha256 = ?", "b", key));
     if (id != UNKNOWN && !text->is_quoted)

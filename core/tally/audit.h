@@ -1,6 +1,6 @@
 /* The logs' claims beside the stored replays: which hold, why the others do not, and the rates. */
-#ifndef CORE_QUERY_AUDIT_H
-#define CORE_QUERY_AUDIT_H
+#ifndef CORE_TALLY_AUDIT_H
+#define CORE_TALLY_AUDIT_H
 
 #include "core/tally/groups.h"
 #include "core/tally/rates.h"

@@ -2,7 +2,7 @@
 
 #include "core/base/scan.h"
 
-bool grouping_has(const struct grouping *grouping, const char *name)
+static bool grouping_has(const struct grouping *grouping, const char *name)
 {
     for (size_t i = 0; i < grouping->len; i++)
         if (str_is(str_of(grouping->fields[i]->name), name))

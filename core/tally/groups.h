@@ -15,7 +15,6 @@ struct grouping {
 bool grouping_add(struct grouping *grouping, const char *names, struct error *error);
 /* For a list that is known to be right. */
 struct grouping grouping_of(const char *names);
-bool grouping_has(const struct grouping *grouping, const char *name);
 
 struct run_group {
     const char *names[MOST_GROUP_FIELDS]; /* its value of each field; NULL if unknown */

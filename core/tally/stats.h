@@ -1,6 +1,6 @@
 /* Figures over many runs, from what their logs say. Unknown is NAN or UNKNOWN. */
-#ifndef CORE_QUERY_STATS_H
-#define CORE_QUERY_STATS_H
+#ifndef CORE_TALLY_STATS_H
+#define CORE_TALLY_STATS_H
 
 #include "core/tally/groups.h"
 #include "core/tally/rates.h"

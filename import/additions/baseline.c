@@ -7,17 +7,10 @@
 #include "import/decode/json_parse.h"
 #include "import/references.h"
 #include "import/tasks/tree.h"
+#include "import/transcript/patch.h"
 
 /* KernelBench flags a speedup above this as too good to be true. */
 enum { EXCESSIVE_SPEEDUP = 10 };
-
-static size_t count_lines(struct str text)
-{
-    size_t count = 0;
-    for (struct str line; str_next_line(&text, &line);)
-        count++;
-    return count;
-}
 
 static bool has_times(json_t *levels)
 {
@@ -42,7 +35,7 @@ bool baseline_read(struct baseline *baseline, const char *path, struct error *er
     baseline->levels = parsed.value;
     if (parsed.status != JSON_WHOLE)
         return error_set(error, "--baseline '%s': line %zu: the JSON is %s", path,
-                         count_lines(str_slice(text, 0, parsed.end + 1)) + !text.len,
+                         line_count(str_slice(text, 0, parsed.end + 1)) + !text.len,
                          parsed.status == JSON_CUT ? "cut off" : "damaged");
     return has_times(baseline->levels) ||
            error_set(error,

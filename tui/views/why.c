@@ -156,7 +156,6 @@ static bool point(struct view *base, int x, int y, bool clicked)
     return false;
 }
 
-/* A replay with counters gives the machine code too. Where that fails, a build still can. */
 static void compare_sources(struct why_view *view)
 {
     struct version left = view->sides[DIFF_LEFT].version, right = view->sides[DIFF_RIGHT].version;
@@ -167,6 +166,7 @@ static void compare_sources(struct why_view *view)
         (struct diff_options){.ignore_space = true, .ignore_comments = true, .context = 1});
 }
 
+/* A replay with counters gives the machine code too. Where that fails, a build still can. */
 static void refresh(struct view *base)
 {
     struct why_view *view = (struct why_view *)base;
